@@ -1,0 +1,12 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+/** Tests call the built commands, so each run builds first. All scratch folders go when the run ends. */
+export default function setup() {
+  execFileSync("npm", ["run", "--silent", "build"], { stdio: "inherit" });
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "fp-")));
+  process.env.FOUR_POWERS_TEST_ROOT = root;
+  return () => rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+}

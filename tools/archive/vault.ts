@@ -1,0 +1,51 @@
+import { constants, copyFileSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { errorCode } from "../platform/errors.ts";
+import { createSession, entryFolder, entryNumbers, INCOMING, type Session } from "./session.ts";
+
+/** Keeps a spare copy of an entry under git's folder. It is a copy, not a link, so an edit in place spares it too. */
+export function keepSpare({ log, vault }: Session, seq: number): void {
+  if (vault) copyEntry(log, vault, seq);
+}
+
+/** Brings back the entries that only the vault holds, as after `git clean -fdx`, and returns their numbers. */
+export function restoreSession(session: Session, present = entryNumbers(session.log)): number[] {
+  const { log, vault } = session;
+  if (!vault) return [];
+  const have = new Set(present);
+  const missing = entryNumbers(vault).filter((seq) => !have.has(seq));
+  if (missing.length > 0) createSession(session, false);
+  for (const seq of missing) copyEntry(vault, log, seq);
+  return missing;
+}
+
+export function hasSpare({ vault }: Session, seq: number): boolean {
+  return vault !== undefined && existsSync(join(vault, entryFolder(seq)));
+}
+
+/** The commit point of an entry. The rename fails if the number is taken, whatever any other writer does. */
+export function claimNumber(incoming: string, folder: string, seq: number): boolean {
+  const target = join(folder, entryFolder(seq));
+  try {
+    renameSync(incoming, target);
+    return true;
+  } catch (error) {
+    if (["ENOTEMPTY", "EEXIST", "ENOTDIR", "EPERM"].includes(errorCode(error) ?? "") && existsSync(target))
+      return false;
+    throw error;
+  }
+}
+
+function copyEntry(from: string, to: string, seq: number): void {
+  mkdirSync(to, { recursive: true });
+  const incoming = mkdtempSync(join(to, INCOMING));
+  let claimed = false;
+  try {
+    for (const file of ["message.md", "event.json"]) {
+      copyFileSync(join(from, entryFolder(seq), file), join(incoming, file), constants.COPYFILE_FICLONE);
+    }
+    claimed = claimNumber(incoming, to, seq);
+  } finally {
+    if (!claimed) rmSync(incoming, { recursive: true, force: true });
+  }
+}

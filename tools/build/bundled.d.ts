@@ -1,0 +1,7 @@
+/** The version in package.json. */
+declare const KIT_VERSION: string;
+
+declare module "four-powers:kit" {
+  /** The text of each shipped prompt and hook, by its path in this repository. */
+  export const files: Record<string, string>;
+}

@@ -1,0 +1,65 @@
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type BuildOptions, build, type Plugin } from "esbuild";
+import { licenceNotices } from "./licences.ts";
+import { shippedFiles } from "./shipped.ts";
+
+/** Libraries that cost start-up time. Each is a file of its own, read only by the commands that import it. */
+const CHUNKS = [
+  "commander",
+  "proper-lockfile",
+  "execa",
+  "gray-matter",
+  "markdown-it",
+  "jsonc-parser",
+  "smol-toml",
+  "picomatch",
+  "@secretlint/core",
+  "@secretlint/secretlint-rule-preset-recommend",
+];
+const KIT = "four-powers:kit";
+
+const root = join(import.meta.dirname, "../..");
+const dist = join(root, "dist");
+const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+const chunkName = (library: string): string => `lib-${library.replace(/^.*[/:]/, "")}`;
+
+const common = {
+  absWorkingDir: root,
+  outdir: dist,
+  outExtension: { ".js": ".cjs" },
+  bundle: true,
+  minify: true,
+  metafile: true,
+  platform: "node",
+  target: "node20",
+  format: "cjs",
+  mainFields: ["module", "main"],
+  // import() becomes require(), which spares every command the start-up of Node's ES module loader.
+  supported: { "dynamic-import": false },
+  legalComments: "none",
+  logLevel: "warning",
+} satisfies BuildOptions;
+
+const useChunks: Plugin = {
+  name: "chunks",
+  setup(builder) {
+    const filter = new RegExp(`^(${[...CHUNKS, KIT].join("|")})$`);
+    builder.onResolve({ filter }, ({ path }) => ({ path: `./${chunkName(path)}.cjs`, external: true }));
+  },
+};
+
+rmSync(dist, { recursive: true, force: true });
+mkdirSync(dist);
+const builds = await Promise.all([
+  build({ ...common, entryPoints: CHUNKS.map((library) => ({ in: library, out: chunkName(library) })) }),
+  build({
+    ...common,
+    entryPoints: ["tools/cli/bin/*.ts"],
+    plugins: [useChunks],
+    define: { KIT_VERSION: JSON.stringify(version) },
+  }),
+]);
+writeFileSync(join(dist, `${chunkName(KIT)}.cjs`), `exports.files = ${JSON.stringify(shippedFiles(root), null, 1)};\n`);
+const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+writeFileSync(join(dist, "LICENSES.txt"), licenceNotices(root, inputs));

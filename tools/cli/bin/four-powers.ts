@@ -1,0 +1,2 @@
+#!/usr/bin/env node
+void import("../four-powers.ts").then(({ main }) => main());

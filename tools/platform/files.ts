@@ -1,0 +1,76 @@
+import { createHash } from "node:crypto";
+import {
+  chmodSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, isAbsolute, relative, sep } from "node:path";
+import { errorCode } from "./errors.ts";
+
+/** UTF-8 bytes as text, without a byte order mark. */
+export function decode(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes);
+}
+
+export function sha256(content: string | Uint8Array): string {
+  return createHash("sha256").update(content).digest("hex");
+}
+
+/** The result of a file operation, or undefined if its path does not exist. */
+export function ifPresent<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
+export function readText(path: string): string | undefined {
+  return ifPresent(() => decode(readFileSync(path)));
+}
+
+export function listFolder(path: string): string[] {
+  return ifPresent(() => readdirSync(path)) ?? [];
+}
+
+/** Readers see the old file or the new one, never a part. A symbolic link and the file's mode are kept. */
+export function writeAtomic(path: string, content: string | Uint8Array, mode?: number): void {
+  const target = ifPresent(() => realpathSync(path)) ?? path;
+  const temporary = `${target}.${process.pid}.tmp`;
+  const wanted = mode ?? ifPresent(() => statSync(target).mode);
+  mkdirSync(dirname(target), { recursive: true });
+  try {
+    writeFileSync(temporary, content);
+    if (wanted !== undefined) chmodSync(temporary, wanted);
+    renameSync(temporary, target);
+  } catch (error) {
+    rmSync(temporary, { force: true });
+    throw error;
+  }
+}
+
+/** Creates a file unless it exists. */
+export function writeOnce(path: string, content: string): void {
+  try {
+    writeFileSync(path, content, { flag: "wx" });
+  } catch (error) {
+    if (errorCode(error) !== "EEXIST") throw error;
+  }
+}
+
+/** A relative path with forward slashes, as git and the archive spell it. */
+export function relativePath(from: string, to: string): string {
+  return relative(from, to).replaceAll(sep, "/") || ".";
+}
+
+export function isInside(folder: string, path: string): boolean {
+  const rest = relativePath(folder, path);
+  return rest !== ".." && !rest.startsWith("../") && !isAbsolute(rest);
+}

@@ -1,0 +1,37 @@
+import { errorCode } from "./errors.ts";
+
+export interface GitOptions {
+  input?: string | Uint8Array;
+  env?: Record<string, string>;
+}
+
+/** Git's output as bytes. Hooks call this, so it uses Node's own launcher: loading execa takes as long as starting Node. */
+export async function gitBytes(cwd: string, args: string[], { input, env }: GitOptions = {}): Promise<Buffer> {
+  const { execFile } = await import("node:child_process");
+  const options = { cwd, env: { ...process.env, ...env }, encoding: "buffer", maxBuffer: 2 ** 30 } as const;
+  return new Promise((resolve, reject) => {
+    const child = execFile("git", args, options, (error, stdout, stderr) => {
+      if (!error) return resolve(stdout);
+      const missing = errorCode(error) === "ENOENT" && `git is not on PATH, or ${cwd} does not exist.`;
+      const cause = missing || `${stderr}`.trim() || `${stdout}`.trim() || error.message;
+      reject(new Error(`git ${args.find((word) => !word.startsWith("-"))} failed: ${cause}`));
+    });
+    // Git may exit before it reads its input. Its exit status then tells why.
+    child.stdin?.on("error", () => {}).end(input);
+  });
+}
+
+/** Git's output without the final newline. */
+export async function git(cwd: string, args: string[], options?: GitOptions): Promise<string> {
+  return (await gitBytes(cwd, args, options)).toString().replace(/\n$/, "");
+}
+
+/** For questions that git answers with a failure, such as an unset key or an unknown revision. */
+export function gitAnswer(cwd: string, args: string[], options?: GitOptions): Promise<string | undefined> {
+  return git(cwd, args, options).catch(() => undefined);
+}
+
+/** The records of a command that was given `-z`. */
+export async function gitList(cwd: string, args: string[], options?: GitOptions): Promise<string[]> {
+  return (await git(cwd, args, options)).split("\0").filter(Boolean);
+}

@@ -1,0 +1,23 @@
+import { errorCode } from "./errors.ts";
+
+/**
+ * Runs `work` while other processes wait for `<path>.lock`. A holder that stalls for ten seconds loses the lock, so
+ * this serves work that is safe to repeat, never sequence numbers.
+ */
+export async function withLock<T>(path: string, work: () => T | Promise<T>): Promise<T> {
+  const { lock } = await import("proper-lockfile");
+  const release = await lock(path, {
+    realpath: false,
+    stale: 10_000,
+    retries: { retries: 600, minTimeout: 10, maxTimeout: 100, randomize: true },
+    onCompromised: () => {},
+  }).catch((error: unknown) => {
+    if (errorCode(error) !== "ELOCKED") throw error;
+    throw new Error(`Another process has held ${path}.lock for a minute. Let it finish, then try again.`);
+  });
+  try {
+    return await work();
+  } finally {
+    await release().catch(() => {});
+  }
+}

@@ -1,0 +1,61 @@
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { UsageError } from "./errors.ts";
+import { ifPresent, readText } from "./files.ts";
+
+export interface Project {
+  /** The top of the worktree that the command runs in. */
+  root: string;
+  /** The top of the main worktree, which holds `workspace/` for all of them. */
+  home: string;
+  /** Git's common folder. Absent outside a repository. */
+  gitDir?: string;
+}
+
+/** Finds the project round a folder. It reads git's own pointer files, which saves every hook a process. */
+export function findProject(from = process.cwd()): Project {
+  const folders = ancestors(resolve(from));
+  for (const folder of folders) {
+    const own = ownGitDir(folder);
+    if (!own) continue;
+    const root = realpathSync(folder);
+    const common = readText(join(own, "commondir"))?.trim();
+    const gitDir = realpathSync(common ? resolve(own, common) : own);
+    return { root, home: common ? mainWorktree(gitDir) : root, gitDir };
+  }
+  const marked = folders.find((folder) =>
+    ["four-powers.json", "docs/notes"].some((mark) => existsSync(join(folder, mark))),
+  );
+  const root = marked ?? resolve(from);
+  return { root, home: root };
+}
+
+export function findRepository(from = process.cwd()): Required<Project> {
+  const { gitDir, ...project } = findProject(from);
+  if (!gitDir)
+    throw new UsageError(`${resolve(from)} is not in a git repository. Run "git init" in the project first.`);
+  return { ...project, gitDir };
+}
+
+/** A path in the kit's own folder under git's common folder, which `git clean` and `git push` both leave alone. */
+export function privatePath({ gitDir }: Project, ...parts: string[]): string | undefined {
+  return gitDir && join(gitDir, "four-powers", ...parts);
+}
+
+function ancestors(folder: string): string[] {
+  return dirname(folder) === folder ? [folder] : [folder, ...ancestors(dirname(folder))];
+}
+
+function ownGitDir(folder: string): string | undefined {
+  const marker = join(folder, ".git");
+  const stats = ifPresent(() => statSync(marker));
+  if (!stats) return undefined;
+  const gitDir = stats.isFile() ? resolve(folder, readText(marker)?.replace("gitdir:", "").trim() ?? "") : marker;
+  return existsSync(join(gitDir, "HEAD")) ? gitDir : undefined;
+}
+
+/** A submodule's configuration names its worktree. A bare repository has none, so it holds the workspace itself. */
+function mainWorktree(gitDir: string): string {
+  if (basename(gitDir) === ".git") return dirname(gitDir);
+  return resolve(gitDir, /^\s*worktree = (.+)$/m.exec(readText(join(gitDir, "config")) ?? "")?.[1] ?? ".");
+}

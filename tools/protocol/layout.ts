@@ -1,0 +1,24 @@
+/** Where the kit's files are in a user's project. */
+export const SETTINGS_FILE = "four-powers.json";
+export const NOTES = "docs/notes";
+export const STATE_FILE = `${NOTES}/project_state.md`;
+export const LOG_FILE = `${NOTES}/project_log.md`;
+export const WORKSPACE = "workspace";
+export const BUNDLES = "tools/session";
+
+/** How prompts and messages spell a command of the installed kit, from the project's top folder. */
+export const KIT = `node ${BUNDLES}/four-powers.cjs`;
+
+/** The kit's own settings, prompts and hooks. A task that changes one needs the senior reviewer. */
+export const KIT_FILES = [
+  SETTINGS_FILE,
+  "AGENTS.md",
+  "CLAUDE.md",
+  `${BUNDLES}/*.cjs`,
+  ".githooks/**",
+  ".claude/settings{,.local}.json",
+  ".codex/{hooks.json,config.toml}",
+  ".opencode/plugins/four-powers.*",
+  "{.claude,.codex,.opencode}/agents/{executor,reviewer,senior-reviewer}.*",
+  "{.claude,.agents}/skills/{room,committee}/**",
+];
