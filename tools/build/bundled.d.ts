@@ -5,3 +5,6 @@ declare module "four-powers:kit" {
   /** The text of each shipped prompt and hook, by its path in this repository. */
   export const files: Record<string, string>;
 }
+
+/** Changes with the source of the fold, so that no other build's checkpoint is believed. */
+declare const FOLD_DIGEST: string;

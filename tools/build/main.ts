@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
+import { readText, sha256 } from "../platform/files.ts";
 import { licenceNotices } from "./licences.ts";
 import { shippedFiles } from "./shipped.ts";
 
@@ -22,6 +23,9 @@ const KIT = "four-powers:kit";
 const root = join(import.meta.dirname, "../..");
 const dist = join(root, "dist");
 const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+const foldSource = ["fold", "verdicts", "task", "checkpoint"].map((name) =>
+  readText(join(root, `tools/gates/${name}.ts`)),
+);
 const chunkName = (library: string): string => `lib-${library.replace(/^.*[/:]/, "")}`;
 
 const common = {
@@ -57,7 +61,7 @@ const builds = await Promise.all([
     ...common,
     entryPoints: ["tools/cli/bin/*.ts"],
     plugins: [useChunks],
-    define: { KIT_VERSION: JSON.stringify(version) },
+    define: { KIT_VERSION: JSON.stringify(version), FOLD_DIGEST: JSON.stringify(sha256(foldSource.join())) },
   }),
 ]);
 writeFileSync(join(dist, `${chunkName(KIT)}.cjs`), `exports.files = ${JSON.stringify(shippedFiles(root), null, 1)};\n`);

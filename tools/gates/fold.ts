@@ -1,0 +1,83 @@
+import type { Entry, Fields } from "../protocol/entry.ts";
+import { type ClosedState, isJudge, roleOf } from "../protocol/words.ts";
+import { comingRound, newTask, raise, recordedState, type Task, type Tasks } from "./task.ts";
+import { applyReview, applyRuling, reopens } from "./verdicts.ts";
+
+/** Entries, oldest first, to the state of each task. Pure: the gates, the status and the statistics all use it. */
+export function fold(entries: Iterable<Entry>): Tasks {
+  const tasks: Tasks = new Map();
+  for (const entry of entries) step(tasks, entry);
+  return tasks;
+}
+
+/** One step of the fold. Returns the task that the entry belongs to. */
+export function step(tasks: Tasks, entry: Entry): Task | undefined {
+  if (!entry.task) return undefined;
+  const task = tasks.get(entry.task) ?? newTask(entry.task, entry.time);
+  tasks.set(task.id, task);
+  task.updated = entry.time;
+  task.entries[entry.session] = [...(task.entries[entry.session] ?? []), entry.seq];
+  if (task.closed) applyToClosed(task, entry);
+  else apply(task, entry);
+  return task;
+}
+
+/** Work that a review must cover: the executor's, or what the orchestrator logs as its own. */
+export function isResult({ type, agent, origin }: Fields): boolean {
+  return type === "result" && (agent === "executor" || origin === "manual");
+}
+
+/** Whether an entry starts the round of rework or evidence that a review asked for. */
+export function startsWork(fields: Fields): boolean {
+  return isResult(fields) || (isPrompt(fields) && fields.to === "executor");
+}
+
+export function isPrompt({ type }: Fields): boolean {
+  return type === "delegation" || type === "follow-up";
+}
+
+function apply(task: Task, entry: Entry): void {
+  if (startsWork(entry) && task.due) {
+    task.round = comingRound(task);
+    task.rounds[task.due]++;
+    task.due = undefined;
+  }
+  if (isResult(entry)) applyResult(task, entry);
+  else if (isPrompt(entry) && roleOf(entry.to)) raise(task, entry.escalate);
+  else if (entry.type === "run" || entry.type === "run-end") task.runs.push(entry.time);
+  else if (entry.type === "accept" && recordedState(task) === "approved") close(task, "accepted", entry);
+  else if (entry.type === "waive") close(task, "waived", entry);
+  else if (entry.type === "drop") close(task, "dropped", entry);
+  else if (entry.type === "overturn") close(task, "overturned", entry);
+  else applyJudgement(task, entry);
+}
+
+function applyResult(task: Task, entry: Entry): void {
+  task.results.push(entry.time);
+  task.approval = undefined;
+  task.note = undefined;
+  if (task.standing === "approve" && recordedState(task) !== "escalated") task.standing = undefined;
+  raise(task, entry.escalate);
+}
+
+function applyJudgement(task: Task, entry: Entry): void {
+  if (entry.type !== "panel" && !(entry.type === "review" && isJudge(entry.agent))) return;
+  task.note = undefined;
+  if (entry.scope) task.files = Object.keys(entry.scope.files);
+  if (entry.agent === "senior-reviewer") applyRuling(task, entry);
+  else applyReview(task, entry);
+}
+
+function applyToClosed(task: Task, entry: Entry): void {
+  if (entry.type === "overturn" && task.closed?.state !== "dropped") close(task, "overturned", entry);
+  else if (reopens(task, entry)) {
+    task.closed = undefined;
+    applyJudgement(task, entry);
+  }
+}
+
+function close(task: Task, state: ClosedState, { time, summary }: Entry): void {
+  task.closed = { state, time, reason: state === "accepted" ? undefined : summary };
+  task.note = undefined;
+  if (state === "waived") for (const blocker of task.blockers) blocker.settled = true;
+}

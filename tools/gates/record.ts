@@ -1,0 +1,36 @@
+import { type Appended, append } from "../archive/append.ts";
+import { currentSession, type Session } from "../archive/session.ts";
+import type { Project } from "../platform/project.ts";
+import type { Fields } from "../protocol/entry.ts";
+import type { Settings } from "../protocol/settings.ts";
+import { startsWork, step } from "./fold.ts";
+import { type Ledger, loadLedger } from "./ledger.ts";
+import { comingRound } from "./task.ts";
+
+/** Where one command or hook writes. The ledger is read when it is first needed, and follows each entry written. */
+export interface Desk {
+  project: Project;
+  session: Session;
+  settings: Settings;
+  ledger(): Ledger;
+}
+
+export function openDesk(
+  project: Project,
+  settings: Settings,
+  session = currentSession(project),
+  known?: Ledger,
+): Desk {
+  let ledger = known;
+  return { project, session, settings, ledger: () => (ledger ??= loadLedger(project)) };
+}
+
+/** Archives an entry. One that names a task gets its round, and a time after all of that task's other entries. */
+export function record(desk: Desk, fields: Fields, message: string | Uint8Array): Appended {
+  const task = fields.task ? desk.ledger().tasks.get(fields.task) : undefined;
+  const round = task && !task.closed ? (startsWork(fields) ? comingRound(task) : task.round) : undefined;
+  const options = { share: desk.settings.share, after: task?.updated };
+  const appended = append(desk.session, { ...fields, event: fields.event ?? round }, message, options);
+  if (fields.task) step(desk.ledger().tasks, appended.entry);
+  return appended;
+}

@@ -1,0 +1,47 @@
+export interface Line {
+  raw: string;
+  /** False in a quotation, a code block or a comment: there the writer shows words and does not say them. */
+  own: boolean;
+  /** The line without its heading, list and emphasis marks. Empty unless it is the writer's own. */
+  plain: string;
+}
+
+/** No keyword line needs more, and it keeps every pattern quick on a line of any length. */
+const KEYWORD_WIDTH = 2000;
+
+/** Sorts a message's lines. Hooks call this, and a Markdown library would double the time that they add. */
+export function readLines(text: string): Line[] {
+  let closer: RegExp | undefined;
+  return text
+    .replace(/^\ufeff/, "")
+    .split(/\r\n|\r|\n/)
+    .map((raw) => {
+      const start = raw.slice(0, KEYWORD_WIDTH);
+      const inside = closer !== undefined;
+      if (closer) closer = closer.test(raw) ? undefined : closer;
+      else closer = closerOf(start);
+      const own = !inside && !closer && !/^\s*(?:[-*+]\s+)?(?:>|<!--)/.test(start);
+      return { raw, own, plain: own ? plainText(start) : "" };
+    });
+}
+
+/** What follows `Label:` on a line, or "" if the label stands alone as a heading. */
+export function labelled({ plain }: Line, label: string): string | undefined {
+  const match = new RegExp(`^(?:${label.replaceAll(" ", "[ _-]")}) ?(?:[:：] ?(.*))?$`, "i").exec(plain);
+  return match ? (match[1] ?? "") : undefined;
+}
+
+function closerOf(line: string): RegExp | undefined {
+  const fence = /^\s*(?:(?:[-*+]|\d+[.)])\s+)?(`{3,}(?!.*`)|~{3,})/.exec(line)?.[1];
+  if (fence) return new RegExp(`^\\s*${fence}${fence[0]}*\\s*$`);
+  return /^\s*<!--(?!.*-->)/.test(line) ? /-->/ : undefined;
+}
+
+function plainText(line: string): string {
+  return line
+    .replace(/\s+/g, " ")
+    .trim()
+    .replace(/^(?:(?:#{1,6}|[-*+•]|\d+[.)]) )+| #+$/g, "")
+    .replace(/\*+|(?<![\p{L}\d_])_+|_+(?![\p{L}\d_])/gu, "")
+    .trim();
+}
