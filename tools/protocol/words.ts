@@ -34,3 +34,6 @@ export function taskId(text: string): string | undefined {
   const id = text.trim().toUpperCase();
   return /^[\p{L}\d](?:[\p{L}\d._-]{0,78}[\p{L}\d])?$/u.test(id) ? id : undefined;
 }
+
+/** The git commands that can destroy uncommitted work, which reviewers may not run on it. */
+export const DESTROYING_GIT = ["checkout", "switch", "restore", "reset", "clean", "stash", "rm ", "worktree remove"];
