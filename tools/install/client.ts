@@ -52,6 +52,8 @@ export interface OwnFile {
   path: string;
   content: string;
   executable?: boolean;
+  /** Code that works only with the rest of its version. An edited copy is saved, then replaced. */
+  generated?: boolean;
 }
 
 /** Lines between our markers in a file of the user's. The markers are HTML comments in Markdown, otherwise `#`. */
@@ -59,6 +61,8 @@ export interface Block {
   kind: "block";
   path: string;
   content: string;
+  /** Put it at the top of the file, not at the end. */
+  first?: boolean;
 }
 
 /** Values added to lists in the user's JSON file. Any other hook there that calls `four-powers.cjs hook` is removed. */

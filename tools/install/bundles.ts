@@ -1,0 +1,43 @@
+import { join } from "node:path";
+import { UsageError } from "../platform/errors.ts";
+import { listFolder, readText } from "../platform/files.ts";
+import type { OwnFile, Target } from "./client.ts";
+import { digest } from "./content.ts";
+import { type Manifest, readManifest } from "./manifest.ts";
+
+/** The folder may be shared with the user's own tools, whose licences these are not. */
+const RENAMED: Record<string, string> = { "LICENSES.txt": "lib-LICENSES.txt" };
+
+export const FROM_PACKAGE = "Run init the way you first installed the kit, or restore the file from git.";
+
+/** The files beside the running script, which is either the package's or an installed copy. */
+export function bundleItems({ bundles }: Target): OwnFile[] {
+  const installed = readManifest({ scope: "user", root: __dirname, bundles: "." });
+  const [damaged] = installed ? damagedBundles(__dirname, installed) : [];
+  if (damaged) throw new UsageError(`${join(__dirname, damaged)} is missing or changed. ${FROM_PACKAGE}`);
+  const names = installed ? bundleNames(installed).map(([name]) => name) : listFolder(__dirname).filter(isBundle);
+  return names.map((name) => ({
+    kind: "file",
+    path: `${bundles}/${RENAMED[name] ?? name}`,
+    content: readText(join(__dirname, name)) ?? "",
+    generated: true,
+  }));
+}
+
+/** The names of the bundles in a folder that are not as its manifest says. */
+export function damagedBundles(folder: string, manifest: Manifest): string[] {
+  return bundleNames(manifest)
+    .filter(([name, wanted]) => digest(readText(join(folder, name)) ?? "") !== wanted)
+    .map(([name]) => name);
+}
+
+function bundleNames({ files }: Manifest): [string, string | undefined][] {
+  return Object.entries(files).flatMap(([path, { digests }]) => {
+    const name = /^(?:tools\/session|\.four-powers)\/([^/]+)$/.exec(path)?.[1];
+    return name ? [[name, digests?.at(-1)]] : [];
+  });
+}
+
+function isBundle(name: string): boolean {
+  return name.endsWith(".cjs") || name.endsWith("LICENSES.txt");
+}

@@ -1,0 +1,110 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { gitList } from "../platform/git.ts";
+import { listSome, plural } from "../platform/text.ts";
+import { NOTES, STATE_FILE, WORKSPACE } from "../protocol/layout.ts";
+import { backupPath } from "./apply.ts";
+import { installerOf } from "./clients.ts";
+import { difference } from "./difference.ts";
+import type { Outcome } from "./install.ts";
+import type { Step } from "./plan.ts";
+import type { Site } from "./site.ts";
+
+/** What `init` or `uninstall` did, or would do. */
+export interface Summary {
+  root: string;
+  version?: string;
+  clients: string[];
+  dryRun: boolean;
+  changes: { action: "added" | "changed" | "removed"; path: string }[];
+  kept: { path: string; reason: string; difference?: string }[];
+  warnings: string[];
+  next: string[];
+}
+
+export async function summarise(site: Site, outcome: Outcome, dryRun = false): Promise<Summary> {
+  const { steps, next } = outcome;
+  return {
+    root: site.root,
+    version: next?.version,
+    clients: next?.clients ?? [],
+    dryRun,
+    changes: steps.filter(({ kept }) => !kept).map((step) => ({ action: action(step), path: step.path })),
+    kept: await Promise.all(steps.flatMap(({ path, kept }) => (kept ? [describeKept(path, kept)] : []))),
+    warnings: await warnings(site, outcome),
+    next: dryRun ? [] : await nextSteps(site, outcome),
+  };
+}
+
+export function renderSummary({ bundles }: Site, summary: Summary): string {
+  const { root, version, clients, dryRun, changes, kept, warnings, next } = summary;
+  const subject = version ? `Four Powers ${version} for ${clients.join(", ")} in ${root}` : `Four Powers in ${root}`;
+  const idle = version ? "up to date." : "nothing to remove.";
+  const headline = `${subject}: ${changes.length > 0 ? `${plural(changes.length, "file")} ${dryRun ? "would change" : "changed"}.` : idle}`;
+  const rows = new Map<string, string[]>();
+  for (const { action, path } of changes) {
+    const group = path.startsWith(`${bundles}/`) ? `${bundles}/` : (/^.*\/skills\/[^/]+\//.exec(path)?.[0] ?? path);
+    const row = `  ${action.padEnd(8)}${group}`;
+    rows.set(row, [...(rows.get(row) ?? []), `  ${action.padEnd(8)}${path}`]);
+  }
+  const sections = [
+    [headline, ...[...rows].map(([row, files]) => (files.length > 1 ? `${row} (${files.length} files)` : files[0]))],
+    ...kept.map(({ path, reason, difference }) => [`Kept ${path}: ${reason}`, difference?.replace(/^/gm, "    ")]),
+    ...warnings.map((warning) => [warning]),
+    next.length > 0 ? ["Next:", ...next.map((step) => `  - ${step}`)] : [],
+    dryRun ? ["This was a dry run: nothing was written."] : [],
+  ];
+  return sections
+    .map((lines) => lines.filter(Boolean).join("\n"))
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function action({ before, after }: Step): Summary["changes"][number]["action"] {
+  if (before === undefined) return "added";
+  return after === undefined ? "removed" : "changed";
+}
+
+async function describeKept(path: string, { why, ours, theirs }: NonNullable<Step["kept"]>) {
+  if (ours === undefined) return { path, reason: "you edited the kit's text. Delete it if you no longer want it." };
+  const cause = why === "edited" ? "you edited the kit's text." : "it is your own, and stands in for the kit's.";
+  const reason = `${cause} To get the kit's (-) in place of yours (+), move yours away and run init again.`;
+  return { path, reason, difference: await difference(ours, theirs) };
+}
+
+async function warnings(site: Site, { steps, next, manual }: Outcome): Promise<string[]> {
+  const saved = steps.filter(({ backup }) => backup);
+  const added = steps.filter(({ trace, before }) => trace && before === undefined).map(({ path }) => path);
+  const ignored = site.project && next && added.length > 0 ? await ignoredAmong(site.root, added) : [];
+  return [
+    ...saved.map(
+      (step) => `${step.path} was edited, and must match the rest. Your copy: ${backupPath(step, site.backups)}`,
+    ),
+    ...(ignored.length > 0
+      ? [`Git ignores ${listSome(ignored, 3)}, so teammates and worktrees will lack them. Add them with "git add -f".`]
+      : []),
+    ...(manual.length > 0 ? [["The commit check is not active yet.", ...manual].join("\n")] : []),
+  ];
+}
+
+function ignoredAmong(root: string, paths: string[]): Promise<string[]> {
+  // Git exits 1 when it ignores none of them.
+  return gitList(root, ["check-ignore", "-z", "--stdin"], { input: paths.join("\0") }).catch(() => []);
+}
+
+async function nextSteps(site: Site, { previous, next, steps }: Outcome): Promise<string[]> {
+  const { root, project } = site;
+  if (!next) {
+    const left = [NOTES, WORKSPACE].filter((folder) => project && previous && existsSync(join(root, folder)));
+    return left.length > 0 ? [`Your records stay in ${left.map((folder) => `${folder}/`).join(" and ")}.`] : [];
+  }
+  if (!steps.some(({ trace, kept }) => trace && !kept)) return [];
+  const installers = await Promise.all(next.clients.map(installerOf));
+  const hasNewState = steps.some(({ path }) => path === STATE_FILE);
+  return [
+    ...(project ? ["Commit these files: teammates, and agents in worktrees, get the kit from git."] : []),
+    ...installers.flatMap((installer) => installer.nextSteps(site)),
+    ...(hasNewState ? [`Tell the agent your goal. It keeps it in ${STATE_FILE}.`] : []),
+    `Test the installation with: ${site.init.replace(" init", " doctor")}`,
+  ];
+}
