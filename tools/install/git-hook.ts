@@ -4,7 +4,7 @@ import { isInside, readText, relativePath } from "../platform/files.ts";
 import type { Project } from "../platform/project.ts";
 import { findBlock, withBlock, withoutBlock } from "./block.ts";
 import { destination, digest, readExact } from "./content.ts";
-import { callLine, GIT_EVENTS, HOOK, HOOK_ASIDE, hookPlaces } from "./hook-places.ts";
+import { GIT_EVENTS, HOOK, HOOK_ASIDE, hookPlaces } from "./hook-places.ts";
 import type { Manifest } from "./manifest.ts";
 import type { Step } from "./plan.ts";
 import { shipped } from "./source.ts";
@@ -33,7 +33,7 @@ export async function wireHook(
   const files = [...new Set([...open, ...later].map(destination))].filter((file) => file !== own);
   const steps = files.map((file): Step => {
     const before = readExact(file);
-    const after = withBlock(before ?? NEW_HOOK, file, callLine(script), true);
+    const after = withBlock(before ?? NEW_HOOK, file, callLines(script), true);
     const isHuskys = huskyFiles(root).includes(file) && before !== undefined;
     return { path: shown(root, file), before, after, executable: !isHuskys };
   });
@@ -53,6 +53,15 @@ export async function unwireHook(project: Required<Project>, script: string, sha
     const after = found ? withoutBlock(before, found) : before;
     return [{ path: shown(root, file), before, after: digest(after) === digest(NEW_HOOK) ? undefined : after }];
   });
+}
+
+/** A linked worktree may not have the script yet. A branch from before the kit has none, and commits as it did. */
+function callLines(script: string): string {
+  return [
+    `four_powers=${script}`,
+    '[ -f "$four_powers" ] || four_powers="$(git rev-parse --git-common-dir)/../$four_powers"',
+    '[ ! -f "$four_powers" ] || sh "$four_powers" || exit 1',
+  ].join("\n");
 }
 
 function huskyFiles(root: string): string[] {

@@ -41,7 +41,7 @@ export async function hookPlaces(project: Required<Project>, script: string): Pr
     const runs = isHusky ? existsSync(join(folder, event)) : isExecutable(file);
     const place = { event, file, active: runs && (real === destination(join(root, script)) || calls(text, script)) };
     if (place.active) return place;
-    const add = `add this line near the top of ${file}:\n    ${callLine(script)}`;
+    const add = `add this line near the top of ${file}:\n    [ ! -f ${script} ] || sh ${script} || exit 1`;
     if (isGlobal || ![root, gitDir].some((top) => isInside(top, real)))
       return {
         ...place,
@@ -59,11 +59,6 @@ export async function hookPlaces(project: Required<Project>, script: string): Pr
     if (runs || calls(text, script) || real === destination(join(root, script))) return place;
     return { ...place, manual: `${file} is turned off. Delete it or make it executable, then run init again.` };
   });
-}
-
-/** On a branch from before the kit there is no script, and commits go on as they did. */
-export function callLine(script: string): string {
-  return `[ ! -f ${script} ] || sh ${script} || exit 1`;
 }
 
 /** These tools write their hook files anew, so a line of ours would not last there. It belongs in their settings. */
