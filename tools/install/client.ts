@@ -16,6 +16,8 @@ export interface ClientInstaller {
   items(target: Target, source: Source): Item[];
   /** What only the user can do after `init`, such as trusting the hooks. One sentence each. */
   nextSteps(target: Target): string[];
+  /** What keeps the client from using the items, and `init` can see at once but must not change. */
+  warnings?(target: Target): string[];
   /** What `doctor` tests beyond the items being in place. */
   checks(target: Target): Promise<Check[]>;
 }

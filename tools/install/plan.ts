@@ -72,6 +72,7 @@ async function settleJson(path: string, before: string | undefined, wanted: Json
   return { after: text, trace: { kind: "json", created, entries, empty } satisfies Trace };
 }
 
+/** Text of ours that has been emptied holds nothing of the user's to lose. */
 function isUnedited(text: string, trace?: Trace): boolean {
-  return trace?.digests?.includes(digest(text)) ?? false;
+  return trace !== undefined && (!text.trim() || (trace.digests ?? []).includes(digest(text)));
 }

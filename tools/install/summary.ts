@@ -76,7 +76,9 @@ async function warnings(site: Site, { steps, next, manual }: Outcome): Promise<s
   const saved = steps.filter(({ backup }) => backup);
   const added = steps.filter(({ trace, before }) => trace && before === undefined).map(({ path }) => path);
   const ignored = site.project && next && added.length > 0 ? await ignoredAmong(site.root, added) : [];
+  const installers = await Promise.all((next?.clients ?? []).map(installerOf));
   return [
+    ...installers.flatMap((installer) => installer.warnings?.(site) ?? []),
     ...saved.map(
       (step) => `${step.path} was edited, and must match the rest. Your copy: ${backupPath(step, site.backups)}`,
     ),

@@ -1,9 +1,9 @@
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { findBlock, withoutBlock } from "../../install/block.ts";
 import type { ClientInstaller, Item, JsonEntry, Target } from "../../install/client.ts";
-import { destination } from "../../install/content.ts";
 import { readText } from "../../platform/files.ts";
+import { checks, syntaxWarnings } from "./checks.ts";
+import { hookCommand, importsRules, isLinkedToRules, SETTINGS, userFolder } from "./setup.ts";
 import { WIRING } from "./wiring.ts";
 
 /** They only read, or close a task that a reviewer has approved. */
@@ -29,7 +29,7 @@ export const installer: ClientInstaller = {
     ];
     if (target.scope === "user") return prompts;
     const entries = [...hookEntries(target), ...permissionEntries(target)];
-    return [...prompts, ...importItem(target), { kind: "json", path: ".claude/settings.json", entries }];
+    return [...prompts, ...importItem(target), { kind: "json", path: SETTINGS, entries }];
   },
 
   nextSteps: ({ scope }) => [
@@ -38,31 +38,16 @@ export const installer: ClientInstaller = {
       : 'Start "claude" in the top folder, or restart it, and trust the folder if it asks.',
   ],
 
-  checks: async () => [],
+  warnings: syntaxWarnings,
+  checks,
 };
-
-function userFolder(): string {
-  return process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
-}
 
 /** Any CLAUDE.md, even one that appears later or in a folder above, hides AGENTS.md. So it is always imported. */
 function importItem({ root }: Target): Item[] {
-  const path = join(root, "CLAUDE.md");
-  const text = readText(path) ?? "";
+  const text = readText(join(root, "CLAUDE.md")) ?? "";
   const block = findBlock(text, "CLAUDE.md");
-  const isLinked = destination(path) === destination(join(root, "AGENTS.md"));
-  if (isLinked || importsRules(block ? withoutBlock(text, block) : text)) return [];
+  if (isLinkedToRules(root) || importsRules(block ? withoutBlock(text, block) : text)) return [];
   return [{ kind: "block", path: "CLAUDE.md", content: "@AGENTS.md" }];
-}
-
-function importsRules(text: string): boolean {
-  const prose = text.replace(/^ *(```|~~~)[\s\S]*?(^ *\1|$(?![\s\S]))|<!--[\s\S]*?-->|`[^`\n]*`/gm, "");
-  return /^(?! {4}|\t)(.*\s)?@(\.\/)?AGENTS\.md(\s|$)/m.test(prose);
-}
-
-/** A shell command and not `args`, which other clients that read these hooks do not know. */
-function hookCommand({ bundles }: Target): string {
-  return `node "$CLAUDE_PROJECT_DIR/${bundles}/four-powers.cjs" hook claude`;
 }
 
 function hookEntries(target: Target): JsonEntry[] {

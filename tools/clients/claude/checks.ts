@@ -1,0 +1,136 @@
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { findBlock } from "../../install/block.ts";
+import { check, onPath, probeHook } from "../../install/check.ts";
+import type { Check, Target } from "../../install/client.ts";
+import { readText } from "../../platform/files.ts";
+import { findProject } from "../../platform/project.ts";
+import { KIT } from "../../protocol/layout.ts";
+import { ROLES } from "../../protocol/words.ts";
+import { agentChecks } from "./agent-checks.ts";
+import { hookCommand, importsRules, isLinkedToRules, SETTINGS, userFolder } from "./setup.ts";
+import { WIRING } from "./wiring.ts";
+
+const INIT = `Run "${KIT} init".`;
+const MANAGED: Record<string, string> = {
+  darwin: "/Library/Application Support/ClaudeCode",
+  win32: "C:\\Program Files\\ClaudeCode",
+};
+
+interface ClientSettings {
+  disableAllHooks?: boolean;
+  allowManagedHooksOnly?: boolean;
+  claudeMdExcludes?: string[];
+  permissions?: { deny?: string[] };
+  hooks?: Record<string, { matcher?: string; hooks?: { command?: string; if?: string }[] }[]>;
+  projects?: Record<string, { hasTrustDialogAccepted?: boolean }>;
+}
+
+/** One settings file. Of two that set the same key, the earlier in the list wins. */
+type Layer = ClientSettings & { path: string };
+
+export async function checks(target: Target): Promise<Check[]> {
+  const { root, scope } = target;
+  if (scope === "user") return agentChecks(join(userFolder(), "agents"));
+  const layers = [
+    join(MANAGED[process.platform] ?? "/etc/claude-code", "managed-settings.json"),
+    join(root, ".claude/settings.local.json"),
+    join(root, SETTINGS),
+    join(userFolder(), "settings.json"),
+  ].map((path) => ({ ...readSettings(path), path }));
+  const [settings, rules, unanswered] = await Promise.all([
+    settingsCheck(target),
+    rulesCheck(root, layers),
+    probeHook(hookCommand(target), root, { CLAUDE_PROJECT_DIR: root }),
+  ]);
+  return [
+    settings,
+    rules,
+    ...agentChecks(join(root, ".claude/agents")),
+    delegationCheck(layers),
+    wiringCheck(target, layers),
+    check("the hook answers", unanswered, "Put Node 20.19 or later on PATH, and run init the way you first did."),
+    trustCheck(root),
+  ];
+}
+
+export function syntaxWarnings({ root, scope }: Target): string[] {
+  const text = scope === "project" && readText(join(root, SETTINGS))?.trim();
+  if (!text || readSettings(join(root, SETTINGS))) return [];
+  return [
+    `Claude Code ignores all of ${SETTINGS}, hooks included, until it is plain JSON: no comment, no trailing comma.`,
+  ];
+}
+
+/** One wrong value makes the client drop the whole file, and only the client knows which values are wrong. */
+async function settingsCheck(target: Target): Promise<Check> {
+  const name = "the settings load";
+  const fix = `Repair ${SETTINGS}. Until then no hook runs.`;
+  const [malformed] = syntaxWarnings(target);
+  if (malformed) return check(name, malformed, fix);
+  if (!onPath("claude")) return check(name, "Not tested: claude is not on PATH.", "Install Claude Code.", true);
+  const { execa } = await import("execa");
+  const env = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", NO_COLOR: "1" };
+  const options = { cwd: target.root, env, stdin: "ignore", reject: false, timeout: 20_000 } as const;
+  const { stdout = "", failed } = await execa("claude", ["doctor"], options);
+  const invalid = /^Invalid settings\n((?:.+\n?)+)/m.exec(stdout)?.[1]?.split("\n") ?? [];
+  const ours = invalid.filter((line) => line.includes(join(target.root, SETTINGS))).join("\n");
+  if (ours || !failed) return check(name, ours, fix);
+  return check(name, 'Not tested: "claude doctor" failed.', "Run it yourself, and look for invalid settings.", true);
+}
+
+async function rulesCheck(root: string, layers: Layer[]): Promise<Check> {
+  const name = "the rules reach the model";
+  const rules = readText(join(root, "AGENTS.md")) ?? "";
+  if (!(findBlock(rules, "AGENTS.md")?.content ?? rules).includes("reviewer"))
+    return check(name, "AGENTS.md lacks the kit's rules.", `Delete what is left of the kit's block. ${INIT}`);
+  if (!isLinkedToRules(root) && !importsRules(readText(join(root, "CLAUDE.md")) ?? ""))
+    return check(name, "CLAUDE.md does not import AGENTS.md.", 'Add the line "@AGENTS.md", outside any code block.');
+  const { default: picomatch } = await import("picomatch");
+  const files = ["AGENTS.md", "CLAUDE.md"].map((file) => join(root, file));
+  const hiding = layers.find(
+    ({ claudeMdExcludes: globs }) => globs && files.some((file) => picomatch(globs, { dot: true })(file)),
+  );
+  return check(name, hiding && `claudeMdExcludes in ${hiding.path} hides them.`, "Remove or narrow that pattern.");
+}
+
+function delegationCheck(layers: Layer[]): Check {
+  const rules = ["Agent", "Task"].flatMap((tool) => [tool, ...["*", ...ROLES].map((role) => `${tool}(${role})`)]);
+  const denying = layers.find(({ permissions }) => rules.some((rule) => permissions?.deny?.includes(rule)));
+  const problem = denying && `permissions.deny in ${denying.path} forbids it.`;
+  return check("the roles can be called", problem, "Remove the Agent rule from that list.");
+}
+
+function wiringCheck(target: Target, layers: Layer[]): Check {
+  const name = "the hooks are wired";
+  const switched = layers.find(({ disableAllHooks }) => disableAllHooks !== undefined);
+  if (switched?.disableAllHooks) return check(name, `${switched.path} sets disableAllHooks.`, "Remove that setting.");
+  if (layers[0]?.allowManagedHooksOnly)
+    return check(name, `${layers[0].path} sets allowManagedHooksOnly.`, "Ask your administrator to allow these hooks.");
+  const unwired = WIRING.filter((wire) => {
+    const groups = layers.flatMap(({ hooks }) => hooks?.[wire.event] ?? []);
+    const handlers = groups.flatMap(({ matcher, hooks = [] }) => (matcher === wire.matcher ? hooks : []));
+    return !handlers.some((handler) => handler.command === hookCommand(target) && handler.if === wire.if);
+  });
+  const events = [...new Set(unwired.map(({ event }) => event))];
+  return check(name, events.length > 0 && `Nothing calls the kit at ${events.join(", ")}.`, INIT);
+}
+
+/** A headless run uses the hooks of any folder, so this is only a warning. */
+function trustCheck(root: string): Check {
+  const { projects } = readSettings(join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json")) ?? {};
+  const isTrusted = (folder: string): boolean =>
+    projects?.[folder.replaceAll("\\", "/")]?.hasTrustDialogAccepted ||
+    (dirname(folder) !== folder && isTrusted(dirname(folder)));
+  const problem = ![root, findProject(root).home].some(isTrusted) && "Until it is, nothing is pre-approved.";
+  return check("the folder is trusted", problem, 'Start "claude" here, and accept its question.', true);
+}
+
+/** As the client reads it: plain JSON, or nothing. */
+function readSettings(path: string): ClientSettings | undefined {
+  try {
+    return JSON.parse(readText(path) ?? "");
+  } catch {
+    return undefined;
+  }
+}
