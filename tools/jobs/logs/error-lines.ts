@@ -1,0 +1,73 @@
+import { UsageError } from "../../platform/errors.ts";
+
+/** Tells which lines of a log are errors. */
+export interface Matcher {
+  /** Names the pattern, so that a new one reads the log from its start. */
+  key: string;
+  /** Finds candidates in a block of raw text, which is many times quicker than testing each line. */
+  sieve?: RegExp;
+  /** Where the error is in a line, or -1. */
+  find(line: string): number;
+}
+
+/** What follows the colon in a metric such as `error: 0.003`. A message may start with a count, as in `error: 2 tests`. */
+const METRIC = String.raw`\s*(?:[-+(\[]*(?:\d*\.\d|\d+(?:e[-+]?\d+)?\s*(?:$|[%,;|)\]])|0\b)|(?:None|none|null|false|N/A)\s*(?:$|[,;|]))`;
+/** What launchers and loggers put before a line: `[rank0]: `, `3: `, a time. */
+const START = String.raw`^(?:\[[^\]]{0,80}\]:?|\d[\d:.,TZ/+-]{0,40}(?=\s)|E(?=\s)|\s){0,12}`;
+
+const CRASHES = [
+  /Traceback \(most recent call last\)|Exception in thread|Unhandled [Ee]xception|Execution halted/,
+  new RegExp(String.raw`${START}(?:Uncaught )?[\w.$]{0,120}(?:Error|Exception)(?: \[\w+\])?:(?!:|${METRIC})`),
+  new RegExp(String.raw`${START}(?:[\w.$]{1,120}\.\w{1,60}(?:Error|Exception)|(?:Memory|Assertion)Error)\s*$`),
+  new RegExp(String.raw`(?:${START}|[\w)]: )(?:fatal error|error|fatal)(?:\[\w+\]| [A-Z]+\d+)?:(?!${METRIC})`),
+  new RegExp(String.raw`\b(?:ERROR|CRITICAL)(?::(?!${METRIC})|\s*\])|\bFATAL\b|Fatal (?:Python )?[Ee]rror`),
+  /Segmentation fault|core dumped|Bus error|Illegal instruction|Floating point exception|Abort trap/,
+  /(?:^|\d +)(?:Killed|Aborted)(?::|\s*$|\s{2})|(?:[Kk]illed by|exited on) signal|\bSIG(?:SEGV|ABRT|BUS|ILL)\b/,
+  /\b[Oo]ut [Oo]f [Mm]emory\b|oom[-_]kill|OOMKilled|No space left on device|Disk quota exceeded/,
+  /panicked at|^panic: |terminate called|[Aa]ssertion\b.{0,300}\bfailed|: runtime error: |command not found/,
+  /\b(?:CUDA|HIP|NCCL|cuDNN) (?:error|failure)\b(?!s?: (?:no error|0))|MPI_ABORT|BAD TERMINATION/,
+  /forrtl: severe|Fortran runtime error|ERROR STOP|PETSC ERROR|^Error in .{1,200} : /,
+  /\*\*\* .{0,200}(?:CANCELLED AT|Error \d|Stop\.)|^npm (?:ERR!|error)|^CMake Error|ninja: build stopped/,
+  /(?<!\b0 )\bFAILED\b(?!\s*[:=]?\s*0\b)|^\s*(?:--- )?FAIL\b(?!:?\s*0\b)|\b[1-9]\d* failed(?:[;(]|, \d| in | [|(]|\s*$)/,
+  /(?:loss|residual)\w{0,20}["']?(?:\s*[:=]\s*| is | +)(?:tensor\()?[-+]?nan\b|\bnan (?:loss|detected)\b(?![:=]? ?(?:0|false|no)\b)/i,
+  /(?<!(?:best|min)[\w ]{0,12})loss["']?(?:\s*[:=]\s*| is )[-+]?inf\b/i,
+];
+/** A test's name may hold any of those words. */
+const PASSED =
+  /\.\.\. ok\s*$|\b(?:PASSED|XFAIL|SKIPPED)\b(?![:=]|.*\bFAILED)|^\s*(?:✓|✔|ok \d|--- PASS)|\b(?:[Nn]o|0) NaN/;
+/** Each of the crashes above holds one of these. */
+const SIEVE =
+  /rror(?![=\w]|: -?\d*\.\d)|ERR|xception|Traceback|halted|atal|FATAL|CRITICAL| fault|dumped|Illegal|Abort|ABORT|illed|on signal|SIG[SABI]|f [Mm]emory|oom[-_]k|No space|quota|panic|terminate c|(?<!\b0 )fail|FAIL|not found|BAD TERM|severe|\*\*\* |d stopped|[Nn][Aa][Nn]\b|[Ii][Nn][Ff]\b/g;
+
+export const DEFAULT_MATCHER: Matcher = {
+  key: "",
+  sieve: SIEVE,
+  find(line) {
+    const at = CRASHES.find((crash) => crash.test(line))?.exec(line)?.index ?? -1;
+    return at >= 0 && PASSED.test(line) ? -1 : at;
+  },
+};
+
+/** The user's own pattern in place of the default. An empty one matches nothing. */
+export async function matcherFor(source: string | undefined): Promise<Matcher> {
+  if (source === undefined) return DEFAULT_MATCHER;
+  if (source === "") return { key: "none", sieve: /$^/g, find: () => -1 };
+  // With this, a pattern such as (a+)+b falls back to an engine that takes linear time, and cannot hang the wait.
+  (await import("node:v8")).setFlagsFromString("--enable-experimental-regexp-engine-on-excessive-backtracks");
+  const pattern = compile(source);
+  return { key: `/${source}/`, find: (line) => line.search(pattern) };
+}
+
+function compile(source: string): RegExp {
+  const refuse = (cause: string): never => {
+    throw new UsageError(`--error-regex ${cause}. Write a JavaScript pattern, such as '(?i)diverged|loss: nan'.`);
+  };
+  if (/\[:[a-z]+:\]/.test(source)) refuse("has a POSIX class, where \\d, \\s or \\w is needed");
+  let pattern: RegExp;
+  try {
+    pattern = source.startsWith("(?i)") ? new RegExp(source.slice(4), "i") : new RegExp(source);
+  } catch (error) {
+    return refuse(`is not valid (${(error as Error).message})`);
+  }
+  return pattern.test("") && pattern.test("a") ? refuse("matches every line") : pattern;
+}

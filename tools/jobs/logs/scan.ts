@@ -1,0 +1,109 @@
+import { readSync } from "node:fs";
+import { oneLine } from "../../platform/text.ts";
+import type { Matcher } from "./error-lines.ts";
+import { withoutColour } from "./lines.ts";
+
+/** How far a file has been searched. */
+export interface Position {
+  /** The start of the first line that is not complete yet. */
+  offset: number;
+  /** That line has been reported already, before its end was written. */
+  reported?: boolean;
+}
+
+/** The error lines since the last report: how many, and the first and last few that differ. */
+export interface Matches {
+  count: number;
+  lines: string[];
+}
+
+export interface Scan {
+  matcher: Matcher;
+  matches: Matches;
+  /** Whether a last line without a line end counts. It does once its writer has paused. */
+  settled: boolean;
+  /** The scan stops at this `performance.now()`, and the next one goes on from there. */
+  until: number;
+}
+
+const BLOCK_BYTES = 64 * 1024;
+/** A longer line is tested in pieces, so that no pattern's cost grows with the square of a huge line. */
+const PIECE = 4096;
+const OVERLAP = 512;
+const KEPT = 8;
+const block = Buffer.allocUnsafe(BLOCK_BYTES);
+
+/** Searches from `position` to `size` in constant memory, and moves the position. Tells whether it got to the end. */
+export function scanFile(fd: number, size: number, position: Position, scan: Scan): boolean {
+  while (position.offset < size) {
+    const length = readSync(fd, block, 0, Math.min(BLOCK_BYTES, size - position.offset), position.offset);
+    // In Latin-1 a character is a byte, so a place in the text is a place in the file.
+    const text = block.toString("latin1", 0, length);
+    const whole = Math.max(block.lastIndexOf(10, length - 1), block.lastIndexOf(13, length - 1)) + 1;
+    if (length === 0) return true;
+    if (whole > 0) {
+      searchLines(text.slice(0, whole), position.reported ? lineEnd(text, 0) : 0, scan);
+      position.offset += whole;
+      position.reported = false;
+    } else {
+      const huge = length === BLOCK_BYTES;
+      if (huge || scan.settled) position.reported ||= searchLines(text, 0, scan);
+      if (!huge) return true;
+      position.offset += length - OVERLAP;
+    }
+    if (length === BLOCK_BYTES && performance.now() > scan.until) return false;
+  }
+  return true;
+}
+
+function searchLines(text: string, from: number, { matcher, matches }: Scan): boolean {
+  const before = matches.count;
+  const sieve = matcher.sieve ?? /[^\r\n]/g;
+  sieve.lastIndex = from;
+  for (let hit = sieve.exec(text); hit?.[0]; hit = sieve.exec(text)) {
+    let start = hit.index;
+    while (start > 0 && block[start - 1] !== 10 && block[start - 1] !== 13) start--;
+    const end = lineEnd(text, hit.index);
+    const found = errorIn(withoutColour(block.toString("utf8", start, end)), matcher);
+    if (found) keep(matches, found, () => frameBefore(start));
+    sieve.lastIndex = end;
+  }
+  return matches.count > before;
+}
+
+function lineEnd(text: string, from: number): number {
+  let end = from;
+  while (end < text.length && block[end] !== 10 && block[end] !== 13) end++;
+  return end;
+}
+
+/** The part of a line that shows its error. */
+function errorIn(line: string, matcher: Matcher): string | undefined {
+  for (let start = 0; start === 0 || start + OVERLAP < line.length; start += PIECE - OVERLAP) {
+    const found = matcher.find(line.slice(start, start + PIECE));
+    if (found < 0) continue;
+    const at = start + found;
+    return at > 120 ? `…${line.slice(at - 40, at + 400)}` : line.slice(0, 500);
+  }
+  return undefined;
+}
+
+function keep(matches: Matches, found: string, frame: () => string | undefined): void {
+  matches.count++;
+  const line = oneLine(found);
+  // Every rank of a parallel job prints the same error, and a lost loss repeats at each step.
+  const kind = (text: string): string => text.replace(/\d+/g, "");
+  const [first, ...others] = matches.lines.filter((other) => kind(other) === kind(line));
+  if (first === line || others.length >= 2) return;
+  const place = /(?:Error|Exception)\b/.test(line) ? frame() : undefined;
+  if (place && !matches.lines.includes(place)) matches.lines.push(place);
+  matches.lines.push(line);
+  if (matches.lines.length > KEPT) matches.lines.splice(KEPT / 2, matches.lines.length - KEPT);
+}
+
+/** Python names the place of an exception just above it, and later output may push that out of the log's end. */
+function frameBefore(start: number): string | undefined {
+  const above = block.toString("utf8", Math.max(0, start - 1000), start).split("\n");
+  const frame = above.slice(-5).findLast((line) => /File ".*", line \d+/.test(line));
+  return frame && oneLine(withoutColour(frame));
+}

@@ -1,0 +1,71 @@
+import { statSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Ending, parseExitFile, unknownEnd } from "../ending.ts";
+import type { Job, Sighting } from "../job.ts";
+import { readEnd } from "../logs/lines.ts";
+import { loadMemory, type Memory, temporaryMemory } from "../memory.ts";
+import { isAlive, type ProcessView, viewProcess } from "../process.ts";
+
+export interface Plain {
+  pid?: number;
+  exitFile?: string;
+  logs: string[];
+  progress?: string;
+}
+
+/** A shell writes the exit file a moment after the process has gone. */
+const EXIT_FILE_GRACE_MS = 120;
+/** A file's time and a process's start are read from different clocks. */
+const CLOCK_SLACK_MS = 50;
+
+/** A job that was started by hand, known by its pid, its exit file or only its output. */
+export async function plainJob(plain: Plain): Promise<Job> {
+  const { pid, exitFile, logs, progress } = plain;
+  const memoryFile = temporaryMemory(logs[0] ?? progress ?? exitFile ?? `pid ${pid}`);
+  const remembered = loadMemory(memoryFile);
+  const memory = pid ? recognise(await viewProcess(pid), plain, remembered) : remembered;
+  const status = (): Ending | undefined => {
+    const written = modified(exitFile);
+    if (!exitFile || written === undefined || written === memory.staleExit) return undefined;
+    return parseExitFile(readEnd(exitFile, 4096) ?? "");
+  };
+  const look = async (): Promise<Sighting> => {
+    const view = pid ? await viewProcess(pid) : undefined;
+    const gone = view && !isAlive(view, memory.process?.birth);
+    if (gone && exitFile && !status()) await sleep(EXIT_FILE_GRACE_MS);
+    const cause = exitFile ? "it wrote no exit file" : "no --exit-file was given";
+    const ending = status() ?? (gone ? unknownEnd(cause) : undefined);
+    const text = view ? describe(view, memory) : "not watched, since no --pid was given";
+    if (ending) return { state: "ended", text, ending };
+    const stale = memory.staleExit && modified(exitFile) ? "; the exit file is from an earlier job" : "";
+    return { state: view ? "running" : "unknown", text: text + stale };
+  };
+  // With no file to tell them apart, a later call for this pid may mean its new owner.
+  const markRead = (): void => {
+    if (!logs[0] && !progress && !exitFile) memory.process = undefined;
+  };
+  return { name: "the job", memoryFile, memory, logs, progress, look, markRead };
+}
+
+/** Tells the remembered job from a new one that uses the same files, and from a stranger that got its pid. */
+function recognise(view: ProcessView, { exitFile, logs }: Plain, memory: Memory): Memory {
+  const { pid, birth, started } = view;
+  const predates = (path: string | undefined): boolean =>
+    started !== undefined && (modified(path) ?? started) < started - CLOCK_SLACK_MS;
+  const writesLog = modified(logs[0]) !== undefined && !predates(logs[0]);
+  const known = memory.process;
+  if (known?.pid === pid && (!isAlive(view) || known.birth === birth || !writesLog)) return memory;
+  // An exit file and a log that are both older than the process belong to a job that had this pid before.
+  const stranger = !known && predates(exitFile) && predates(logs[0]);
+  const staleExit = !stranger && isAlive(view) && predates(exitFile) ? modified(exitFile) : undefined;
+  return { ...(known ? { cursors: {} } : memory), process: { pid, birth: stranger ? "earlier" : birth }, staleExit };
+}
+
+function describe(view: ProcessView, { process }: Memory): string {
+  if (isAlive(view) && !isAlive(view, process?.birth)) return `pid ${view.pid} now belongs to another process`;
+  return `pid ${view.pid} is ${view.state === "zombie" ? "a zombie" : view.state}`;
+}
+
+function modified(path: string | undefined): number | undefined {
+  return path ? statSync(path, { throwIfNoEntry: false })?.mtimeMs : undefined;
+}
