@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { explain } from "../platform/errors.ts";
-import { decode, ifPresent, sha256 } from "../platform/files.ts";
+import { ifPresent, readText, sha256 } from "../platform/files.ts";
 import type { Project } from "../platform/project.ts";
 import { type Entry, type EntryRef, FORMAT } from "../protocol/entry.ts";
 import { entryFolder, entryNumbers, listSessions, type Session, sessionNamed } from "./session.ts";
@@ -93,5 +93,5 @@ export function messagePath(project: Project, { session, seq }: EntryRef): strin
 }
 
 export function readMessage(project: Project, ref: EntryRef): string {
-  return decode(readFileSync(messagePath(project, ref)));
+  return readText(messagePath(project, ref)) ?? "(This message is lost. Run verify.)";
 }

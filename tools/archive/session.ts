@@ -76,7 +76,8 @@ export function entryNumbers(folder: string): number[] {
     .sort((a, b) => a - b);
 }
 
-function conversationOfShell(): string | undefined {
+/** The conversation of the agent whose shell runs this command. A person's terminal has none. */
+export function conversationOfShell(): string | undefined {
   const { FOUR_POWERS_SESSION, CLAUDE_CODE_SESSION_ID, CODEX_THREAD_ID } = process.env;
   return FOUR_POWERS_SESSION || CLAUDE_CODE_SESSION_ID || CODEX_THREAD_ID || undefined;
 }
@@ -87,6 +88,6 @@ function asUuid(id: string): string {
 }
 
 /** The real path of a folder that need not exist yet. */
-function realFolder(path: string): string {
+export function realFolder(path: string): string {
   return ifPresent(() => realpathSync(path)) ?? join(realFolder(dirname(path)), basename(path));
 }

@@ -56,7 +56,12 @@ const useChunks: Plugin = {
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
 const builds = await Promise.all([
-  build({ ...common, entryPoints: CHUNKS.map((library) => ({ in: library, out: chunkName(library) })) }),
+  build({
+    ...common,
+    entryPoints: CHUNKS.map((library) => ({ in: library, out: chunkName(library) })),
+    // To an importer, a chunk's default export is the whole of its module.exports.
+    footer: { js: 'if (typeof module.exports.default === "function") module.exports = module.exports.default;' },
+  }),
   build({
     ...common,
     entryPoints: ["tools/cli/bin/*.ts"],

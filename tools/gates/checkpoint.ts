@@ -49,9 +49,20 @@ export function saveCheckpoint(project: Project, checkpoint: Checkpoint | undefi
 /** Most tasks are closed, and every hook parses them all. */
 function slim(task: Task): Kept {
   if (!task.closed) return task;
-  const { id, started, updated, entries, closed, selfReported, rounds, round } = task;
+  const { id, started, updated, entries, closed, selfReported, rounds, round, moved, cleared } = task;
   const unresolved = openBlockers(task).length > 0 ? { blockers: task.blockers, files: task.files } : {};
-  return { id, started, updated, entries, closed, selfReported, rounds, round, ...unresolved };
+  return {
+    id,
+    started,
+    updated,
+    entries,
+    closed,
+    selfReported,
+    rounds,
+    round,
+    ...unresolved,
+    ...(moved && { moved, cleared }),
+  };
 }
 
 function pathOf(project: Project): string {

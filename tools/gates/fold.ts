@@ -1,7 +1,7 @@
-import type { Entry, Fields } from "../protocol/entry.ts";
-import { type ClosedState, isJudge, roleOf } from "../protocol/words.ts";
+import type { Entry, Fields, Scope } from "../protocol/entry.ts";
+import { type ClosedState, roleOf } from "../protocol/words.ts";
 import { comingRound, newTask, raise, recordedState, type Task, type Tasks } from "./task.ts";
-import { applyReview, applyRuling, reopens } from "./verdicts.ts";
+import { applyReview, applyRuling, isJudgement, reopens } from "./verdicts.ts";
 
 /** Entries, oldest first, to the state of each task. Pure: the gates, the status and the statistics all use it. */
 export function fold(entries: Iterable<Entry>): Tasks {
@@ -36,20 +36,33 @@ export function isPrompt({ type }: Fields): boolean {
   return type === "delegation" || type === "follow-up";
 }
 
+export function isReply({ type }: Fields): boolean {
+  return type === "result" || type === "review" || type === "failure";
+}
+
 function apply(task: Task, entry: Entry): void {
   if (startsWork(entry) && task.due) {
     task.round = comingRound(task);
     task.rounds[task.due]++;
     task.due = undefined;
   }
+  if (isPrompt(entry) || isReply(entry)) task.awaiting = entry.to;
+  if (entry.scope) noteScope(task, entry.scope);
   if (isResult(entry)) applyResult(task, entry);
+  else if (entry.type === "reminder") task.reminded = [...(task.reminded ?? []), entry.session];
+  else if (entry.type === "failure") task.note = `The ${entry.agent} failed before it replied.`;
   else if (isPrompt(entry) && roleOf(entry.to)) raise(task, entry.escalate);
   else if (entry.type === "run" || entry.type === "run-end") task.runs.push(entry.time);
   else if (entry.type === "accept" && recordedState(task) === "approved") close(task, "accepted", entry);
   else if (entry.type === "waive") close(task, "waived", entry);
   else if (entry.type === "drop") close(task, "dropped", entry);
   else if (entry.type === "overturn") close(task, "overturned", entry);
-  else applyJudgement(task, entry);
+  else if (isJudgement(entry)) applyJudgement(task, entry);
+}
+
+function noteScope(task: Task, { files, protected: moved }: Scope): void {
+  task.files = Object.keys(files);
+  task.moved = moved.length > 0 ? Object.fromEntries(moved.map((path) => [path, files[path] ?? ""])) : undefined;
 }
 
 function applyResult(task: Task, entry: Entry): void {
@@ -61,9 +74,8 @@ function applyResult(task: Task, entry: Entry): void {
 }
 
 function applyJudgement(task: Task, entry: Entry): void {
-  if (entry.type !== "panel" && !(entry.type === "review" && isJudge(entry.agent))) return;
   task.note = undefined;
-  if (entry.scope) task.files = Object.keys(entry.scope.files);
+  task.reminded = undefined;
   if (entry.agent === "senior-reviewer") applyRuling(task, entry);
   else applyReview(task, entry);
 }
@@ -72,6 +84,7 @@ function applyToClosed(task: Task, entry: Entry): void {
   if (entry.type === "overturn" && task.closed?.state !== "dropped") close(task, "overturned", entry);
   else if (reopens(task, entry)) {
     task.closed = undefined;
+    if (entry.scope) noteScope(task, entry.scope);
     applyJudgement(task, entry);
   }
 }

@@ -5,6 +5,7 @@ import type { Fields } from "../protocol/entry.ts";
 import type { Settings } from "../protocol/settings.ts";
 import { startsWork, step } from "./fold.ts";
 import { type Ledger, loadLedger } from "./ledger.ts";
+import { addReceipt } from "./receipts.ts";
 import { comingRound } from "./task.ts";
 
 /** Where one command or hook writes. The ledger is read when it is first needed, and follows each entry written. */
@@ -31,6 +32,8 @@ export function record(desk: Desk, fields: Fields, message: string | Uint8Array)
   const round = task && !task.closed ? (startsWork(fields) ? comingRound(task) : task.round) : undefined;
   const options = { share: desk.settings.share, after: task?.updated };
   const appended = append(desk.session, { ...fields, event: fields.event ?? round }, message, options);
+  const wasClosed = task?.closed;
   if (fields.task) step(desk.ledger().tasks, appended.entry);
+  if (wasClosed && !task.closed) addReceipt(desk.project, "reopened", task.id, "A review that overlapped blocks it.");
   return appended;
 }

@@ -29,17 +29,25 @@ export interface Task {
   selfReported?: boolean;
   /** Why the senior reviewer is needed. They take effect once a verdict stands. */
   triggers: string[];
+  /** When the senior reviewer last asked for evidence. */
+  evidenceAsked?: string;
   ruling?: { time: string; standing: Standing };
   /** The protected files that the senior reviewer has approved, with the content that it saw. */
   cleared: Fingerprints;
+  /** The protected files that it changed, with their content when it was last reviewed or dropped. */
+  moved?: Fingerprints;
   results: string[];
   runs: string[];
-  /** The files of its last review. */
+  /** Its files when it was last reviewed or dropped. */
   files: string[];
   /** How many rounds of rework and of evidence have begun, which round is under way, and which comes next. */
   rounds: { R: number; E: number };
   round?: string;
   due?: "R" | "E";
+  /** The role whose reply is outstanding. */
+  awaiting?: string;
+  /** The sessions that were reminded of it since its last review. */
+  reminded?: string[];
   /** Why the last review had less effect than its words. */
   note?: string;
 }
@@ -77,6 +85,6 @@ export function raise(task: Task, trigger: string | undefined): void {
 }
 
 /** Whether a result or a run came after the blocker and before a review that began at `began`. */
-export function hasNewEvidence({ results, runs }: Task, { raised }: Blocker, began: string): boolean {
+export function hasNewEvidence({ results, runs }: Task, { raised }: Pick<Blocker, "raised">, began: string): boolean {
   return [...results, ...runs].some((time) => time > raised && time <= began);
 }

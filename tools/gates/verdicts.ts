@@ -1,10 +1,13 @@
 import { listSome } from "../platform/text.ts";
 import type { Entry } from "../protocol/entry.ts";
 import { SETTINGS_FILE } from "../protocol/layout.ts";
-import { isJudge } from "../protocol/words.ts";
 import { hasNewEvidence, nextBlockerId, openBlockers, raise, recordedState, type Standing, type Task } from "./task.ts";
 
 const UNTRUSTED = `A review that was logged by hand can block but not approve. If this client runs no hooks, set "trustManual": true in ${SETTINGS_FILE} and log the review again.`;
+
+export function isJudgement({ type, agent }: Entry): boolean {
+  return type === "panel" || (type === "review" && agent !== "executor");
+}
 
 /** What the reviewer's reply, or a panel's result, does to a task. */
 export function applyReview(task: Task, entry: Entry): void {
@@ -30,7 +33,7 @@ export function applyRuling(task: Task, entry: Entry): void {
 /** Of two reviews that overlap the blocking one wins, even if the other was accepted in the meantime. */
 export function reopens(task: Task, entry: Entry): boolean {
   if (task.closed?.state !== "accepted" || began(entry) >= task.closed.time) return false;
-  if (entry.type !== "panel" && !(entry.type === "review" && isJudge(entry.agent))) return false;
+  if (!isJudgement(entry)) return false;
   if (entry.agent === "senior-reviewer") return blocksAfterRuling(task, entry);
   return entry.verdict !== undefined && entry.verdict !== "APPROVE";
 }
@@ -64,6 +67,7 @@ function rule(task: Task, entry: Entry, standing: Standing): void {
   } else if (entry.verdict === "REQUEST EVIDENCE") {
     addObjections(task, entry);
     task.due = "E";
+    task.evidenceAsked = entry.time;
   } else if (outcome(entry, standing) === "block") {
     // The ruling starts the count again: a new correction is needed, and only that can escalate again.
     for (const blocker of openBlockers(task)) blocker.raised = entry.time;
@@ -154,7 +158,7 @@ function unansweredBlockers(task: Task, entry: Entry): string | undefined {
     : undefined;
 }
 
-function marksResolved({ objections = [] }: Entry, id: string): boolean {
+export function marksResolved({ objections = [] }: Pick<Entry, "objections">, id: string): boolean {
   const answers = objections.filter((objection) => objection.id === id && objection.status !== "new");
   return answers.length > 0 && answers.every(({ status }) => status === "resolved");
 }

@@ -35,3 +35,16 @@ export function gitAnswer(cwd: string, args: string[], options?: GitOptions): Pr
 export async function gitList(cwd: string, args: string[], options?: GitOptions): Promise<string[]> {
   return (await git(cwd, args, options)).split("\0").filter(Boolean);
 }
+
+/** The content of each named object, such as HEAD:README.md, from one process. Undefined where there is none. */
+export async function gitBlobs(cwd: string, names: string[]): Promise<(Buffer | undefined)[]> {
+  if (names.some((name) => name.includes("\n"))) throw new Error("A file's name holds a line break. Rename it.");
+  const output = await gitBytes(cwd, ["cat-file", "--batch"], { input: `${names.join("\n")}\n` });
+  let at = 0;
+  return names.map(() => {
+    const start = output.indexOf("\n", at) + 1;
+    const size = /^\w+ \w+ (\d+)\n$/.exec(output.toString("latin1", at, start))?.[1];
+    at = size ? start + Number(size) + 1 : start;
+    return size ? output.subarray(start, at - 1) : undefined;
+  });
+}

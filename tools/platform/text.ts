@@ -14,6 +14,13 @@ export function markdownText(text: string): string {
   return oneLine(text).replace(/[\\|<>[\]`&*~]/g, "\\$&");
 }
 
+/** A Markdown code block that nothing in the text can close. */
+export function fenced(text: string): string {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}\n${text}\n${fence}`;
+}
+
 /** A word that a POSIX shell passes on unchanged. */
 export function shellQuote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

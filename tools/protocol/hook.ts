@@ -7,7 +7,8 @@ export type HookEvent =
   | Delegation
   | FollowUp
   | Reply
-  | { kind: "failure"; thread: string; reason: string; model?: string; tokens?: Tokens }
+  | Failure
+  | { kind: "delivered" /** The orchestrator is about to read this thread's reply. */; thread: string }
   | { kind: "edit"; agent: string }
   | { kind: "shell"; agent: string; command: string };
 
@@ -48,6 +49,14 @@ export interface Reply {
   waiting?: boolean;
 }
 
+export interface Failure {
+  kind: "failure";
+  thread: string;
+  reason: string;
+  model?: string;
+  tokens?: Tokens;
+}
+
 export interface HookCall {
   /** The client's ID of the user's conversation. */
   conversation: string;
@@ -67,10 +76,10 @@ export interface HookAnswer {
   warning?: string;
 }
 
-/** A client's side of `four-powers hook <client>`. */
+/** A client's side of `four-powers hook <client>`, which `tools/clients/<client>/hook.ts` exports as `adapter`. */
 export interface HookAdapter {
-  /** Gives undefined for a payload that is of no interest, or from another client. */
-  read(payload: Record<string, unknown>): Promise<HookCall | undefined>;
+  /** Gives none for a payload that is of no interest, or from another client. */
+  read(payload: Record<string, unknown>): Promise<HookCall[]>;
   /** What to print as JSON, if anything. */
   write(answer: HookAnswer, payload: Record<string, unknown>): object | undefined;
 }

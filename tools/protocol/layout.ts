@@ -16,7 +16,7 @@ export const KIT_FILES = [
   "CLAUDE.md",
   `${BUNDLES}/*.cjs`,
   ".githooks/**",
-  ".claude/settings{,.local}.json",
+  ".claude/settings.json",
   ".codex/{hooks.json,config.toml}",
   ".opencode/plugins/four-powers.*",
   "{.claude,.codex,.opencode}/agents/{executor,reviewer,senior-reviewer}.*",

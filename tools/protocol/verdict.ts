@@ -37,10 +37,6 @@ export function verdictWord(text: string): Verdict | undefined {
   return found?.rest === "" ? found.verdict : undefined;
 }
 
-export function isHedged(text: string): boolean {
-  return HEDGE.test(text);
-}
-
 export function startsWithCondition(text: string): boolean {
   return STARTS_WITH_CONDITION.test(text);
 }
@@ -64,5 +60,5 @@ function plainVerdict(text: string, nextLine: string): Verdict | undefined {
     return startsWithCondition(rest) || (namesAnother && /^(?:[,/|]|or\b)/i.test(rest)) ? undefined : verdict;
   }
   const standsAlone = /^(?:$|[.!(—–-])/.test(rest) && !namesAnother;
-  return standsAlone && !isHedged(rest) && !startsWithCondition(nextLine) ? verdict : undefined;
+  return standsAlone && !HEDGE.test(rest) && !startsWithCondition(nextLine) ? verdict : undefined;
 }

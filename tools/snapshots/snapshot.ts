@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { relativePath, sha256 } from "../platform/files.ts";
 import { gitAnswer, gitList } from "../platform/git.ts";
 import { findProject, type Project } from "../platform/project.ts";
@@ -20,7 +20,8 @@ export function isWork(path: string): boolean {
  * that git ignores count only if one of the `watched` globs matches them.
  */
 export async function takeSnapshot(project: Project, watched: string[] = []): Promise<Snapshot> {
-  const { root, home } = project;
+  const { root, home, gitDir } = project;
+  if (!gitDir) return { worktree: ".", head: null, files: {} };
   const status = [
     "--no-optional-locks",
     "status",
@@ -38,9 +39,15 @@ export async function takeSnapshot(project: Project, watched: string[] = []): Pr
   ]);
   const head = records.map((record) => /^# branch\.oid ([0-9a-f]+)$/.exec(record)?.[1]).find(Boolean) ?? null;
   const paths = [...records.flatMap(pathOf), ...hidden]
-    .filter((path) => isWork(path) && !isLinkedWorktree(project, path))
+    .filter((path) => !path.startsWith(`${WORKSPACE}/`) && !isLinkedWorktree(project, path))
     .map((path) => path.replace(/\/$/, ""));
   return { worktree: relativePath(home, root), head, files: await fingerprints(root, paths) };
+}
+
+/** The worktree that an entry names. Once that is merged and removed, its work is looked for in the present one. */
+export function worktreeAt(project: Project, worktree: string | undefined): Project {
+  const root = worktree && resolve(project.home, worktree);
+  return root && existsSync(join(root, ".git")) ? { ...project, root } : project;
 }
 
 export async function fingerprints(root: string, paths: string[]): Promise<Fingerprints> {
@@ -81,7 +88,7 @@ function pathOf(record: string): string[] {
 }
 
 /** Clients put agents' worktrees inside the project, where git lists each as one untracked folder. */
-function isLinkedWorktree({ root, gitDir }: Project, path: string): boolean {
+export function isLinkedWorktree({ root, gitDir }: Project, path: string): boolean {
   return path.endsWith("/") && findProject(join(root, path)).gitDir === gitDir;
 }
 

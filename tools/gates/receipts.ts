@@ -1,0 +1,45 @@
+import { appendFileSync, mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { readText } from "../platform/files.ts";
+import type { Project } from "../platform/project.ts";
+import { markdownText, today } from "../platform/text.ts";
+import { LOG_FILE } from "../protocol/layout.ts";
+import type { ClosedState } from "../protocol/words.ts";
+import type { Task } from "./task.ts";
+
+export type Receipt = "accepted" | "waived" | "overturned" | "reopened";
+export type Receipts = Map<string, Receipt>;
+
+const RECEIPT =
+  /^[ \t]*[-*+][ \t]+\d{4}-\d\d-\d\d (accepted|waived|overturned|reopened) \\?\[([^\]\s]{1,160}?)\\?\]/gim;
+
+/** One line in the project's log. Teammates who lack the archive learn from it what may be cited. */
+export function addReceipt({ root }: Project, kind: Receipt, id: string, text: string): void {
+  const path = join(root, LOG_FILE);
+  const log = readText(path) ?? "";
+  const end = log.includes("\r\n") ? "\r\n" : "\n";
+  const gap = log === "" || log.endsWith("\n") ? "" : end;
+  mkdirSync(dirname(path), { recursive: true });
+  appendFileSync(path, `${gap}- ${today()} ${kind} [${id}]: ${markdownText(text)}${end}`);
+}
+
+/** The receipts of this worktree and the main one. */
+export function loadReceipts({ root, home }: Project): Receipts {
+  return parseReceipts([...new Set([home, root])].map((top) => readText(join(top, LOG_FILE))).join("\n"));
+}
+
+/** The last receipt of each task. An overturn is final, wherever a merge has put its line. */
+export function parseReceipts(log: string): Receipts {
+  const receipts: Receipts = new Map();
+  for (const [, kind = "", written = ""] of log.matchAll(RECEIPT)) {
+    const id = written.replaceAll("\\", "").toUpperCase();
+    if (receipts.get(id) !== "overturned") receipts.set(id, kind.toLowerCase() as Receipt);
+  }
+  return receipts;
+}
+
+/** How a task is closed, by the archive and the receipts. Only an overturn overrules what the archive holds. */
+export function closedState(task: Task | undefined, receipt: Receipt | undefined): ClosedState | undefined {
+  if (task) return task.closed && (receipt === "overturned" ? receipt : task.closed.state);
+  return receipt === "reopened" ? undefined : receipt;
+}
