@@ -1,0 +1,67 @@
+import { isPrompt } from "../gates/fold.ts";
+import { taskEntries } from "../gates/ledger.ts";
+import type { Desk } from "../gates/record.ts";
+import { UsageError } from "../platform/errors.ts";
+import { relativePath } from "../platform/files.ts";
+import type { Fields, MANUAL_TYPES } from "../protocol/entry.ts";
+import { readBrief, readReport, readReview } from "../protocol/reply.ts";
+import { isJudge, roleOf, type Verdict } from "../protocol/words.ts";
+
+/** What a user says about a message on the command line. */
+export interface Described {
+  agent: string;
+  type: (typeof MANUAL_TYPES)[number];
+  to?: string;
+  task?: string;
+  event?: string;
+  verdict?: Verdict;
+  summary?: string;
+}
+
+/** The fields of an entry that is logged by hand, and what its writer should know. It writes nothing. */
+export function manualFields(
+  desk: Desk,
+  given: Described,
+  text: string,
+): { fields: Fields; files: string[]; notice?: string } {
+  const agent = roleOf(given.agent) ?? given.agent;
+  // Whatever a reviewer returns is a review, and whatever the executor returns is not.
+  const reply = given.type === "result" || given.type === "review";
+  const type = reply && roleOf(agent) ? (isJudge(agent) ? "review" : "result") : given.type;
+  const brief = readBrief(text);
+  const task = given.task ?? (brief.tasks.length === 1 ? brief.tasks[0] : undefined);
+  const fields: Fields = { ...given, agent, type, task, origin: "manual" };
+  if (given.verdict && type !== "review" && type !== "decision")
+    throw new UsageError(`The ${agent}'s ${type} has no verdict. Leave out --verdict.`);
+  if (isPrompt(fields)) {
+    const to = roleOf(given.to) ?? given.to ?? roleOf(agent);
+    return { fields: { ...fields, to, escalate: brief.escalate }, files: [] };
+  }
+  if (type === "result") {
+    const worktree = relativePath(desk.project.home, desk.project.root);
+    return { fields: { ...fields, escalate: readReport(text).escalate, worktree }, files: [] };
+  }
+  if (type !== "review") return { fields, files: [] };
+  const { verdict, objections, escalate, files, problems } = readReview(text, isJudge(agent) ? agent : "reviewer");
+  // An option may supply the verdict that a reply lacks only if that opens no gate.
+  if (given.verdict && given.verdict !== verdict && (verdict || !given.verdict.startsWith("REQUEST")))
+    throw new UsageError(
+      `--verdict says ${given.verdict}, but the reply ${verdict ? `says ${verdict}` : "has no clear verdict"}. Leave out --verdict, or log the right reply.`,
+    );
+  const trusted = (desk.settings.trustManual && isJudge(agent)) || undefined;
+  const judged = { ...fields, verdict: verdict ?? given.verdict, objections, escalate, trusted };
+  return { fields: judged, files, notice: judged.verdict ? undefined : `This review has no verdict. ${problems[0]}` };
+}
+
+/** With `trustManual`, entries logged by hand bind an approval to content as the hooks would. */
+export async function withScope(desk: Desk, fields: Fields, files: string[]): Promise<Fields> {
+  if (!desk.settings.trustManual || !fields.task || !(fields.trusted || roleOf(fields.to))) return fields;
+  const { coverage, startingPoint, surveyWork } = await import("../gates/scope.ts");
+  const history = taskEntries(desk.project, desk.ledger().tasks.get(fields.task));
+  if (fields.to === "executor")
+    return history.some(({ snapshot }) => snapshot) ? fields : { ...fields, snapshot: await startingPoint(desk) };
+  const last = history.findLast((entry) => isPrompt(entry) || entry.type === "result" || entry.type === "review");
+  const start = fields.trusted && last?.to === fields.agent && last.scope ? last : await surveyWork(desk, history);
+  if (!fields.trusted) return { ...fields, snapshot: start.snapshot, scope: start.scope };
+  return { ...fields, ...(await coverage(desk.project, start, files)) };
+}
