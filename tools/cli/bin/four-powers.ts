@@ -1,2 +1,3 @@
 #!/usr/bin/env node
-void import("../four-powers.ts").then(({ main }) => main());
+// Clients call the hook many times in a session, so it does without the command line's parser.
+void (process.argv[2] === "hook" ? import("../hook.ts") : import("../four-powers.ts")).then(({ main }) => main());

@@ -1,0 +1,76 @@
+import { isPrompt, isReply } from "../gates/fold.ts";
+import { type Desk, record } from "../gates/record.ts";
+import { coverage } from "../gates/scope.ts";
+import { openBlockers } from "../gates/task.ts";
+import { marksResolved } from "../gates/verdicts.ts";
+import { relativePath, sha256 } from "../platform/files.ts";
+import type { Entry, Fields } from "../protocol/entry.ts";
+import type { Failure, HookAnswer, Reply } from "../protocol/hook.ts";
+import { type Review, readReport, readReview } from "../protocol/reply.ts";
+import { gatesOn } from "../protocol/settings.ts";
+import { isJudge, roleOf } from "../protocol/words.ts";
+import type { Attempt } from "./prompt.ts";
+import { findThread, newTokens, promptInHand, type Thread } from "./thread.ts";
+
+const MAX_SENT_BACK = 2;
+
+/** Archives a reply, or sends it back if it breaks its role's format. */
+export async function onReply(desk: Desk, event: Reply, attempt: Attempt): Promise<HookAnswer> {
+  const thread = findThread(desk, event.thread, roleOf(event.agent) !== undefined);
+  const last = thread.at(-1);
+  // Some clients announce one reply several times.
+  if (last && isReply(last) && last.sha256 === sha256(event.text)) return {};
+  const prompt = promptInHand(thread);
+  const agent = prompt?.to ?? roleOf(event.agent) ?? event.agent;
+  const fields = { ...common(thread, event), agent, effort: event.effort };
+  const review = isJudge(agent) ? readReview(event.text, agent) : undefined;
+  const report = agent === "executor" ? readReport(event.text) : undefined;
+  const problems = review ? [...review.problems, ...silences(desk, review, prompt)] : (report?.problems ?? []);
+
+  if (problems.length > 0 && event.waiting) record(desk, { ...fields, type: "note" }, event.text);
+  else if (problems.length > 0 && maySendBack(desk, thread, event)) {
+    record(desk, { ...fields, type: "draft", summary: `Sent back. ${problems.join(" ")}` }, event.text);
+    return { refuse: `Your reply was not delivered. ${problems.join(" ")} Send the whole reply again.` };
+  } else if (event.preview) return {};
+  else if (review) {
+    const { objections, escalate, files } = review;
+    const verdict = review.problems.length === 0 ? review.verdict : undefined;
+    const covered = prompt && (await attempt(() => coverage(desk.project, prompt, files)));
+    const judged = { verdict, objections, escalate, scope: covered?.scope, flaw: covered?.flaw ?? prompt?.flaw };
+    record(desk, { ...fields, type: "review", ...judged }, event.text);
+  } else {
+    const worktree = relativePath(desk.project.home, desk.project.root);
+    record(desk, { ...fields, type: "result", escalate: report?.escalate, worktree }, event.text);
+  }
+  return {};
+}
+
+export function onFailure(desk: Desk, event: Failure): HookAnswer {
+  const thread = findThread(desk, event.thread);
+  const agent = thread.findLast(isPrompt)?.to;
+  if (agent && thread.at(-1)?.type !== "failure")
+    record(desk, { ...common(thread, event), agent, type: "failure" }, event.reason);
+  return {};
+}
+
+function common(thread: Thread, { thread: id, model, tokens }: Reply | Failure): Omit<Fields, "agent" | "type"> {
+  const prompt = promptInHand(thread);
+  const used = newTokens(thread, tokens);
+  return { origin: "hook", thread: id, task: prompt?.task, began: prompt?.time, model, tokens: used };
+}
+
+/** The client's own guard against loops misses some, so the count comes from the archive. */
+function maySendBack({ settings }: Desk, thread: Thread, { final }: Reply): boolean {
+  const since = thread.findLastIndex(isPrompt);
+  const drafts = thread.slice(since + 1).filter(({ type }) => type === "draft");
+  return gatesOn(settings) && !final && drafts.length < MAX_SENT_BACK;
+}
+
+/** An approval that skips a blocker would not count. Asking now is cheaper than a second review. */
+function silences(desk: Desk, review: Review, prompt: Entry | undefined): string[] {
+  const task = review.verdict === "APPROVE" && prompt?.task && desk.ledger().tasks.get(prompt.task);
+  if (!task) return [];
+  return openBlockers(task)
+    .filter(({ id, raised }) => raised < prompt.time && !marksResolved(review, id))
+    .map(({ id }) => `It approves without a line "${id}: resolved" and the evidence. If ${id} stands, do not approve.`);
+}
