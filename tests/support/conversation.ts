@@ -5,8 +5,7 @@ import { folder } from "./scratch.ts";
 import { report } from "./words.ts";
 
 /** Calls the built hook as Claude Code does, with the files that the client keeps of its subagents. */
-export function conversation(repo, env = {}) {
-  const id = randomUUID();
+export function conversation(repo, env = {}, id = randomUUID()) {
   const home = join(folder(), id);
   mkdirSync(join(home, "subagents"), { recursive: true });
   const payload = (event, fields) =>
