@@ -1,0 +1,33 @@
+import { basename } from "node:path";
+import type { Command } from "commander";
+import { relativePath } from "../platform/files.ts";
+import { shellQuote } from "../platform/text.ts";
+import { CLIENTS } from "../protocol/words.ts";
+import type { Audience } from "../seats/sitting.ts";
+import { warn } from "./output.ts";
+
+/** The flags that `room` and `committee` share. */
+export function seatFlags(command: Command, budget: string): Command {
+  return command
+    .option("--model <name>", "the model of every strong call (default: opus in Claude Code)")
+    .option("--client <name>", `${CLIENTS.join(", ")} (default: the one that runs this, or the only one installed)`)
+    .option("--budget <dollars>", `stop with a partial result at this cost (default: ${budget})`)
+    .option("--resume [id]", "continue where it stopped (default: the newest)")
+    .option("--json", "print the result as JSON");
+}
+
+/** Turns a signal, or the loss of whoever reads the output, into an orderly end, so that no seat spends on unseen. */
+export function audience(name: string, silent = false): Audience {
+  const ending = new AbortController();
+  const end = (cause: string) => (): void => ending.abort(new Error(cause));
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, end("Interrupted."));
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", end("The output was closed."));
+  return { signal: ending.signal, tell: silent ? () => {} : warn, command: `${spelling()} ${name}` };
+}
+
+function spelling(): string {
+  const script = process.argv[1] ?? "";
+  if (basename(script) === "four-powers") return "four-powers";
+  const near = relativePath(process.cwd(), script);
+  return `node ${shellQuote(near.length < script.length ? near : script)}`;
+}

@@ -1,0 +1,54 @@
+import { existsSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
+import { UsageError } from "../platform/errors.ts";
+import type { Driver } from "../protocol/seat.ts";
+import { CLIENTS, type Client } from "../protocol/words.ts";
+
+export type Drivers = Map<Client, Driver>;
+
+export async function loadDrivers(): Promise<Drivers> {
+  const load = async (name: Client) => [name, (await import(`../clients/${name}/seat.ts`)).driver as Driver] as const;
+  const loaded = await Promise.allSettled(CLIENTS.map(load));
+  return new Map(loaded.flatMap((result) => (result.status === "fulfilled" ? [result.value] : [])));
+}
+
+export function clientNamed(name: string): Client {
+  const client = CLIENTS.find((known) => known === name.trim().toLowerCase());
+  if (client) return client;
+  throw new UsageError(`"${name}" is not a client. Choose from: ${CLIENTS.join(", ")}.`);
+}
+
+/** The client that started this command, or else the only one. It never guesses, since that would pick a vendor. */
+export function defaultClient(drivers: Drivers): Client {
+  const where = (test: (driver: Driver) => boolean): Client[] =>
+    [...drivers].filter(([, driver]) => test(driver)).map(([name]) => name);
+  const hosts = where((driver) => driver.isHost());
+  const [only, ...others] = hosts.length > 0 ? hosts : where(isInstalled);
+  if (!only) throw new UsageError("No agent client is on PATH. Install Claude Code, Codex or OpenCode, and log in.");
+  if (others.length === 0) return only;
+  const choices = [only, ...others].map((name) => `--client ${name}`).join(" or ");
+  throw new UsageError(`More than one client could run this. Say which may see the project: ${choices}.`);
+}
+
+/** The driver of a client that can run here and now. */
+export function readyDriver(drivers: Drivers, client: Client): Driver {
+  const driver = drivers.get(client);
+  if (driver && isInstalled(driver)) return driver;
+  throw new UsageError(`"${client}" is not on PATH. Install it and log in, or name another client with --client.`);
+}
+
+export function refuseSandbox(drivers: Drivers): void {
+  for (const [name, driver] of drivers) {
+    const denied = driver.sandboxDenies?.();
+    if (!denied) continue;
+    throw new UsageError(
+      `The ${name} sandbox denies ${denied}, which the seats need. Run this command outside the sandbox, with the user's approval.`,
+    );
+  }
+}
+
+function isInstalled({ program }: Driver): boolean {
+  const endings = ["", ...(process.env.PATHEXT?.split(";") ?? [])];
+  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+  return folders.some((folder) => endings.some((ending) => existsSync(resolve(folder, program + ending))));
+}

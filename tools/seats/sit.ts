@@ -1,0 +1,60 @@
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { sessionNamed } from "../archive/session.ts";
+import { openDesk } from "../gates/record.ts";
+import { explain, UsageError } from "../platform/errors.ts";
+import { listFolder } from "../platform/files.ts";
+import { withLock } from "../platform/lock.ts";
+import type { Project } from "../platform/project.ts";
+import { loadSettings } from "../protocol/settings.ts";
+import { loadDrivers, refuseSandbox } from "./clients.ts";
+import { type Audience, Sitting, type Terms } from "./sitting.ts";
+import { findThread, type Kind, newThreadId, type Thread } from "./thread.ts";
+
+export interface Summons<Settled> {
+  project: Project;
+  kind: Kind;
+  /** The thread to continue, or true for the newest. */
+  resume?: string | true;
+  audience: Audience;
+  terms(past?: Thread): Settled;
+}
+
+/** Holds a sitting while no other process holds one of its thread, and leaves no process or temporary file behind. */
+export async function sit<Settled extends Terms, T>(
+  { project, kind, resume, audience, terms }: Summons<Settled>,
+  work: (sitting: Sitting<Settled>) => Promise<T>,
+): Promise<T> {
+  const drivers = await loadDrivers();
+  refuseSandbox(drivers);
+  const id = resume ? findThread(project, kind, resume === true ? undefined : resume).id : newThreadId(kind);
+  return withTemporary(`four-powers-${id}`, async (temporary) => {
+    // Read again, since another run may have added to it while this one waited.
+    const past = resume ? findThread(project, kind, id) : undefined;
+    const desk = openDesk(project, await loadSettings(project), past && sessionNamed(project, past.opening.session));
+    const sitting = new Sitting(terms(past), { id, past, desk, drivers, audience, temporary });
+    try {
+      return await work(sitting);
+    } catch (error) {
+      if (error instanceof UsageError || !sitting.archived) throw error;
+      throw new Error(`${explain(error)} To continue: ${audience.command} --resume ${id}`, { cause: error });
+    } finally {
+      await sitting.close();
+    }
+  });
+}
+
+function withTemporary<T>(name: string, work: (folder: string) => Promise<T>): Promise<T> {
+  const remove = (folder: string): void => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  return withLock(join(tmpdir(), name), async () => {
+    // Only a run that was killed outright leaves such a folder.
+    for (const left of listFolder(tmpdir())) if (left.startsWith(`${name}-`)) remove(join(tmpdir(), left));
+    const folder = realpathSync(mkdtempSync(join(tmpdir(), `${name}-`)));
+    try {
+      return await work(folder);
+    } finally {
+      remove(folder);
+    }
+  });
+}
