@@ -1,0 +1,65 @@
+import type { Command } from "commander";
+import { relativePath } from "../../platform/files.ts";
+import { findProject } from "../../platform/project.ts";
+import { oneLine } from "../../platform/text.ts";
+import { DEFAULTS, METHODS, readGiven } from "../../room/config.ts";
+import { holdRoom, isComplete } from "../../room/room.ts";
+import type { Turn } from "../../room/transcript.ts";
+import type { PersonaRef } from "../../seats/personas.ts";
+import { print, printJson, warn } from "../output.ts";
+import { collect, examples } from "../program.ts";
+import { audience, seatFlags } from "../seated.ts";
+
+interface Flags {
+  persona?: string[];
+  web: boolean;
+  brief?: boolean;
+  json?: boolean;
+  resume?: string | true;
+}
+
+export function define(command: Command): void {
+  command
+    .argument("[goal...]", "the question, or one JSON object (also read from ROOM_CONFIG); with --resume, a correction")
+    .option("--method <name>", `${METHODS.join(", ")} (default: ${DEFAULTS.method})`)
+    .option("--agents <count>", `how many speakers (default: ${DEFAULTS.agents})`)
+    .option("--max-turns <count>", `the most turns, openings included (default: ${DEFAULTS.maxTurns})`)
+    .option("--threshold <0..1>", `how sure the check must be of a consensus (default: ${DEFAULTS.threshold})`)
+    .option("--persona <who>", 'a persona\'s name or file, or "Name: description"; may be repeated', collect)
+    .option("--no-web", "no web search or fetch")
+    .option("--brief", "show one line a turn")
+    .option("--silent", "show only the synthesis");
+  examples(
+    seatFlags(command, `${DEFAULTS.budget}`),
+    'four-powers room "Should we move our tooling to Bun?" --method parallel --persona security',
+    'four-powers room --resume "We must still support Windows."',
+  ).action(run);
+}
+
+async function run(words: string[], { persona, web, brief, json, resume, ...flags }: Flags): Promise<void> {
+  // What follows --resume is a correction unless it is one word, as an ID is.
+  const corrects = typeof resume === "string" && /\s/.test(resume);
+  const argument = [...(corrects ? [resume] : []), ...words].join(" ");
+  const options = { ...flags, personas: persona?.map(personaRef), web: web ? undefined : false };
+  const given = await readGiven(argument, options, resume ? undefined : process.env.ROOM_CONFIG);
+  const listeners = audience("room", given.silent);
+  const show = json ? warn : print;
+  const onTurn = ({ speaker, position, text }: Turn, number: number): void => {
+    if (given.silent) return;
+    show(brief ? `${number}. ${speaker}: ${oneLine(position)}` : `### ${number}. ${speaker}\n\n${text}\n`);
+  };
+  const result = await holdRoom(findProject(), given, corrects || resume, { ...listeners, onTurn });
+  if (result.outcome === "failed") process.exitCode = 1;
+  if (json) return printJson(result);
+  const again = `${listeners.command} --resume ${result.thread}`;
+  const more = result.outcome === "budget" ? " --budget <dollars>" : "";
+  const next = isComplete(result) ? `To correct it: ${again} "<correction>"` : `To continue: ${again}${more}`;
+  print(
+    `${brief && !given.silent ? "\n" : ""}${result.synthesis}\n\nArchive: ${relativePath(process.cwd(), result.archive)}\n${next}`,
+  );
+}
+
+function personaRef(text: string): PersonaRef {
+  const [, name, description] = /^(?!expert:)([^:]+):\s+(\S.*)$/is.exec(text) ?? [];
+  return name && description ? { name, description } : text;
+}
