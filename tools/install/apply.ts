@@ -3,18 +3,13 @@ import { basename, dirname, join, resolve } from "node:path";
 import { explain, UsageError } from "../platform/errors.ts";
 import { ifPresent, listFolder, writeAtomic } from "../platform/files.ts";
 import type { Target } from "./client.ts";
-import { destination, digest, readExact } from "./content.ts";
+import { destination, digest, isExecutable, readExact } from "./content.ts";
 import { type Manifest, manifestPath, renderManifest, type Trace } from "./manifest.ts";
 import type { Step } from "./plan.ts";
 
 export function changes(root: string, step: Step): boolean {
   const lacksMode = (): boolean => !isExecutable(resolve(root, step.path));
   return step.before !== step.after || (step.executable === true && lacksMode());
-}
-
-/** Windows has no such mode, and there git runs any hook. */
-export function isExecutable(path: string): boolean {
-  return process.platform === "win32" || ((ifPresent(() => statSync(path).mode) ?? 0) & 0o100) !== 0;
 }
 
 export function backupPath({ path, before = "" }: Step, folder: string): string {

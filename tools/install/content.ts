@@ -35,3 +35,13 @@ export function destination(path: string): string {
   const isLink = ifPresent(() => lstatSync(path).isSymbolicLink());
   return isLink ? destination(resolve(folder, readlinkSync(path))) : join(folder, basename(path));
 }
+
+/** Whether a script or a settings file has this word outside its `#` comments. */
+export function mentions(text: string | undefined, word: string): boolean {
+  return (text ?? "").split("\n").some((line) => line.replace(/(^|\s)#.*/, "").includes(word));
+}
+
+/** Windows has no such mode, and there git runs any hook. */
+export function isExecutable(path: string): boolean {
+  return process.platform === "win32" || ((ifPresent(() => statSync(path).mode) ?? 0) & 0o100) !== 0;
+}

@@ -12,10 +12,10 @@ import { STARTER_STATE } from "./starters.ts";
 
 export async function gitHookChecks(project: Required<Project>, script: string): Promise<Check[]> {
   const places = await hookPlaces(project, script);
-  const wired = places.map(({ event, file, active, manual }) =>
+  const wired = places.map(({ event, file, state, manual }) =>
     check(
       `git runs the check at ${event}`,
-      !active && `${file} does not call ${script}.`,
+      state !== "active" && `${file} does not call ${script}.`,
       manual ?? `Run "${KIT} init".`,
     ),
   );

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isInside, readText, relativePath } from "../platform/files.ts";
 import type { Project } from "../platform/project.ts";
 import { findBlock, withBlock, withoutBlock } from "./block.ts";
-import { destination, digest, readExact } from "./content.ts";
+import { destination, digest, mentions, readExact } from "./content.ts";
 import { GIT_EVENTS, HOOK, HOOK_ASIDE, hookPlaces } from "./hook-places.ts";
 import type { Manifest } from "./manifest.ts";
 import type { Step } from "./plan.ts";
@@ -26,9 +26,9 @@ export async function wireHook(
 ): Promise<{ steps: Step[]; manual: string[] }> {
   const { root } = project;
   const places = await hookPlaces(project, script);
-  const open = places.filter(({ active, manual }) => !active && !manual).map(({ file }) => file);
+  const open = places.filter(({ state }) => state === "open").map(({ file }) => file);
   // husky takes over from .git/hooks at the next "npm install", so its files get the line even before that.
-  const later = huskyFiles(root).filter((file) => !readText(file)?.includes(script));
+  const later = huskyFiles(root).filter((file) => !mentions(readText(file), script));
   const own = destination(join(root, script));
   const files = [...new Set([...open, ...later].map(destination))].filter((file) => file !== own);
   const steps = files.map((file): Step => {
@@ -43,7 +43,8 @@ export async function wireHook(
 export async function unwireHook(project: Required<Project>, script: string, sharedToo: boolean): Promise<Step[]> {
   const { root, gitDir } = project;
   const places = (await hookPlaces(project, script)).map(({ file }) => file);
-  const own = GIT_EVENTS.map((event) => join(gitDir, "hooks", event));
+  // A hook manager that came after us has moved our file to one of these names.
+  const own = GIT_EVENTS.flatMap((event) => ["", ".legacy", ".old"].map((end) => join(gitDir, "hooks", event + end)));
   const files = [...new Set([...places, ...own, ...huskyFiles(root)].map(destination))];
   return files.flatMap((file) => {
     const isOurs = isInside(gitDir, file) ? sharedToo : isInside(root, file);

@@ -3,101 +3,76 @@ import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { isInside, readText } from "../platform/files.ts";
 import { gitAnswer } from "../platform/git.ts";
 import type { Project } from "../platform/project.ts";
-import { isExecutable } from "./apply.ts";
-import { destination } from "./content.ts";
+import { destination, isExecutable, mentions } from "./content.ts";
+import { lefthookConfigs, lefthookItems, lefthookLines, lefthookRuns } from "./lefthook.ts";
 
 export const HOOK = ".githooks/pre-commit";
 /** Our script's name where the user has a `.githooks/pre-commit` of their own. */
 export const HOOK_ASIDE = ".githooks/four-powers";
 export const GIT_EVENTS = ["pre-commit", "pre-merge-commit"];
 
-const SHELL_SCRIPT = /^(#!.*\b(ba|da|k|z)?sh\b.*\n|(?!#!)[^\0\ufffd]*$)/;
-const LEFTHOOK = ["lefthook", ".lefthook", ".config/lefthook"].flatMap((name) =>
-  ["", "-local"].flatMap((local) => ["yml", "yaml", "toml", "json", "jsonc"].map((end) => `${name}${local}.${end}`)),
-);
+const SHELL_SCRIPT = /^(#!.*\b(ba|da|k|z)?sh\b.*\n|(?!#!))[^\0\ufffd]*$/;
 
 /** How one of git's events reaches our script in this clone. */
 export interface HookPlace {
   event: string;
-  /** The file that git, or husky, runs. */
+  /** The file that git runs, or that a hook manager runs for it. */
   file: string;
-  active: boolean;
-  /** What the user must do, if the file is not ours to change. */
+  /** `open`: our lines can go in the file. `planned`: `init` joins by other means. `closed`: only the user can act. */
+  state: "active" | "open" | "planned" | "closed";
+  /** What the user must do, if it is closed. */
   manual?: string;
 }
 
-/** We never set `core.hooksPath`, since that would turn off every other hook. We join the hooks that git already runs. */
-export async function hookPlaces(project: Required<Project>, script: string): Promise<HookPlace[]> {
-  const { root, gitDir } = project;
+type Access = Pick<HookPlace, "state" | "manual">;
+
+/** We never set `core.hooksPath`, which would turn off every other hook. We join the hooks that git already runs. */
+export async function hookPlaces({ root, gitDir }: Required<Project>, script: string): Promise<HookPlace[]> {
   const setting = await gitAnswer(root, ["config", "--show-scope", "--type=path", "--get", "core.hooksPath"]);
   const [, scope, path] = /^(\w+)\t(.*)$/s.exec(setting ?? "") ?? [];
   const folder = path === undefined ? join(gitDir, "hooks") : resolve(root, path);
-  const isHusky = basename(folder) === "_" && (existsSync(join(folder, "h")) || basename(dirname(folder)) === ".husky");
   const isGlobal = path !== undefined && isAbsolute(path) && scope !== "local" && scope !== "worktree";
+  const isHusky = basename(folder) === "_" && (existsSync(join(folder, "h")) || basename(dirname(folder)) === ".husky");
   return GIT_EVENTS.map((event) => {
-    const file = join(isHusky ? dirname(folder) : folder, event);
-    const real = destination(file);
+    const entry = join(folder, event);
+    const file = isHusky ? join(dirname(folder), event) : chained(entry);
     const text = readText(file);
-    const runs = isHusky ? existsSync(join(folder, event)) : isExecutable(file);
-    const place = { event, file, active: runs && (real === destination(join(root, script)) || calls(text, script)) };
-    if (place.active) return place;
-    const add = `add this line near the top of ${file}:\n    [ ! -f ${script} ] || sh ${script} || exit 1`;
-    if (isGlobal || ![root, gitDir].some((top) => isInside(top, real)))
-      return {
-        ...place,
-        manual: `Other repositories may share your ${event} hook, so it is left alone. Yourself, ${add}`,
-      };
-    const managed = managedPlace(root, place, text, script);
-    if (managed) return managed;
-    if (isHusky && !runs) return { ...place, manual: `husky is not set up in this clone. Run "npx husky".` };
-    if (text === undefined || isHusky) return place;
-    if (!SHELL_SCRIPT.test(text))
-      return {
-        ...place,
-        manual: `${file} is no shell script. Make it run this, and fail when it fails:\n    sh ${script}`,
-      };
-    if (runs || calls(text, script) || real === destination(join(root, script))) return place;
-    return { ...place, manual: `${file} is turned off. Delete it or make it executable, then run init again.` };
+    const isWired = mentions(text, script) || destination(file) === destination(join(root, script));
+    const runs = isExecutable(isHusky ? entry : file);
+    const access = (): Access => {
+      if (isWired && runs) return { state: "active" };
+      const isLefthooks = /call_lefthook|lefthook run/.test(text ?? "") && !isHusky;
+      if (isLefthooks) return throughLefthook(root, event, script, runs);
+      if (isGlobal || ![root, gitDir].some((top) => isInside(top, destination(file))))
+        return closed(
+          `Other repositories may share ${file}, so it is left alone. Add this line near its top:\n` +
+            `    [ ! -f ${script} ] || sh ${script} || exit 1`,
+        );
+      if (isHusky) return runs ? { state: "open" } : closed('husky is not set up in this clone. Run "npx husky".');
+      if (text === undefined || isWired) return { state: "open" };
+      if (!SHELL_SCRIPT.test(text))
+        return closed(`${file} is not a shell script. Make it run this, and fail when that fails:\n    sh ${script}`);
+      return runs
+        ? { state: "open" }
+        : closed(`${file} is turned off. Delete it or make it executable, then run init.`);
+    };
+    return { event, file, ...access() };
   });
 }
 
-/** These tools write their hook files anew, so a line of ours would not last there. It belongs in their settings. */
-function managedPlace(root: string, place: HookPlace, text: string | undefined, script: string): HookPlace | undefined {
-  const { event } = place;
-  const managers = [
-    {
-      configs: LEFTHOOK,
-      sign: /call_lefthook|lefthook run/,
-      lines: `${event}:\n  commands:\n    four-powers:\n      run: sh ${script}`,
-      install: "lefthook install",
-    },
-    {
-      configs: [".pre-commit-config.yaml"],
-      sign: /generated by (pre-commit|prek)/i,
-      lines:
-        `- repo: local\n  hooks:\n    - { id: four-powers, name: four-powers, entry: sh ${script},\n` +
-        `        language: system, pass_filenames: false, always_run: true, stages: [${GIT_EVENTS.join(", ")}] }`,
-      install: `pre-commit install -t ${event}`,
-    },
-  ];
-  for (const { configs, sign, lines, install } of managers) {
-    const present = configs.filter((config) => existsSync(join(root, config)));
-    const isInstalled = sign.test(text ?? "");
-    if (!isInstalled && !(event === "pre-commit" && present.length > 0)) continue;
-    const names = (config: string): boolean => {
-      const settings = readText(join(root, config));
-      return calls(settings, script) && (event === "pre-commit" || calls(settings, event));
-    };
-    if (present.some(names))
-      return isInstalled && isExecutable(place.file)
-        ? { ...place, active: true }
-        : { ...place, manual: `Run "${install}".` };
-    const config = present[0] ?? configs[0];
-    return { ...place, manual: `Add this to ${config}, then run "${install}":\n${lines.replace(/^/gm, "    ")}` };
-  }
-  return undefined;
+/** The pre-commit framework writes its hook anew, and first runs the hook that it found there, under this name. */
+function chained(hook: string): string {
+  return readText(hook)?.includes("generated by pre-commit") && isExecutable(hook) ? `${hook}.legacy` : hook;
 }
 
-function calls(text: string | undefined, word: string): boolean {
-  return (text ?? "").split("\n").some((line) => line.replace(/(^|\s)#.*/, "").includes(word));
+function throughLefthook(root: string, event: string, script: string, runs: boolean): Access {
+  if (!runs) return closed('Run "lefthook install".');
+  if (lefthookRuns(root, event, script)) return { state: "active" };
+  if (event === "pre-commit" && lefthookItems(root, script).length > 0) return { state: "planned" };
+  const [config = "lefthook.yml"] = lefthookConfigs(root);
+  return closed(`Add this to ${config}:\n${lefthookLines(event, script).replace(/^/gm, "    ")}`);
+}
+
+function closed(manual: string): Access {
+  return { state: "closed", manual };
 }

@@ -8,6 +8,7 @@ import { installerOf } from "./clients.ts";
 import { destination, readExact } from "./content.ts";
 import { hookScript } from "./git-hook.ts";
 import { HOOK } from "./hook-places.ts";
+import { lefthookItems } from "./lefthook.ts";
 import type { Manifest } from "./manifest.ts";
 import { planFile, type Step } from "./plan.ts";
 import type { Site } from "./site.ts";
@@ -16,7 +17,7 @@ import { shipped, sourceFor } from "./source.ts";
 /** All that the kit wants in place for these clients, apart from the bundles. */
 export async function wantedItems(site: Site, clients: Client[], manifest?: Manifest): Promise<Item[]> {
   const settings = await loadSettings(site.settings);
-  const items = site.project ? sharedItems(hookScript(site.root, manifest)) : [];
+  const items = site.project ? sharedItems(site.root, hookScript(site.root, manifest)) : [];
   for (const client of clients)
     items.push(...(await installerOf(client)).items(site, sourceFor(client, site, settings, manifest)));
   return items.map((item) => ({ ...item, path: spell(site.root, item.path) }));
@@ -41,7 +42,7 @@ export function spell(root: string, path: string): string {
   return isInside(root, file) ? relativePath(root, file) : file;
 }
 
-function sharedItems(script: string): Item[] {
+function sharedItems(root: string, script: string): Item[] {
   const attributes = [
     `/${LOG_FILE} merge=union`,
     `/${script} text eol=lf`,
@@ -55,5 +56,6 @@ function sharedItems(script: string): Item[] {
     { kind: "file", path: script, content: shipped(HOOK), executable: true },
     // In this file the last rule wins, so at the top ours override none of the user's.
     { kind: "block", path: ".gitattributes", content: attributes.join("\n"), first: true },
+    ...lefthookItems(root, script),
   ];
 }
