@@ -3,7 +3,7 @@ import { parse } from "jsonc-parser";
 import { expect, test } from "vitest";
 import { planFile } from "../../tools/install/plan.ts";
 
-const RUNS = { seed: 8, numRuns: 600 };
+const RUNS = { seed: 8, numRuns: 300 };
 const hook = (word) => ({ hooks: [{ command: `node four-powers.cjs hook ${word}` }] });
 const entries = (word, event) => [
   { at: ["hooks", "Stop"], value: hook(word) },

@@ -82,6 +82,7 @@ describe("init again", () => {
     await init(repo);
     const before = tree(repo.dir, /\.lock$/);
     rmSync(repo.path("tools/session/four-powers.lock"));
+    expect((await installed(repo, "init")).stderr).toContain("four-powers.lock is missing");
     await init(repo);
     expect(tree(repo.dir, /\.lock$/)).toEqual(before);
     await uninstall(repo);
@@ -122,7 +123,9 @@ describe("a run that is killed is finished by the next", () => {
       await prepare(repo);
       if (!(await killedAt(repo, command, Math.ceil(kills ** 1.7)))) break;
       expect((await succeeds(repo.kit(command))).stdout).not.toContain("Kept");
-      expect(tree(repo.dir)).toEqual(tree(whole.dir));
+      // Killed before it has a manifest, a run cannot note that it made the manifest's folder.
+      const skip = kills === 0 ? /four-powers\.lock$/ : undefined;
+      expect(tree(repo.dir, skip)).toEqual(tree(whole.dir, skip));
     }
     expect(kills).toBeGreaterThan(3);
   });

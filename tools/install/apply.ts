@@ -50,8 +50,9 @@ export function applySteps(target: Target, steps: Step[], backups: string, previ
   for (const step of due) {
     const path = destination(resolve(root, step.path));
     if (step.backup) writeAtomic(backupPath(step, backups), step.before ?? "");
+    const mode = step.executable && !isExecutable(path) ? 0o755 : undefined;
     if (step.after === undefined) rmSync(path, { force: true });
-    else if (step.after !== step.before) writeAtomic(path, step.after, step.executable ? 0o755 : undefined);
+    else if (step.after !== step.before) writeAtomic(path, step.after, mode);
     else chmodSync(path, 0o755);
   }
   if (!next) rmSync(file, { force: true });

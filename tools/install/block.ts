@@ -47,7 +47,7 @@ export function withBlock(text: string, path: string, content: string, first = f
 export function withoutBlock(text: string, { start, end }: Found, gap = ""): string {
   const [above, below] = [text.slice(0, start), text.slice(end)];
   const spelt = gap.replaceAll("\n", lineEnd(text));
-  const isOurs = below === "" && above.endsWith(gap.length === 1 ? spelt + spelt : spelt);
+  const isOurs = below === "" && above.endsWith(gap.length === 1 ? `\n${spelt}` : spelt);
   return above.slice(0, above.length - (isOurs ? spelt.length : 0)) + below;
 }
 

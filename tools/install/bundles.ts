@@ -1,24 +1,28 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "../platform/errors.ts";
 import { listFolder, readText } from "../platform/files.ts";
 import type { OwnFile, Target } from "./client.ts";
 import { digest } from "./content.ts";
-import { type Manifest, readManifest } from "./manifest.ts";
+import { MANIFEST, type Manifest, readManifest } from "./manifest.ts";
 
 /** The folder may be shared with the user's own tools, whose licences these are not. */
-const RENAMED: Record<string, string> = { "LICENSES.txt": "lib-LICENSES.txt" };
+const LICENCES = "lib-LICENSES.txt";
 
 export const FROM_PACKAGE = "Run init the way you first installed the kit, or restore the file from git.";
 
 /** The files beside the running script, which is either the package's or an installed copy. */
 export function bundleItems({ bundles }: Target): OwnFile[] {
   const installed = readManifest({ scope: "user", root: __dirname, bundles: "." });
+  // Without its manifest, an installed copy cannot tell its own files from the user's beside them.
+  if (!installed && existsSync(join(__dirname, LICENCES)))
+    throw new UsageError(`${join(__dirname, MANIFEST)} is missing. ${FROM_PACKAGE}`);
   const [damaged] = installed ? damagedBundles(__dirname, installed) : [];
   if (damaged) throw new UsageError(`${join(__dirname, damaged)} is missing or changed. ${FROM_PACKAGE}`);
   const names = installed ? bundleNames(installed).map(([name]) => name) : listFolder(__dirname).filter(isBundle);
   return names.map((name) => ({
     kind: "file",
-    path: `${bundles}/${RENAMED[name] ?? name}`,
+    path: `${bundles}/${name === "LICENSES.txt" ? LICENCES : name}`,
     content: readText(join(__dirname, name)) ?? "",
     generated: true,
   }));
@@ -39,5 +43,5 @@ function bundleNames({ files }: Manifest): [string, string | undefined][] {
 }
 
 function isBundle(name: string): boolean {
-  return name.endsWith(".cjs") || name.endsWith("LICENSES.txt");
+  return name.endsWith(".cjs") || name === "LICENSES.txt";
 }

@@ -33,7 +33,7 @@ export async function wireHook(
   const files = [...new Set([...open, ...later].map(destination))].filter((file) => file !== own);
   const steps = files.map((file): Step => {
     const before = readExact(file);
-    const after = withBlock(before ?? NEW_HOOK, file, callLines(script), true);
+    const after = withBlock(unwired(before ?? NEW_HOOK, file), file, callLines(script), true);
     const isHuskys = huskyFiles(root).includes(file) && before !== undefined;
     return { path: shown(root, file), before, after, executable: !isHuskys };
   });
@@ -50,8 +50,7 @@ export async function unwireHook(project: Required<Project>, script: string, sha
     const isOurs = isInside(gitDir, file) ? sharedToo : isInside(root, file);
     if (!isOurs || !findBlock(readText(file) ?? "", file)) return [];
     const before = readExact(file) ?? "";
-    const found = findBlock(before, file);
-    const after = found ? withoutBlock(before, found) : before;
+    const after = unwired(before, file);
     return [{ path: shown(root, file), before, after: digest(after) === digest(NEW_HOOK) ? undefined : after }];
   });
 }
@@ -63,6 +62,11 @@ function callLines(script: string): string {
     '[ -f "$four_powers" ] || four_powers="$(git rev-parse --git-common-dir)/../$four_powers"',
     '[ ! -f "$four_powers" ] || sh "$four_powers" || exit 1',
   ].join("\n");
+}
+
+function unwired(text: string, file: string): string {
+  const found = findBlock(text, file);
+  return found ? withoutBlock(text, found) : text;
 }
 
 function huskyFiles(root: string): string[] {

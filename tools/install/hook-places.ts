@@ -37,7 +37,7 @@ export async function hookPlaces({ root, gitDir }: Required<Project>, script: st
     const entry = join(folder, event);
     const file = isHusky ? join(dirname(folder), event) : chained(entry);
     const text = readText(file);
-    const isWired = mentions(text, script) || destination(file) === destination(join(root, script));
+    const isWired = mentions(reachable(text), script) || destination(file) === destination(join(root, script));
     const runs = isExecutable(isHusky ? entry : file);
     const access = (): Access => {
       if (isWired && runs) return { state: "active" };
@@ -58,6 +58,12 @@ export async function hookPlaces({ root, gitDir }: Required<Project>, script: st
     };
     return { event, file, ...access() };
   });
+}
+
+/** A script up to the line where it always ends. */
+function reachable(text = ""): string {
+  const last = /^(exit\b|exec +[^\s\d<>]).*/m.exec(text);
+  return last ? text.slice(0, last.index + last[0].length) : text;
 }
 
 /** The pre-commit framework writes its hook anew, and first runs the hook that it found there, under this name. */

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { UsageError } from "../platform/errors.ts";
 import { isInside } from "../platform/files.ts";
@@ -5,7 +6,9 @@ import { withLock } from "../platform/lock.ts";
 import { CLIENTS, type Client } from "../protocol/words.ts";
 import { applySteps, changes, checkWritable, missingFolders } from "./apply.ts";
 import { bundleItems } from "./bundles.ts";
+import type { Item } from "./client.ts";
 import { detectClients } from "./clients.ts";
+import { digest } from "./content.ts";
 import { hookScript, unwireHook, wireHook } from "./git-hook.ts";
 import { type Manifest, readManifest } from "./manifest.ts";
 import type { Step } from "./plan.ts";
@@ -72,7 +75,7 @@ async function planInstall(site: Site, clients: Client[], previous?: Manifest): 
       `Version ${previous.version} is installed, and this is the older ${KIT_VERSION}. Run "${site.init}", or uninstall first.`,
     );
   const items = [...bundleItems(site), ...(await wantedItems(site, clients, previous))];
-  const files = await survey(root, items, previous?.files);
+  const files = await survey(root, items, previous?.files ?? presumedTraces(site, items));
   const hook = project ? await wireHook(project, hookScript(root, previous)) : { steps: [], manual: [] };
   const traced = files.filter(({ trace }) => trace);
   const made = traced.flatMap(({ path }) => missingFolders(resolve(root, path)).map((folder) => spell(root, folder)));
@@ -85,4 +88,10 @@ async function planInstall(site: Site, clients: Client[], previous?: Manifest): 
     files: Object.fromEntries(files.flatMap(({ path, trace }) => (trace ? [[path, trace]] : []))),
   };
   return { next, steps: [...files, ...(project ? starterSteps(root) : []), ...hook.steps], manual: hook.manual };
+}
+
+/** Where the bundles are there and the manifest has been lost, the files that match ours are ours. */
+function presumedTraces({ root, bundles }: Site, items: Item[]): Manifest["files"] {
+  const files = existsSync(resolve(root, bundles, "lib-kit.cjs")) ? items.filter((item) => item.kind === "file") : [];
+  return Object.fromEntries(files.map(({ path, content }) => [path, { kind: "file", digests: [digest(content)] }]));
 }
