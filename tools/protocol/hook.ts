@@ -22,6 +22,8 @@ export interface Delegation {
   caller?: string;
   /** A model or effort that the caller asks for in place of the agent's own. */
   override?: string;
+  /** The client hides the prompt, so `prompt` only says so. This tells the caller how to give one that can be checked. */
+  unreadable?: string;
 }
 
 export interface FollowUp {
@@ -29,6 +31,7 @@ export interface FollowUp {
   thread: string;
   prompt: string;
   caller?: string;
+  unreadable?: string;
 }
 
 export interface Reply {
