@@ -140,7 +140,7 @@ test("a teammate's clone is told the one command, which changes no tracked file"
 test("a linked worktree is guarded before the kit is committed, and can hold the install itself", async () => {
   const repo = repository(undefined, join(folder(), "My Work/it's here"));
   const linked = place(join(folder(), "it's linked"), repo.env);
-  repo.git("worktree", "add", "-q", linked.dir);
+  repo.git("worktree", "add", "-q", "-b", "side", linked.dir);
   await init(repo);
   await expectGuarded(linked);
   rmSync(linked.path("docs"), { recursive: true });

@@ -83,6 +83,7 @@ describe("init again", () => {
     const before = tree(repo.dir, /\.lock$/);
     rmSync(repo.path("tools/session/four-powers.lock"));
     expect((await installed(repo, "init")).stderr).toContain("four-powers.lock is missing");
+    expect((await repo.kit("uninstall")).stderr).toContain("four-powers.lock is missing");
     await init(repo);
     expect(tree(repo.dir, /\.lock$/)).toEqual(before);
     await uninstall(repo);

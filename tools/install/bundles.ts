@@ -28,6 +28,10 @@ export function bundleItems({ bundles }: Target): OwnFile[] {
   }));
 }
 
+export function hasBundles({ root, bundles }: Target): boolean {
+  return existsSync(join(root, bundles, "lib-kit.cjs"));
+}
+
 /** The names of the bundles in a folder that are not as its manifest says. */
 export function damagedBundles(folder: string, manifest: Manifest): string[] {
   return bundleNames(manifest)

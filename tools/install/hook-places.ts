@@ -4,7 +4,7 @@ import { isInside, readText } from "../platform/files.ts";
 import { gitAnswer } from "../platform/git.ts";
 import type { Project } from "../platform/project.ts";
 import { destination, isExecutable, mentions } from "./content.ts";
-import { lefthookConfigs, lefthookItems, lefthookLines, lefthookRuns } from "./lefthook.ts";
+import { lefthookAdvice, lefthookItems, lefthookRuns } from "./lefthook.ts";
 
 export const HOOK = ".githooks/pre-commit";
 /** Our script's name where the user has a `.githooks/pre-commit` of their own. */
@@ -75,8 +75,7 @@ function throughLefthook(root: string, event: string, script: string, runs: bool
   if (!runs) return closed('Run "lefthook install".');
   if (lefthookRuns(root, event, script)) return { state: "active" };
   if (event === "pre-commit" && lefthookItems(root, script).length > 0) return { state: "planned" };
-  const [config = "lefthook.yml"] = lefthookConfigs(root);
-  return closed(`Add this to ${config}:\n${lefthookLines(event, script).replace(/^/gm, "    ")}`);
+  return closed(lefthookAdvice(root, event, script));
 }
 
 function closed(manual: string): Access {

@@ -1,16 +1,15 @@
-import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { UsageError } from "../platform/errors.ts";
 import { isInside } from "../platform/files.ts";
 import { withLock } from "../platform/lock.ts";
 import { CLIENTS, type Client } from "../protocol/words.ts";
 import { applySteps, changes, checkWritable, missingFolders } from "./apply.ts";
-import { bundleItems } from "./bundles.ts";
+import { bundleItems, hasBundles } from "./bundles.ts";
 import type { Item } from "./client.ts";
 import { detectClients } from "./clients.ts";
 import { digest } from "./content.ts";
 import { hookScript, unwireHook, wireHook } from "./git-hook.ts";
-import { type Manifest, readManifest } from "./manifest.ts";
+import { type Manifest, manifestPath, readManifest } from "./manifest.ts";
 import type { Step } from "./plan.ts";
 import type { Site } from "./site.ts";
 import { starterSteps } from "./starters.ts";
@@ -42,6 +41,10 @@ export function install(site: Site, { clients: named, dryRun }: Options): Promis
 /** Takes out the named clients, or with none the whole kit. */
 export function uninstall(site: Site, { clients: named, dryRun }: Options): Promise<Outcome> {
   return carryOut(site, dryRun, async (previous) => {
+    if (!previous && hasBundles(site))
+      throw new UsageError(
+        `${manifestPath(site)} is missing. Restore it from git, or run init first to make it again.`,
+      );
     const left = previous?.clients.filter((client) => named && !named.includes(client)) ?? [];
     if (left.length > 0) return planInstall(site, left, previous);
     const { project } = site;
@@ -91,7 +94,7 @@ async function planInstall(site: Site, clients: Client[], previous?: Manifest): 
 }
 
 /** Where the bundles are there and the manifest has been lost, the files that match ours are ours. */
-function presumedTraces({ root, bundles }: Site, items: Item[]): Manifest["files"] {
-  const files = existsSync(resolve(root, bundles, "lib-kit.cjs")) ? items.filter((item) => item.kind === "file") : [];
+function presumedTraces(site: Site, items: Item[]): Manifest["files"] {
+  const files = hasBundles(site) ? items.filter((item) => item.kind === "file") : [];
   return Object.fromEntries(files.map(({ path, content }) => [path, { kind: "file", digests: [digest(content)] }]));
 }

@@ -4,24 +4,24 @@ import { UsageError } from "../platform/errors.ts";
 import { lineAt, parseJsonc } from "../platform/jsonc.ts";
 import type { JsonEntry } from "./client.ts";
 import { lineEnd } from "./content.ts";
-import { appendTo, inside, members, nodeAt, removeFrom, withInside } from "./json-text.ts";
+import { appendTo, depthOf, inside, members, nodeAt, removeFrom, withInside } from "./json-text.ts";
 import type { Trace } from "./manifest.ts";
 
 const OUR_HOOK = /four-powers\.cjs\W+(args\W+)?hook\b/;
-const MAX_DEPTH = 200;
+const MAX_DEPTH = 100;
 
 /** Makes a JSON file hold these entries of ours and no others. With none, it undoes what `trace` says was added. */
 export async function settleEntries(
   source: string,
   path: string,
   wanted: JsonEntry[],
-  trace: Trace = {} as Trace,
+  trace?: Trace,
 ): Promise<{ text: string; entries: JsonEntry[]; empty: Record<string, string> }> {
   const mark = source.startsWith("\ufeff") ? "\ufeff" : "";
   let text = source.slice(mark.length);
   await validate(text, path, wanted);
-  const added = trace.entries ?? [];
-  const empty = { ...trace.empty };
+  const added = trace?.entries ?? [];
+  const empty = { ...trace?.empty };
   const missing = wanted.filter((entry) => !find(text, entry));
   for (const entry of missing) text = add(text, entry, empty, added);
   const stale = added.filter((entry) => !has(wanted, entry));
@@ -33,10 +33,9 @@ export async function settleEntries(
 }
 
 async function validate(text: string, path: string, wanted: JsonEntry[]): Promise<void> {
-  await parseJsonc(text, path).catch((error: unknown) => {
-    if (!(error instanceof RangeError)) throw error;
-    throw new UsageError(`${path} is nested far deeper than ${MAX_DEPTH} levels. Repair it and try again.`);
-  });
+  if (depthOf(text) > MAX_DEPTH)
+    throw new UsageError(`${path} is nested over ${MAX_DEPTH} levels deep. Repair it and try again.`);
+  await parseJsonc(text, path);
   const events = members(nodeAt(text, ["hooks"])).map(([event]) => ["hooks", event]);
   for (const keys of [...wanted.map(({ at }) => at), ...(wanted.length > 0 ? events : [])]) {
     for (let depth = 0; depth <= keys.length; depth++) {

@@ -3,10 +3,25 @@ import { lineEnd } from "./content.ts";
 
 // The library's own edits reformat their neighbours and drop comments. These only insert, and each undoes the other.
 
+/** One text is searched many times between two edits. */
+let parsed: { text: string; root?: Node } | undefined;
+
 /** The value at these keys. Of two equal keys the last counts, as it does for the clients. */
 export function nodeAt(text: string, keys: string[]): Node | undefined {
-  const root = parseTree(text, [], { allowTrailingComma: true });
-  return keys.reduce((node, key) => members(node).findLast(([name]) => name === key)?.[1], root);
+  if (parsed?.text !== text) parsed = { text, root: parseTree(text, [], { allowTrailingComma: true }) };
+  return keys.reduce((node, key) => members(node).findLast(([name]) => name === key)?.[1], parsed.root);
+}
+
+export function depthOf(text: string): number {
+  const scanner = createScanner(text, true);
+  let [depth, deepest] = [0, 0];
+  while (scanner.getPosition() < text.length) {
+    scanner.scan();
+    const token = text[scanner.getTokenOffset()];
+    if (token === "[" || token === "{") deepest = Math.max(deepest, ++depth);
+    else if (token === "]" || token === "}") depth--;
+  }
+  return deepest;
 }
 
 export function members(node: Node | undefined): [string, Node][] {

@@ -12,10 +12,6 @@ const CONFIGS = ["", "-local"].flatMap((local) =>
   ),
 );
 
-export function lefthookConfigs(root: string): string[] {
-  return CONFIGS.filter((config) => existsSync(join(root, config)));
-}
-
 /**
  * lefthook writes its hook files anew, so we join through its settings. A new last key is safe in any YAML map that
  * lacks it. Every other case is left to the user.
@@ -34,8 +30,14 @@ export function lefthookItems(root: string, script: string): Item[] {
   ];
 }
 
-export function lefthookLines(event: string, script: string): string {
-  return `${event}:\n  commands:\n    four-powers:\n      run: sh ${script}`;
+/** What to add by hand, in the language of the settings file. */
+export function lefthookAdvice(root: string, event: string, script: string): string {
+  const [config = "lefthook.yml"] = lefthookConfigs(root);
+  const lines = {
+    toml: `[${event}.commands.four-powers]\nrun = "${guardedCall(script)}"`,
+    json: `"${event}": { "commands": { "four-powers": { "run": "${guardedCall(script)}" } } },`,
+  }[/toml|json/.exec(config)?.[0] ?? ""];
+  return `Add this to ${config}:\n${(lines ?? lefthookLines(event, script)).replace(/^/gm, "    ")}`;
 }
 
 /** Whether lefthook's settings run our script at this event. */
@@ -44,4 +46,17 @@ export function lefthookRuns(root: string, event: string, script: string): boole
   if (texts.some((text) => mentions(text, EXTENSION))) texts.push(readText(join(root, EXTENSION)) ?? "");
   const sections = texts.flatMap((text) => text.split(/^(?=[\w[])(?![\w-]+ *=)/m));
   return sections.some((section) => mentions(section, event) && mentions(section, script));
+}
+
+function lefthookConfigs(root: string): string[] {
+  return CONFIGS.filter((config) => existsSync(join(root, config)));
+}
+
+function lefthookLines(event: string, script: string): string {
+  return `${event}:\n  commands:\n    four-powers:\n      run: ${guardedCall(script)}`;
+}
+
+/** A line that the user pasted outlives the kit, and must then do nothing. */
+function guardedCall(script: string): string {
+  return `test ! -f ${script} || sh ${script}`;
 }

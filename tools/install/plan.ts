@@ -34,8 +34,10 @@ export async function planFile(path: string, before: string | undefined, item?: 
 function putFile({ path, content, executable, generated }: OwnFile, before?: string, trace?: Trace): Partial<Step> {
   const ours = { executable, trace: { kind: "file", digests: [digest(content)] } satisfies Trace };
   if (before === undefined) return { ...ours, after: content };
+  const isBrokenScript = executable && before.includes("\r\n");
+  const isSame = before === content || (!isBrokenScript && digest(before) === digest(content));
   // A copy that the user made by hand is right as it is, and is not ours to remove.
-  if (before === content || digest(before) === digest(content)) return trace || generated ? ours : {};
+  if (isSame) return trace || generated ? ours : {};
   if (isUnedited(before, trace)) return { ...ours, after: content };
   if (!generated) return { trace, kept: { why: trace ? "edited" : "theirs", theirs: before, ours: content } };
   if (trace) return { ...ours, after: content, backup: true };

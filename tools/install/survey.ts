@@ -46,7 +46,7 @@ function sharedItems(root: string, script: string): Item[] {
   const attributes = [
     `/${LOG_FILE} merge=union`,
     `/${script} text eol=lf`,
-    `/${BUNDLES}/lib-* linguist-generated -diff`,
+    `/${BUNDLES}/lib-*.cjs linguist-generated -diff`,
     ...["four-powers", "log-event", "wait-run", "check-project-state"].map(
       (name) => `/${BUNDLES}/${name}.cjs linguist-generated -diff`,
     ),

@@ -1,0 +1,157 @@
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { REPORT_SECTIONS } from "../../tools/protocol/words.ts";
+import { editJson, expectGuarded, init, SETTINGS, succeeds, uninstall, withoutNotes } from "../install/support.ts";
+import { claudeEnv, clientPath, runClaude } from "../support/clients.ts";
+import { call, say, scriptedModel } from "../support/model.ts";
+import { folder, place, repository } from "../support/scratch.ts";
+
+const RULE = "No agent judges its own work";
+
+const REPORT = REPORT_SECTIONS.map((section) => `## ${section}\nNone.`).join("\n");
+
+describe("the real Claude Code, with a scripted model", () => {
+  /** The main agent makes these calls, one a turn. Gives all that the model was sent. */
+  async function converse(repo, ...calls) {
+    const model = await scriptedModel(({ system, turn }) =>
+      system.includes("You are the executor") ? say(REPORT) : (calls[turn] ?? say("Done.")),
+    );
+    await succeeds(runClaude(repo, model));
+    await model.stop();
+    return model.requests;
+  }
+
+  async function doctor(repo) {
+    const model = await scriptedModel(() => say("Unused."));
+    const { stdout } = await repo.run("four-powers", ["doctor"], { env: claudeEnv(repo, model) });
+    await model.stop();
+    expect(model.requests).toEqual([]);
+    return stdout;
+  }
+
+  const trust = (repo) =>
+    place(repo.env.HOME).write(
+      ".claude/.claude.json",
+      JSON.stringify({ projects: { [repo.dir]: { hasTrustDialogAccepted: true } } }),
+    );
+  const delegate = (more = {}) =>
+    call("Agent", {
+      subagent_type: "executor",
+      description: "Work",
+      prompt: "Task: A_T1\nWork.",
+      run_in_background: false,
+      ...more,
+    });
+
+  test.each(["README.md", "CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "../CLAUDE.md"])(
+    "with a %s, the rules reach the model once",
+    async (file) => {
+      const repo = repository({ [file]: "Our own words.\n" }, join(folder(), "project"));
+      await init(repo);
+      const [{ all }] = await converse(repo);
+      expect(all.split(RULE)).toHaveLength(2);
+      expect(all.includes("Our own words")).toBe(file !== "README.md");
+    },
+  );
+
+  test("in an awkward path, hooks run, only the named commands are pre-approved, and doctor finds all well", async () => {
+    const repo = repository(undefined, join(folder(), "My Work/it's $here"));
+    await init(repo);
+    repo.commit();
+    expect(await doctor(repo)).toMatch(/warn .*folder is trusted[\s\S]*warn .*hooks have run/);
+    trust(repo);
+    const kit = (words) => call("Bash", { command: `node tools/session/four-powers.cjs ${words}` });
+    const { toolResults } = (await converse(repo, kit("verify"), kit("uninstall"))).at(-1);
+    expect(toolResults).toEqual([expect.stringContaining("0 problems"), expect.stringContaining("requires approval")]);
+    expect(await doctor(repo)).toMatch(/: 0 failed, 0 warnings\.$/);
+  });
+
+  test("doctor finds a value for which the client drops all of the settings", async () => {
+    const repo = repository();
+    await init(repo);
+    editJson(repo, SETTINGS, ({ permissions }) => Object.assign(permissions, { defaultMode: "allowEdits" }));
+    expect(await doctor(repo)).toMatch(/FAIL .*settings load\n.*defaultMode/);
+  });
+
+  test("an agent in a worktree is archived before the kit is committed", async () => {
+    const repo = repository();
+    await init(repo);
+    await converse(repo, delegate({ isolation: "worktree" }));
+    expect(
+      repo
+        .entries()
+        .map(({ type }) => type)
+        .slice(0, 2),
+    ).toEqual(["delegation", "result"]);
+  });
+
+  test("a user install gives the roles and writes nothing; with both, each event is logged once", async () => {
+    const repo = repository();
+    await init(repo, "--user");
+    expect((await converse(repo, delegate())).some(({ system }) => system.includes("You are the executor"))).toBe(true);
+    expect([repo.git("status", "--porcelain", "--ignored"), repo.exists(".git/four-powers")]).toEqual(["", false]);
+    await init(repo);
+    await converse(repo, delegate());
+    expect(repo.entries().filter(({ type }) => type === "delegation")).toHaveLength(1);
+  });
+});
+
+describe("the real hook managers", () => {
+  const theirs = 'echo theirs >> "$HOME/ran"';
+
+  function managed(files) {
+    const repo = repository(files);
+    repo.env.PATH = `${clientPath("husky", "lefthook")}:${repo.env.PATH}`;
+    return repo;
+  }
+
+  async function expectBothRun(repo) {
+    place(repo.env.HOME).write("ran", "");
+    repo.commit();
+    expect(place(repo.env.HOME).read("ran")).toBe("theirs\n");
+    await expectGuarded(repo);
+    await succeeds(repo.kit("doctor"));
+  }
+
+  test.each(["before", "after"])("husky, set up %s the kit", async (when) => {
+    const repo = managed({ ".husky/pre-commit": `${theirs}\n`, "package.json": "{}" });
+    if (when === "before") await succeeds(repo.exec("husky"));
+    expect((await init(repo)).stdout).not.toContain("not active");
+    await succeeds(repo.exec("husky"));
+    await expectBothRun(repo);
+    expect(repo.git("config", "core.hooksPath")).toBe(".husky/_");
+    await uninstall(repo);
+    expect(repo.read(".husky/pre-commit")).toBe(`${theirs}\n`);
+    expect([".husky/pre-merge-commit", ".git/hooks/pre-commit"].map(repo.exists)).toEqual([false, false]);
+  });
+
+  const LEFTHOOK = `pre-commit:\n  commands:\n    theirs:\n      run: ${theirs}`;
+
+  test.each(["before", "after"])("lefthook, set up %s the kit", async (when) => {
+    const repo = managed({ "lefthook.yml": LEFTHOOK });
+    const before = withoutNotes(repo);
+    if (when === "before") await succeeds(repo.exec("lefthook", ["install"]));
+    expect((await init(repo)).stdout).not.toContain("not active");
+    if (when === "after") await succeeds(repo.exec("lefthook", ["install"]));
+    await expectBothRun(repo);
+    await uninstall(repo);
+    await succeeds(repo.exec("lefthook", ["uninstall"]));
+    expect(withoutNotes(repo)).toEqual(before);
+  });
+
+  test.each([
+    ["lefthook.yml", "extends:\n  - shared.yml\n"],
+    ["lefthook.toml", 'extends = ["shared.yml"]\n'],
+    ["lefthook.json", '{ "extends": ["shared.yml"] }\n'],
+  ])("a %s that cannot be joined: init says what to add, and that works", async (config, text) => {
+    const repo = managed({ [config]: text, "shared.yml": LEFTHOOK });
+    await succeeds(repo.exec("lefthook", ["install"]));
+    const { stdout } = await init(repo);
+    expect(repo.read(config)).toBe(text);
+    expect((await repo.kit("doctor")).stdout).toMatch(/FAIL .*at pre-commit/);
+    const [, file, lines] = /not active yet\.\nAdd this to (\S+):\n((?: {4}.*\n)+)/.exec(stdout);
+    const added = lines.replace(/^ {4}/gm, "");
+    repo.write(file, file.endsWith("json") ? text.replace("{", `{${added}`) : text + added);
+    await expectBothRun(repo);
+  });
+});
