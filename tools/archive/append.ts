@@ -6,8 +6,9 @@ import { oneLine } from "../platform/text.ts";
 import { type Entry, type Event, type Fields, FORMAT, MAX_MESSAGE_BYTES } from "../protocol/entry.ts";
 import { extendIndex } from "./index-view.ts";
 import { readEntry } from "./read.ts";
-import { createSession, entryFolder, entryNumbers, INCOMING, type Session } from "./session.ts";
-import { claimNumber, hasSpare, keepSpare, restoreSession } from "./vault.ts";
+import { createSession, entryFolder, INCOMING, type Session } from "./session.ts";
+import { lastNumber } from "./tail.ts";
+import { claimNumber, keepSpare } from "./vault.ts";
 
 export interface AppendOptions {
   /** The `share` setting, which matters when this creates the session. */
@@ -61,7 +62,7 @@ function publish(session: Session, fields: Fields, bytes: Uint8Array, after = ""
     writeFileSync(join(incoming, "message.md"), bytes, { flush: true });
     if (!readFileSync(join(incoming, "message.md")).equals(bytes))
       throw new Error("The copy differs from the message.");
-    for (let seq = nextNumber(session); ; seq = nextFree(session, seq + 1)) {
+    for (let seq = lastNumber(session) + 1; ; seq = lastNumber(session, seq) + 1) {
       const event = seal(session, seq, { ...fields, sha256: digest }, after);
       writeFileSync(join(incoming, "event.json"), `${JSON.stringify(event, null, 2)}\n`, { flush: true });
       if (claimNumber(incoming, session.log, seq)) return event;
@@ -69,19 +70,6 @@ function publish(session: Session, fields: Fields, bytes: Uint8Array, after = ""
   } catch (error) {
     rmSync(incoming, { recursive: true, force: true });
     throw error;
-  }
-}
-
-export function nextNumber(session: Session): number {
-  return nextFree(session, (entryNumbers(session.log).at(-1) ?? 0) + 1);
-}
-
-/** A number that the vault holds is taken too, even if `git clean` removed the entry. */
-function nextFree(session: Session, from: number): number {
-  for (let seq = from; ; seq++) {
-    if (existsSync(join(session.log, entryFolder(seq)))) continue;
-    if (!hasSpare(session, seq)) return seq;
-    restoreSession(session);
   }
 }
 
@@ -99,7 +87,7 @@ function summarise(given: string | undefined, bytes: Uint8Array): string {
   if (given) return oneLine(given, 500);
   const lines = decode(bytes.subarray(0, 4096)).split("\n");
   return oneLine(
-    lines.find((line) => /[\p{L}\d]/u.test(line) && !/^\W*(task\W*:.*|result\W*)$/i.test(line)) ?? "",
+    lines.find((line) => /[A-Za-z\d\u00c0-\uffff]/.test(line) && !/^\W*(task\W*:.*|result\W*)$/i.test(line)) ?? "",
     120,
   );
 }

@@ -1,5 +1,6 @@
 import { closeSync, constants, fstatSync, openSync, readSync, writeSync } from "node:fs";
 import { join } from "node:path";
+import { ifPresent } from "../platform/files.ts";
 import { markdownText } from "../platform/text.ts";
 import { type Entry, totalTokens } from "../protocol/entry.ts";
 import { readEntry } from "./read.ts";
@@ -30,6 +31,17 @@ export function extendIndex(session: Session, last: number): void {
     const wanted = last === seq + 1 ? [last] : entryNumbers(session.log).filter((n) => n > seq && n <= last);
     const bytes = Buffer.from((end === 0 ? HEADER : "") + rows(session, wanted));
     for (let done = 0; done < bytes.length; ) done += writeSync(file, bytes, done, bytes.length - done, end + done);
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** The number in the index's last row, or 0. It saves listing a folder of thousands of entries. */
+export function lastIndexed(session: Session): number {
+  const file = ifPresent(() => openSync(indexPath(session), "r"));
+  if (file === undefined) return 0;
+  try {
+    return lastWholeRow(file).seq;
   } finally {
     closeSync(file);
   }

@@ -34,7 +34,7 @@ export function readEntry({ name, log }: Session, seq: number): Entry | string {
 }
 
 /** The numbers of a session's entries, once any that were lost are back from the vault. */
-export function presentNumbers(session: Session): number[] {
+function presentNumbers(session: Session): number[] {
   const present = entryNumbers(session.log);
   return restoreSession(session, present).length > 0 ? entryNumbers(session.log) : present;
 }
@@ -73,14 +73,6 @@ export function readArchive(project: Project): Reading {
     entries: readings.flatMap(({ entries }) => entries).sort(byTime),
     damage: readings.flatMap(({ damage }) => damage),
   };
-}
-
-/** A session's sound entries, newest first, read only as far as the caller goes. */
-export function* readBackwards(session: Session): Generator<Entry> {
-  for (const seq of presentNumbers(session).reverse()) {
-    const entry = readEntry(session, seq);
-    if (typeof entry !== "string") yield entry;
-  }
 }
 
 export function byTime(a: Entry, b: Entry): number {

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 import { readText, sha256 } from "../platform/files.ts";
@@ -18,6 +18,8 @@ const CHUNKS = [
   "@secretlint/core",
   "@secretlint/secretlint-rule-preset-recommend",
 ];
+/** What the commands in bin/ launch. */
+const PROGRAMS = ["four-powers", "hook", "log-event", "check-project-state"];
 const KIT = "four-powers:kit";
 
 const root = join(import.meta.dirname, "../..");
@@ -53,22 +55,43 @@ const useChunks: Plugin = {
   },
 };
 
+/** Commander loads child_process, and with it the network modules, for a kind of subcommand that the kit lacks. */
+const withoutSpawn: Plugin = {
+  name: "without-spawn",
+  setup(builder) {
+    builder.onResolve({ filter: /^node:child_process$/ }, ({ importer }) =>
+      /[\\/]commander[\\/]/.test(importer) ? { path: "none", namespace: "empty" } : undefined,
+    );
+    builder.onLoad({ filter: /./, namespace: "empty" }, () => ({ contents: "" }));
+  },
+};
+
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
 const builds = await Promise.all([
   build({
     ...common,
     entryPoints: CHUNKS.map((library) => ({ in: library, out: chunkName(library) })),
+    plugins: [withoutSpawn],
     // To an importer, a chunk's default export is the whole of its module.exports.
     footer: { js: 'if (typeof module.exports.default === "function") module.exports = module.exports.default;' },
   }),
   build({
     ...common,
-    entryPoints: ["tools/cli/bin/*.ts"],
+    entryPoints: [
+      ...readdirSync(join(root, "tools/cli/bin")).map((file) => ({
+        in: `tools/cli/bin/${file}`,
+        out: file.slice(0, -3),
+      })),
+      ...PROGRAMS.map((program) => ({ in: `tools/cli/${program}.ts`, out: chunkName(program) })),
+    ],
     plugins: [useChunks],
     define: { KIT_VERSION: JSON.stringify(version), FOLD_DIGEST: JSON.stringify(sha256(foldSource.join())) },
   }),
 ]);
 writeFileSync(join(dist, `${chunkName(KIT)}.cjs`), `exports.files = ${JSON.stringify(shippedFiles(root), null, 1)};\n`);
+// The digest that tools/cli/launch.ts looks for.
+for (const file of readdirSync(dist).map((name) => join(dist, name)))
+  appendFileSync(file, `//${sha256(readFileSync(file)).slice(0, 32)}\n`);
 const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 writeFileSync(join(dist, "LICENSES.txt"), licenceNotices(root, inputs));

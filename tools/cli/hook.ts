@@ -3,6 +3,7 @@ import { handleHook } from "../hooks/handle.ts";
 import { explain } from "../platform/errors.ts";
 import type { HookAdapter, HookAnswer } from "../protocol/hook.ts";
 import { CLIENTS } from "../protocol/words.ts";
+import { write } from "./output.ts";
 
 /** `four-powers hook <client>`. It always exits 0, since to some clients any other code blocks the user's work. */
 export async function main(): Promise<void> {
@@ -28,5 +29,5 @@ function merge(answers: HookAnswer[]): HookAnswer {
 }
 
 function send(output: object | undefined): void {
-  if (output) process.stdout.write(`${JSON.stringify(output)}\n`);
+  if (output) write(`${JSON.stringify(output)}\n`);
 }

@@ -1,15 +1,13 @@
 import { Command, CommanderError, InvalidArgumentError } from "commander";
-import { errorCode } from "../platform/errors.ts";
 import { TASK_ID_RULE, taskId } from "../protocol/words.ts";
-import { fail } from "./output.ts";
+import { fail, write } from "./output.ts";
 
 /** Runs a command line. Every command gets the same exit codes, and no stack trace reaches its user. */
 export async function runProgram(name: string, define: (program: Command) => void | Promise<void>): Promise<void> {
-  // A reader such as `head` may close the pipe early. That is no failure of the command.
-  process.stdout.on("error", (error) => errorCode(error) === "EPIPE" || fail(error));
   const program = new Command(name)
     .version(KIT_VERSION)
     .exitOverride()
+    .configureOutput({ writeOut: write })
     .enablePositionalOptions()
     .showHelpAfterError("Add --help for the options and an example.");
   try {

@@ -32,7 +32,7 @@ export function startsWork(fields: Fields): boolean {
   return isResult(fields) || (isPrompt(fields) && fields.to === "executor");
 }
 
-export function isPrompt({ type }: Fields): boolean {
+export function isPrompt({ type }: Pick<Fields, "type">): boolean {
   return type === "delegation" || type === "follow-up";
 }
 

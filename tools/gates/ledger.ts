@@ -1,6 +1,8 @@
 import { statSync } from "node:fs";
-import { byTime, type Damage, presentNumbers, readEntry, readSession } from "../archive/read.ts";
+import { lastIndexed } from "../archive/index-view.ts";
+import { byTime, type Damage, readEntry, readSession } from "../archive/read.ts";
 import { listSessions, type Session, sessionNamed } from "../archive/session.ts";
+import { lastNumber } from "../archive/tail.ts";
 import { ifPresent } from "../platform/files.ts";
 import type { Project } from "../platform/project.ts";
 import type { Entry } from "../protocol/entry.ts";
@@ -10,8 +12,8 @@ import type { Task, Tasks } from "./task.ts";
 
 /** A folder that changed this recently may change again within the same tick of the file system's clock. */
 const SETTLED_MS = 2000;
-/** Reading a few entries again is quicker than writing the checkpoint. */
-const SAVE_AFTER = 32;
+/** Writing the checkpoint of this many tasks takes as long as reading one entry again. */
+const TASKS_PER_ENTRY = 100;
 
 export interface Ledger {
   tasks: Tasks;
@@ -48,23 +50,26 @@ function advance(project: Project, checkpoint: Checkpoint, sessions: Session[]):
     const mark = marks.get(session.name) ?? { count: 0, stamp: 0 };
     const stamp = ifPresent(() => statSync(session.log, { throwIfNoEntry: false }))?.mtimeMs ?? -1;
     if (stamp === mark.stamp && (stamp !== -1 || mark.count === 0)) continue;
-    const numbers = presentNumbers(session);
-    const reading = readSession(session, mark.count, numbers);
-    if (mark.count > 0 && (numbers[mark.count - 1] !== mark.count || lastHash(session, mark.count) !== mark.hash))
-      return undefined;
+    if (mark.count > 0 && lastHash(session, mark.count) !== mark.hash) return undefined;
+    const reading = readSession(session, mark.count, mark.count > 0 ? numbersAfter(session, mark.count) : undefined);
     fresh.push(reading.entries);
     damage.push(...reading.damage);
-    const hash = reading.entries.at(-1)?.hash ?? mark.hash;
-    marks.set(session.name, { count: numbers.length, hash, stamp: Date.now() - stamp > SETTLED_MS ? stamp : 0 });
+    const { seq: count = mark.count, hash = mark.hash } = reading.entries.at(-1) ?? {};
+    marks.set(session.name, { count, hash, stamp: Date.now() - stamp > SETTLED_MS ? stamp : 0 });
     revisited++;
   }
   const entries = fresh.flat().sort(byTime);
   if (!entries.every((entry) => continues(tasks.get(entry.task ?? ""), entry))) return undefined;
   for (const entry of entries) step(tasks, entry);
   if (damage.length > 0) saveCheckpoint(project, undefined);
-  else if (entries.length + revisited >= SAVE_AFTER) saveCheckpoint(project, checkpoint);
+  else if (entries.length + revisited >= 8 + tasks.size / TASKS_PER_ENTRY) saveCheckpoint(project, checkpoint);
   else if (fromScratch) saveCheckpoint(project, undefined);
   return { tasks, damage };
+}
+
+function numbersAfter(session: Session, count: number): number[] {
+  const last = lastNumber(session, Math.max(count, lastIndexed(session)));
+  return Array.from({ length: last - count }, (_, i) => count + 1 + i);
 }
 
 function lastHash(session: Session, seq: number): string | undefined {

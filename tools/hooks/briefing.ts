@@ -28,7 +28,8 @@ export async function briefing(desk: Desk): Promise<string> {
     .filter((view) => !isFinished(view))
     .sort(
       (a, b) =>
-        Number(a.state === "open") - Number(b.state === "open") || (b.updated ?? "").localeCompare(a.updated ?? ""),
+        Number(a.state === "open") - Number(b.state === "open") ||
+        Date.parse(b.updated ?? "") - Date.parse(a.updated ?? ""),
     )
     .map((view) => sentence(view, 80));
   const runs = (await notableRuns(project)).map(({ line }) => line);

@@ -1,5 +1,5 @@
-import { readBackwards } from "../archive/read.ts";
 import { listSessions } from "../archive/session.ts";
+import { readBackwards } from "../archive/tail.ts";
 import { isPrompt, isReply } from "../gates/fold.ts";
 import type { Desk } from "../gates/record.ts";
 import { addTokens, type Entry, NO_TOKENS, type Tokens } from "../protocol/entry.ts";

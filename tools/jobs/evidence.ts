@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
-import { readBackwards } from "../archive/read.ts";
 import { sessionNamed } from "../archive/session.ts";
+import { readBackwards } from "../archive/tail.ts";
 import { isInside, listFolder } from "../platform/files.ts";
 import type { Project } from "../platform/project.ts";
 import { oneLine, plural, shellQuote } from "../platform/text.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { readBackwards } from "../archive/read.ts";
 import { entryFolder, type Session, UUID } from "../archive/session.ts";
+import { readBackwards } from "../archive/tail.ts";
 import { listFolder, readText, writeAtomic } from "../platform/files.ts";
 import { withLock } from "../platform/lock.ts";
 import { markdownText } from "../platform/text.ts";

@@ -28,14 +28,14 @@ export function manualFields(
   // Whatever a reviewer returns is a review, and whatever the executor returns is not.
   const reply = given.type === "result" || given.type === "review";
   const type = reply && roleOf(agent) ? (isJudge(agent) ? "review" : "result") : given.type;
-  const brief = readBrief(text);
-  const task = given.task ?? (brief.tasks.length === 1 ? brief.tasks[0] : undefined);
+  const brief = given.task && !isPrompt(given) ? undefined : readBrief(text);
+  const task = given.task ?? (brief?.tasks.length === 1 ? brief.tasks[0] : undefined);
   const fields: Fields = { ...given, agent, type, task, origin: "manual" };
   if (given.verdict && type !== "review" && type !== "decision")
     throw new UsageError(`The ${agent}'s ${type} has no verdict. Leave out --verdict.`);
   if (isPrompt(fields)) {
     const to = roleOf(given.to) ?? given.to ?? roleOf(agent);
-    return { fields: { ...fields, to, escalate: brief.escalate }, files: [] };
+    return { fields: { ...fields, to, escalate: brief?.escalate }, files: [] };
   }
   if (type === "result") {
     const worktree = relativePath(desk.project.home, desk.project.root);

@@ -1,8 +1,9 @@
 import { createReadStream, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { checkSize, nextNumber } from "../archive/append.ts";
+import { checkSize } from "../archive/append.ts";
 import { extendIndex, indexPath } from "../archive/index-view.ts";
 import { createSession, currentSession, entryFolder, sessionAt } from "../archive/session.ts";
+import { lastNumber } from "../archive/tail.ts";
 import { type Desk, openDesk, record } from "../gates/record.ts";
 import { explain, UsageError } from "../platform/errors.ts";
 import { decode, ifPresent, relativePath } from "../platform/files.ts";
@@ -56,7 +57,7 @@ export async function planSteps(request: LogRequest): Promise<Step[]> {
     steps.push({
       name: "init",
       plan: shown(indexPath(session)),
-      run: inSession(() => extendIndex(session, nextNumber(session) - 1)),
+      run: inSession(() => extendIndex(session, lastNumber(session))),
     });
   if (from || Object.keys(described).length > 0) steps.push(await entryStep(desk, described, from));
   if (status)

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import {
   chmodSync,
   mkdirSync,
@@ -19,7 +18,8 @@ export function decode(bytes: Uint8Array): string {
 }
 
 export function sha256(content: string | Uint8Array): string {
-  return createHash("sha256").update(content).digest("hex");
+  // Not an import, which would add 3 ms to the commands that hash nothing.
+  return process.getBuiltinModule("node:crypto").createHash("sha256").update(content).digest("hex");
 }
 
 /** The result of a file operation, or undefined if its path does not exist. */

@@ -42,6 +42,6 @@ function plainText(line: string): string {
     .replace(/\s+/g, " ")
     .trim()
     .replace(/^(?:(?:#{1,6}|[-*+•]|\d+[.)]) )+| #+$/g, "")
-    .replace(/\*+|(?<![\p{L}\d_])_+|_+(?![\p{L}\d_])/gu, "")
+    .replace(/\*+|(?<![\w\u00c0-\uffff])_+|_+(?![\w\u00c0-\uffff])/g, "")
     .trim();
 }

@@ -38,7 +38,7 @@ export function verdictWord(text: string): Verdict | undefined {
 }
 
 export function startsWithCondition(text: string): boolean {
-  return STARTS_WITH_CONDITION.test(text);
+  return text !== "" && STARTS_WITH_CONDITION.test(text);
 }
 
 function leadingVerdict(text: string): { verdict: Verdict; rest: string } | undefined {
@@ -46,7 +46,7 @@ function leadingVerdict(text: string): { verdict: Verdict; rest: string } | unde
     .replace(/[`[\]]/g, "")
     .replace(/(?<=[a-z])[_-](?=[a-z])/gi, " ")
     .trim();
-  const verdict = ALL_VERDICTS.find((word) => new RegExp(`^${word}\\b`, "i").test(words));
+  const verdict = ALL_VERDICTS.find((word) => wordsOf(words).startsWith(` ${word} `));
   return verdict && { verdict, rest: words.slice(verdict.length).trim() };
 }
 
@@ -55,10 +55,15 @@ function plainVerdict(text: string, nextLine: string): Verdict | undefined {
   const found = leadingVerdict(text);
   if (!found) return undefined;
   const { verdict, rest } = found;
-  const namesAnother = ALL_VERDICTS.some((word) => word !== verdict && new RegExp(`\\b${word}\\b`, "i").test(rest));
+  const namesAnother = ALL_VERDICTS.some((word) => word !== verdict && wordsOf(rest).includes(` ${word} `));
   if (verdict.startsWith("REQUEST")) {
     return startsWithCondition(rest) || (namesAnother && /^(?:[,/|]|or\b)/i.test(rest)) ? undefined : verdict;
   }
   const standsAlone = /^(?:$|[.!(—–-])/.test(rest) && !namesAnother;
-  return standsAlone && !HEDGE.test(rest) && !startsWithCondition(nextLine) ? verdict : undefined;
+  return standsAlone && !(rest && HEDGE.test(rest)) && !startsWithCondition(nextLine) ? verdict : undefined;
+}
+
+/** In capitals, with a space before and after each word. */
+function wordsOf(text: string): string {
+  return ` ${text.toUpperCase().replace(/[^\w ]/g, " $& ")} `;
 }

@@ -32,7 +32,9 @@ export const TASK_ID_RULE = "A task ID has up to 80 letters, digits, dots, hyphe
 /** Task IDs ignore case, so they are kept in capitals. Anything that is not an ID gives undefined. */
 export function taskId(text: string): string | undefined {
   const id = text.trim().toUpperCase();
-  return /^[\p{L}\d](?:[\p{L}\d._-]{0,78}[\p{L}\d])?$/u.test(id) ? id : undefined;
+  // A pattern that knows all letters is slow to compile, so it sees only IDs that need it.
+  const plain = /[^ -~]/.test(id) ? id.replace(/\p{L}/gu, "A") : id;
+  return plain.length <= 80 && /^[A-Z\d](?:[\w.-]*[A-Z\d])?$/.test(plain) ? id : undefined;
 }
 
 /** The git commands that can destroy uncommitted work, which reviewers may not run on it. */

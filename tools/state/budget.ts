@@ -1,26 +1,12 @@
 import type { Problem } from "../platform/findings.ts";
 import { LOG_FILE, SETTINGS_FILE } from "../protocol/layout.ts";
 import type { Settings } from "../protocol/settings.ts";
+import { startsWithDate } from "./dates.ts";
 import { type Block, NEXT_ACTION, sections } from "./outline.ts";
 
 const TO_LOG = `Move it to ${LOG_FILE}.`;
-const MONTH =
-  "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\\.?";
-const DAY = "(?:[12]\\d|3[01]|0?[1-9])(?:st|nd|rd|th)?";
-const YEAR = "(?:19|20)\\d\\d";
-const DATES = [
-  `${YEAR}[-/.](?:1[0-2]|0?[1-9])[-/.]${DAY}(?:T[\\d:.+Z-]*)?`,
-  `${DAY}[-/.]${DAY}[-/.]${YEAR}`,
-  `(?:${MONTH} ${DAY}|${DAY}[ -](?:of )?${MONTH}),?[ -]${YEAR}`,
-  // Without its day or year, a date is only one where it labels the bullet.
-  `(?:${MONTH} (?:${DAY}|${YEAR})|${DAY} ${MONTH}|${DAY}/${DAY}/\\d\\d)(?= ?[:\\])]| [—–-] )`,
-];
-const WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\\.?,? )?";
-/** A date that runs on into a name, as in 2026-02-01_run/log.txt, is a path. */
-const DATED = new RegExp(
-  `^(?:\\[[ x]\\] )?[^\\p{L}\\d\`]*(?:(?:on|updated?:?) )?${WEEKDAY}(?:${DATES.join("|")})(?![\\w/]|[-.]\\w)`,
-  "iu",
-);
+/** A check box, brackets and symbols. */
+const ORNAMENT = /^(?:\[[ xX]\] )?[^\p{L}\d`]*/u;
 
 export function sizeProblems(text: string, { maxLines, maxKB }: Settings["state"]): Problem[] {
   const clean = text.replaceAll("\r\n", "\n").trimEnd();
@@ -61,10 +47,10 @@ function nextActionProblems(blocks: Block[], limit: number): Problem[] {
 
 function historyProblems({ kind, line, text, struck }: Block): Problem[] {
   const problems: Problem[] = [];
-  const start = text.slice(0, 200);
-  if (kind === "item" && DATED.test(start))
+  const start = text.slice(0, 200).replace(ORNAMENT, "");
+  if (kind === "item" && startsWithDate(start))
     problems.push({ line, problem: "a dated bullet is history", remedy: TO_LOG });
-  if (kind !== "code" && /^[^\p{L}`]*addend(?:um|a)\b/iu.test(start))
+  if (kind !== "code" && /^[\d. ]*addend(?:um|a)\b/i.test(start))
     problems.push({ line, problem: "an addendum is history", remedy: "Rewrite the text that it corrects." });
   if (struck) problems.push({ line: struck, problem: "struck-out text is history", remedy: TO_LOG });
   return problems;

@@ -11,7 +11,7 @@ export interface Block {
   line: number;
   /** As written, without its list or heading mark. */
   source: string;
-  /** Without emphasis marks. Code spans keep their backticks. */
+  /** Without emphasis marks, escapes and comments. */
   text: string;
   /** The line of its first struck-out words. */
   struck?: number;
@@ -23,10 +23,12 @@ export interface Block {
 
 type Token = ReturnType<InstanceType<typeof MarkdownIt>["parse"]>[number];
 
+/** Parsing the words of every block would take as long again, and few need it. */
+const blockParser = new MarkdownIt({ html: true }).disable(["inline", "text_join"]);
 const LABEL = /^(\*\*|__)([^*_\n]+)\1(?<=:..):?|^(\*\*|__)([^*_\n]+)\3(?::|$)/;
 
 export function outline(markdown: string): Block[] {
-  const tokens = new MarkdownIt({ html: true }).parse(markdown, {});
+  const tokens = blockParser.parse(markdown, {});
   const blocks: Block[] = [];
   const items: (Block | undefined)[] = [];
   let row: Block | undefined;
@@ -86,17 +88,22 @@ function paragraph(block: Block): Block[] {
     : [heading];
 }
 
-function inline({ content, children }: Token, line: number): Pick<Block, "line" | "source" | "text" | "struck"> {
-  let text = "";
-  let struck: number | undefined;
-  for (const child of children ?? []) {
-    if (child.type === "s_open" || (child.type === "html_inline" && /^<(?:s|del|strike)\b/i.test(child.content)))
-      struck ??= line + text.split("\n").length - 1;
-    if (child.type === "text") text += child.content;
-    else if (child.type === "code_inline") text += `\`${child.content}\``;
-    else if (child.type.endsWith("break")) text += "\n";
-  }
-  return { line, source: content, text, struck };
+function inline({ content }: Token, line: number): Pick<Block, "line" | "source" | "text" | "struck"> {
+  const text = content.replace(/(`[^`]*`)|\\(\W|_)|<!--[^>]*-->|\*+|\b_+|_+\b/g, "$1$2");
+  return {
+    line,
+    source: content,
+    text,
+    struck: /~~|<(?:s|del|strike)\b/i.test(content) ? struckLine(content, line) : undefined,
+  };
+}
+
+function struckLine(source: string, line: number): number | undefined {
+  const words = new MarkdownIt({ html: true }).parseInline(source, {})[0]?.children ?? [];
+  const at = words.findIndex(
+    ({ type, content }) => type === "s_open" || (type === "html_inline" && /^<(?:s|del|strike)\b/i.test(content)),
+  );
+  return at < 0 ? undefined : line + words.slice(0, at).filter(({ type }) => type.endsWith("break")).length;
 }
 
 function wordsOf(title: string): string {

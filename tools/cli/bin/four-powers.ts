@@ -1,3 +1,6 @@
 #!/usr/bin/env node
-// Clients call the hook many times in a session, so it does without the command line's parser.
-void (process.argv[2] === "hook" ? import("../hook.ts") : import("../four-powers.ts")).then(({ main }) => main());
+import { launch } from "../launch.ts";
+
+const command = process.argv[2];
+// Clients call the hook many times in a session, so it is a bundle of its own, without the command line's parser.
+launch(command === "hook" ? "hook" : "four-powers", command === "hook" || command === "status");
