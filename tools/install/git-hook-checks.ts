@@ -8,7 +8,6 @@ import { KIT, STATE_FILE } from "../protocol/layout.ts";
 import { check } from "./check.ts";
 import type { Check } from "./client.ts";
 import { hookPlaces } from "./hook-places.ts";
-import { STARTER_STATE } from "./starters.ts";
 
 export async function gitHookChecks(project: Required<Project>, script: string): Promise<Check[]> {
   const places = await hookPlaces(project, script);
@@ -41,7 +40,7 @@ async function tryScript({ root, gitDir }: Required<Project>, script: string): P
   try {
     mkdirSync(env.GIT_OBJECT_DIRECTORY);
     await git(root, ["read-tree", "HEAD"], { env }).catch(() => "There is no commit yet.");
-    const good = await stage(`${STARTER_STATE}\n`);
+    const good = await stage("## Next highest-value action\nTest the commit check.\n");
     if (good.failed) return `It refused a good state file: ${oneLine(good.stderr, 200)}`;
     return !(await stage("A state file with no next action.\n")).failed && "It let a broken state file through.";
   } finally {

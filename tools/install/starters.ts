@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { LOG_FILE, STATE_FILE } from "../protocol/layout.ts";
 import type { Step } from "./plan.ts";
 
-export const STARTER_STATE = `# Project state
+const STATE = `# Project state
 
 ## Goal
 
@@ -33,7 +33,7 @@ History, oldest first. Add each entry at the end, and never change an earlier on
 
 /** The notes are the user's from the start, so no manifest lists them and nothing upgrades or removes them. */
 export function starterSteps(root: string): Step[] {
-  return Object.entries({ [STATE_FILE]: STARTER_STATE, [LOG_FILE]: LOG })
+  return Object.entries({ [STATE_FILE]: STATE, [LOG_FILE]: LOG })
     .filter(([path]) => !existsSync(join(root, path)))
     .map(([path, after]) => ({ path, after }));
 }
