@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { findBlock } from "../../install/block.ts";
 import { check, onPath, probeHook } from "../../install/check.ts";
 import type { Check, Target } from "../../install/client.ts";
@@ -116,12 +116,10 @@ function wiringCheck(target: Target, layers: Layer[]): Check {
   return check(name, events.length > 0 && `Nothing calls the kit at ${events.join(", ")}.`, INIT);
 }
 
-/** A headless run uses the hooks of any folder, so this is only a warning. */
+/** A headless run uses the hooks of any folder, so this only warns. Trust in a folder above does not count. */
 function trustCheck(root: string): Check {
   const { projects } = readSettings(join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json")) ?? {};
-  const isTrusted = (folder: string): boolean =>
-    projects?.[folder.replaceAll("\\", "/")]?.hasTrustDialogAccepted ||
-    (dirname(folder) !== folder && isTrusted(dirname(folder)));
+  const isTrusted = (folder: string): unknown => projects?.[folder.replaceAll("\\", "/")]?.hasTrustDialogAccepted;
   const problem = ![root, findProject(root).home].some(isTrusted) && "Until it is, nothing is pre-approved.";
   return check("the folder is trusted", problem, 'Start "claude" here, and accept its question.', true);
 }
