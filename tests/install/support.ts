@@ -77,11 +77,11 @@ export function otherRelease(version = "0.0.1") {
   const dist = folder();
   cpSync(DIST, dist, { recursive: true });
   const { version: ours } = JSON.parse(readFileSync(join(DIST, "../package.json"), "utf8"));
-  const main = readFileSync(join(dist, "four-powers.cjs"), "utf8")
+  const main = readFileSync(join(dist, "lib-four-powers.cjs"), "utf8")
     .replaceAll(`"${ours}"`, `"${version}"`)
     .replaceAll('event:"UserPromptSubmit"', 'event:"SessionEnd"')
     .replace('"four-powers.cjs verify"', '"four-powers.cjs retired"');
-  writeFileSync(join(dist, "four-powers.cjs"), main);
+  writeFileSync(join(dist, "lib-four-powers.cjs"), main);
   writeFileSync(join(dist, "lib-retired.cjs"), "// Retired.\n");
   const changes = `for (const path in exports.files) exports.files[path] += "# Of another release\\n";
     exports.files[".claude/skills/retired/SKILL.md"] = "Retired.\\n";`;
