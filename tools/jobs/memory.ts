@@ -21,8 +21,12 @@ export interface Memory {
   process?: ProcessId;
   /** The time of an exit file that an earlier job left. */
   staleExit?: number;
+  /** The time of the exit file that was last believed. */
+  lastExit?: number;
   /** The controller forgets a finished job within minutes. */
   slurm?: SlurmTasks;
+  /** The first look came so late that it may have forgotten some tasks already. */
+  lateToSlurm?: boolean;
 }
 
 /** For a job that has no run folder. It is kept away from the job's own files, in a folder that sandboxes leave writable. */
@@ -40,6 +44,7 @@ export function loadMemory(file: string): Memory {
 
 export function saveMemory(file: string, memory: Memory): void {
   const folder = dirname(file);
+  if (readText(file) === JSON.stringify(memory)) return;
   mkdirSync(folder, { recursive: true });
   if (!isOurs(folder)) throw new Error(`${folder} belongs to another user. Set TMPDIR to a folder of your own`);
   writeOnce(join(folder, ".gitignore"), "*\n");

@@ -39,12 +39,20 @@ const PASSED =
 const SIEVE =
   /rror(?![=\w]|: -?\d*\.\d)|ERR|xception|Traceback|halted|atal|FATAL|CRITICAL| fault|dumped|Illegal|Abort|ABORT|illed|on signal|SIG[SABI]|f [Mm]emory|oom[-_]k|No space|quota|panic|terminate c|(?<!\b0 )fail|FAIL|not found|BAD TERM|severe|\*\*\* |d stopped|[Nn][Aa][Nn]\b|[Ii][Nn][Ff]\b/g;
 
+/** Errors come in floods of one kind, so the last pattern that matched is tried first. */
+let latest = CRASHES[0] as RegExp;
+
 export const DEFAULT_MATCHER: Matcher = {
   key: "",
   sieve: SIEVE,
   find(line) {
-    const at = CRASHES.find((crash) => crash.test(line))?.exec(line)?.index ?? -1;
-    return at >= 0 && PASSED.test(line) ? -1 : at;
+    for (const crash of [latest, ...CRASHES]) {
+      const at = line.search(crash);
+      if (at < 0) continue;
+      latest = crash;
+      return PASSED.test(line) ? -1 : at;
+    }
+    return -1;
   },
 };
 

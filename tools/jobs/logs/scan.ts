@@ -15,6 +15,8 @@ export interface Position {
 export interface Matches {
   count: number;
   lines: string[];
+  /** How often each line came, apart from its numbers. */
+  kinds: Map<string, number>;
 }
 
 export interface Scan {
@@ -31,7 +33,13 @@ const BLOCK_BYTES = 64 * 1024;
 const PIECE = 4096;
 const OVERLAP = 512;
 const KEPT = 8;
+const KEPT_OF_A_KIND = 2;
+const MAX_KINDS = 100;
 const block = Buffer.allocUnsafe(BLOCK_BYTES);
+
+export function noMatches(): Matches {
+  return { count: 0, lines: [], kinds: new Map() };
+}
 
 /** Searches from `position` to `size` in constant memory, and moves the position. Tells whether it got to the end. */
 export function scanFile(fd: number, size: number, position: Position, scan: Scan): boolean {
@@ -47,7 +55,9 @@ export function scanFile(fd: number, size: number, position: Position, scan: Sca
       position.reported = false;
     } else {
       const huge = length === BLOCK_BYTES;
-      if (huge || scan.settled) position.reported ||= searchLines(text, 0, scan);
+      // A line that stops at `error:` may be a metric whose value is still being computed.
+      if (huge || (scan.settled && !/error: *$/i.test(text.slice(-20))))
+        position.reported ||= searchLines(text, 0, scan);
       if (!huge) return true;
       position.offset += length - OVERLAP;
     }
@@ -90,11 +100,14 @@ function errorIn(line: string, matcher: Matcher): string | undefined {
 
 function keep(matches: Matches, found: string, frame: () => string | undefined): void {
   matches.count++;
-  const line = oneLine(found);
   // Every rank of a parallel job prints the same error, and a lost loss repeats at each step.
-  const kind = (text: string): string => text.replace(/\d+/g, "");
-  const [first, ...others] = matches.lines.filter((other) => kind(other) === kind(line));
-  if (first === line || others.length >= 2) return;
+  const kind = found.replace(/\d+/g, "");
+  const seen = matches.kinds.get(kind) ?? 0;
+  if (seen >= KEPT_OF_A_KIND) return;
+  if (matches.kinds.size >= MAX_KINDS) matches.kinds.clear();
+  matches.kinds.set(kind, seen + 1);
+  const line = oneLine(found);
+  if (matches.lines.includes(line)) return;
   const place = /(?:Error|Exception)\b/.test(line) ? frame() : undefined;
   if (place && !matches.lines.includes(place)) matches.lines.push(place);
   matches.lines.push(line);

@@ -14,7 +14,7 @@ export interface Query {
 export type Answer = { jobs: Map<string, SlurmTasks>; problem?: undefined } | { problem: string; absent: boolean };
 
 const FIELDS =
-  "JobID ArrayJobID ArrayTaskID State exit_code RestartCnt Reason StartTime EndTime BatchHost UserName Name WorkDir STDOUT STDERR";
+  "JobID ArrayJobID ArrayTaskID State exit_code RestartCnt Reason SubmitTime StartTime EndTime BatchHost UserName Name WorkDir STDOUT STDERR";
 /** A job's name and paths may hold any printable character. */
 const SEPARATOR = "\x1f";
 
@@ -38,12 +38,13 @@ export async function askAccounting(query: Query): Promise<Answer> {
 export function parseQueue(output: string, wanted: string[]): Map<string, SlurmTasks> {
   const jobs = new Map<string, SlurmTasks>();
   for (const line of output.split("\n")) {
-    const [id = "", array = "", spec = "", state, code, restarts, reason, start, end, ...rest] = line.split(SEPARATOR);
-    const [host = "", user = "", name = "", folder = "", ...outputs] = rest;
+    const [id = "", array = "", spec = "", state, code, restarts, reason, ...rest] = line.split(SEPARATOR);
+    const [submit, start, end, host = "", user = "", name = "", folder = "", ...outputs] = rest;
     if (!state) continue;
     // The exit code is a raw wait status.
-    const [status, signal] = [Number(code) >> 8, signalName(Number(code) & 0x7f)];
+    const [status, signal] = [(Number(code) >> 8) & 0xff, signalName(Number(code) & 0x7f)];
     const task: SlurmTask = { state, status, signal, reason, restarts: Number(restarts) || 0, ended: isoTime(end) };
+    task.submitted = isoTime(submit);
     if (!isQueued(task)) Object.assign(task, { host, started: isoTime(start) });
     const isArray = /^\d/.test(spec);
     // Queued tasks of an array share one row, and have no logs yet.

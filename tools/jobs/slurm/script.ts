@@ -2,16 +2,24 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { listFolder, readText } from "../../platform/files.ts";
 import { shellQuote } from "../../platform/text.ts";
-import type { OwnRecords } from "./follow.ts";
 import { isoTime } from "./query.ts";
-import type { SlurmTask } from "./tasks.ts";
+import type { SlurmTask, SlurmTasks } from "./tasks.ts";
+
+/** What the batch script of a run has noted about itself. */
+export interface OwnRecords {
+  /** Changes when a task starts or ends. */
+  stamp(): number | undefined;
+  read(): SlurmTasks;
+  /** The indexes that were submitted. */
+  expected: string[];
+}
 
 /** Each task keeps a note here, named by its index. It holds the result once the controller has forgotten it. */
 export const NOTES_FOLDER = "tasks";
 
-/** The batch script round a command. It is plain sh, since a compute node may have no Node. */
+/** The batch script round a command. It needs only bash, since a compute node may have no Node. */
 export function batchScript(dir: string, command: string[], directives: string[], passTerm: boolean): string {
-  return `#!/bin/sh
+  return `#!/bin/bash
 ${directives.join("\n")}
 export FOUR_POWERS_RUN=${shellQuote(dir)}
 fp_note="$FOUR_POWERS_RUN/${NOTES_FOLDER}/\${SLURM_ARRAY_TASK_ID:-job}"
@@ -24,7 +32,7 @@ trap 'fp_woken=yes; fp_stopped=yes${passTerm ? '; kill -s TERM "$fp_job"' : ""}'
 for fp_signal in HUP INT USR1 USR2 URG XCPU; do
   trap "fp_woken=yes; kill -s $fp_signal \\"\\$fp_job\\"" "$fp_signal"
 done
-(exec ${command.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ")}) &
+(trap - INT QUIT; exec -- ${command.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ")}) &
 fp_job=$!
 while :; do
   fp_woken=no

@@ -1,5 +1,5 @@
-import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
 import { UsageError } from "../../platform/errors.ts";
 import { decode } from "../../platform/files.ts";
 import { oneLine } from "../../platform/text.ts";
@@ -22,9 +22,13 @@ const REFUSED = /^(?:--(?:wrap|wait|test-only|quiet|usage|version)(?:=|$)|-[WQV]
 const MAX_SCRIPT_BYTES = 4 * 2 ** 20;
 
 export function checkSubmission(command: string[], options: string[]): void {
-  const refused = options.find((option) => REFUSED.test(option));
-  if (refused)
-    throw new UsageError(`run --slurm cannot pass on ${refused}. Leave it out, and put the command after --.`);
+  // sbatch would take a word that belongs to no option as its script, and run that in place of the recorded command.
+  const isValue = (at: number): boolean => /^(?:-\w|--[\w-]+)$/.test(options[at - 1] ?? "");
+  const stray = options.find(
+    (word, at) => !word.startsWith("-") && (!isValue(at) || scriptText(word).startsWith("#!")),
+  );
+  if (stray !== undefined)
+    throw new UsageError(`"${stray}" is not the value of an option. Put the command and its script after --.`);
   if (basename(command[0] ?? "") === "sbatch") {
     throw new UsageError("run --slurm calls sbatch itself. Put sbatch's options before -- and the script after it.");
   }
@@ -38,6 +42,7 @@ export async function submit(
 ): Promise<Submission> {
   const script = adoptScript(dir, command);
   const words = [...script.directives.flatMap((line) => line.replace(/\s#.*/, "").split(/\s+/).slice(1)), ...options];
+  refuseSpoilers(words);
   const given = (short: string, long: string, variable: string): string | undefined =>
     optionValue(options, short, long) ?? process.env[variable] ?? optionValue(words, short, long);
   const array = given("a", "array", "SBATCH_ARRAY_INX");
@@ -70,9 +75,7 @@ export function slurmLog(dir: string, index: string): string {
 /** Like sbatch, this takes a batch script as it is now, and needs no executable bit on it. */
 function adoptScript(dir: string, command: string[]): { command: string[]; directives: string[] } {
   const [file = "", ...args] = command;
-  const stats = statSync(file, { throwIfNoEntry: false });
-  const text = stats?.isFile() && stats.size <= MAX_SCRIPT_BYTES ? decode(readFileSync(file)) : "";
-  const lines = text.split(/\r?\n/);
+  const lines = scriptText(file).split(/\r?\n/);
   // sbatch reads no further than the first command.
   const firstCommand = lines.findIndex((line) => !/^\s*(?:#|$)/.test(line));
   const directives = lines.slice(0, firstCommand).filter((line) => /^#SBATCH\s/.test(line));
@@ -80,9 +83,20 @@ function adoptScript(dir: string, command: string[]): { command: string[]; direc
   if (!interpreter && directives.length === 0) return { command, directives };
   if (!interpreter) throw new UsageError(`${file} has #SBATCH lines but no interpreter. Start it with #!/bin/bash.`);
   // Any other script stays where it is, since it may look for files beside itself.
-  const path = directives.length > 0 ? join(dir, "script") : file;
-  if (path !== file) writeFileSync(path, lines.join("\n"));
+  const path = directives.length > 0 ? join(dir, "script") : resolve(file);
+  if (directives.length > 0) writeFileSync(path, lines.join("\n"));
   return { command: [interpreter, ...(argument ? [argument] : []), path, ...args], directives };
+}
+
+function refuseSpoilers(options: string[]): void {
+  const refused = options.find((option) => REFUSED.test(option));
+  if (refused)
+    throw new UsageError(`run --slurm cannot pass on ${refused}. Leave it out, and put the command after --.`);
+}
+
+function scriptText(path: string): string {
+  const stats = existsSync(path) ? statSync(path) : undefined;
+  return stats?.isFile() && stats.size <= MAX_SCRIPT_BYTES ? decode(readFileSync(path)) : "";
 }
 
 /** The last value of an option, in any of its four spellings. */

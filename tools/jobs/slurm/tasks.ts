@@ -7,10 +7,11 @@ export interface SlurmTask {
   state: string;
   status?: number;
   signal?: string;
-  /** Why it is queued. */
+  /** Why it is queued, or why it failed. */
   reason?: string;
   restarts?: number;
   host?: string;
+  submitted?: string;
   started?: string;
   ended?: string;
   logs?: string[];
@@ -43,10 +44,11 @@ export function isQueued({ state }: SlurmTask): boolean {
 }
 
 /** Slurm gives a job that was cancelled or ran out of time the exit code 0, so only COMPLETED is a success. */
-export function taskEnding({ state, status, signal, ended }: SlurmTask): Ending {
+export function taskEnding({ state, status, signal, reason, ended }: SlurmTask): Ending {
   if (state === "UNKNOWN") return unknownEnd("Slurm no longer knows how it ended");
+  if (ENDS[state]) return { ok: false, status: null, text: `${ENDS[state]} (${state})`, time: ended };
   const own = signal ? signalled(signal) : status || state === "COMPLETED" ? exited(status ?? 0) : undefined;
-  const cause = ENDS[state] || own?.text || "a failure";
+  const cause = own?.text ?? `a failure${reason && reason !== "None" ? `, ${reason}` : ""}`;
   const ok = state === "COMPLETED" && own?.ok === true;
   return { ok, status: own?.status ?? null, signal, text: `${cause} (${state})`, time: ended };
 }

@@ -17,6 +17,8 @@ export interface Plain {
 const EXIT_FILE_GRACE_MS = 120;
 /** A file's time and a process's start are read from different clocks. */
 const CLOCK_SLACK_MS = 50;
+/** A pipe may still flush into the log just after the exit file is written. */
+const OUTRUN_MS = 10_000;
 
 /** A job that was started by hand, known by its pid, its exit file or only its output. */
 export async function plainJob(plain: Plain): Promise<Job> {
@@ -27,6 +29,7 @@ export async function plainJob(plain: Plain): Promise<Job> {
   const status = (): Ending | undefined => {
     const written = modified(exitFile);
     if (!exitFile || written === undefined || written === memory.staleExit) return undefined;
+    memory.lastExit = written;
     return parseExitFile(readEnd(exitFile, 4096) ?? "");
   };
   const look = async (): Promise<Sighting> => {
@@ -36,8 +39,11 @@ export async function plainJob(plain: Plain): Promise<Job> {
     const cause = exitFile ? "it wrote no exit file" : "no --exit-file was given";
     const ending = status() ?? (gone ? unknownEnd(cause) : undefined);
     const text = view ? describe(view, memory) : "not watched, since no --pid was given";
-    if (ending) return { state: "ended", text, ending };
-    const stale = memory.staleExit && modified(exitFile) ? "; the exit file is from an earlier job" : "";
+    const outrun = (modified(logs[0]) ?? 0) - (modified(exitFile) ?? Number.POSITIVE_INFINITY) > OUTRUN_MS;
+    const doubt = outrun ? "; the log is newer than the exit file, which may be from an earlier job" : "";
+    if (ending) return { state: "ended", text: text + doubt, ending };
+    const stale =
+      memory.staleExit && memory.staleExit === modified(exitFile) ? "; the exit file is from an earlier job" : "";
     return { state: view ? "running" : "unknown", text: text + stale };
   };
   // With no file to tell them apart, a later call for this pid may mean its new owner.
@@ -57,7 +63,7 @@ function recognise(view: ProcessView, { exitFile, logs }: Plain, memory: Memory)
   if (known?.pid === pid && (!isAlive(view) || known.birth === birth || !writesLog)) return memory;
   // An exit file and a log that are both older than the process belong to a job that had this pid before.
   const stranger = !known && predates(exitFile) && predates(logs[0]);
-  const staleExit = !stranger && isAlive(view) && predates(exitFile) ? modified(exitFile) : undefined;
+  const staleExit = !stranger && isAlive(view) && predates(exitFile) ? modified(exitFile) : known && memory.lastExit;
   return { ...(known ? { cursors: {} } : memory), process: { pid, birth: stranger ? "earlier" : birth }, staleExit };
 }
 

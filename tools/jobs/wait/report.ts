@@ -83,7 +83,7 @@ function render(outcome: Outcome, size: Size): Report {
 /** Bad news comes first, so that it is never what gets cut. */
 function rank(watch: Watch, { rules }: Outcome): number {
   const { ending } = watch.sighting;
-  if (isOldNews(watch) && !(rules.all && !ending?.ok)) return 5;
+  if (isOldNews(watch)) return ending?.ok ? 6 : 5;
   if (ending) return ending.ok ? (watch.matches.count > 0 ? 1 : 3) : 0;
   return eventOf(watch, rules, Date.now()) ? (watch.matches.count > 0 ? 1 : 2) : 4;
 }
@@ -110,10 +110,13 @@ function describeJob(watch: Watch, { rules }: Outcome, size: Size | undefined): 
   };
 }
 
-/** While a job runs, only lines that no report has shown. Of several logs, one that holds an error. */
+/** While a job runs, only lines that no report has shown. Of several logs, one with an error, or else the first with news. */
 function describeLog(watch: Watch, whole: boolean, size?: Size): Pick<JobReport, "log" | "logNote" | "tail"> {
-  const logs = [...watch.logs].filter(([, { cursor }]) => cursor.file);
-  const [path, log] = logs.find(([, { hasErrors }]) => hasErrors) ?? logs[0] ?? [...watch.logs][0] ?? [];
+  const paths = new Set([...watch.job.logs, ...(watch.sighting.logs ?? []), ...watch.logs.keys()]);
+  const logs = [...paths].map((path) => [path, watch.logs.get(path)] as const);
+  const telling = ([, log]: (typeof logs)[number]): boolean =>
+    (log?.cursor.size ?? 0) > (whole ? 0 : (log?.cursor.shown ?? 0));
+  const [path, log] = logs.find(([, log]) => log?.hasErrors) ?? logs.find(telling) ?? logs[0] ?? [];
   if (!path || !log) return { log: null, logNote: null, tail: [] };
   const { cursor, behind } = log;
   const from = whole ? 0 : cursor.shown;

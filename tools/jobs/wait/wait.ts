@@ -24,6 +24,7 @@ export interface Outcome {
 const TICK_MS = 125;
 /** With more jobs they take turns, so that the cost of a wait does not grow. An end is still seen at the next tick. */
 const LOOKS_A_TICK = 4;
+const LOGS_A_TICK = 25;
 /** After an error line, time for the rest of a traceback, and for the exit that often follows. */
 const LINGER_MS = 60;
 /** Slurm may take its KillWait, 30 s by default, to end a job that it has stopped. */
@@ -47,7 +48,9 @@ export async function waitFor(jobs: Job[], { max, matcher, ...rules }: WaitOptio
   let reason = await look(watches);
   for (let tick = 0; !reason && performance.now() < deadline; tick++) {
     await pause(TICK_MS);
-    reason = await look(watches.filter((watch, index) => index % turns === tick % turns || hasEndFile(watch)));
+    const hasTurn = ({ logs }: Watch, index: number): boolean =>
+      (tick + index) % Math.max(turns, Math.ceil(logs.size / LOGS_A_TICK)) === 0;
+    reason = await look(watches.filter((watch, index) => hasTurn(watch, index) || hasEndFile(watch)));
   }
   if (reason === "ERROR_SEEN") {
     const patience = Math.min(deadline, performance.now() + SETTLE_MS);
@@ -56,7 +59,8 @@ export async function waitFor(jobs: Job[], { max, matcher, ...rules }: WaitOptio
       reason = await look(watches.filter(({ matches }) => matches.count > 0));
     } while (performance.now() < patience && watches.some((w) => w.matches.count > 0 && w.sighting.settling));
   }
-  if (turns > 1) reason = await look(watches);
+  // Those whose turn had not come may have news too.
+  if (!reason && max > 0) reason = await look(watches);
   return { reason: reason ?? "TIMEOUT", watches, rules, waitedMs: performance.now() - began };
 }
 

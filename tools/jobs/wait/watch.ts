@@ -3,7 +3,7 @@ import { UsageError } from "../../platform/errors.ts";
 import type { Job, Sighting } from "../job.ts";
 import type { Matcher } from "../logs/error-lines.ts";
 import { type Cursor, follow, newCursor } from "../logs/follow.ts";
-import type { Matches } from "../logs/scan.ts";
+import { type Matches, noMatches } from "../logs/scan.ts";
 import type { Memory } from "../memory.ts";
 import { type Progress, phaseOf, readProgress } from "./progress.ts";
 
@@ -33,7 +33,7 @@ export interface WatchedLog {
 export function newWatch(job: Job): Watch {
   const { phase, queue, ended } = job.memory;
   const sighting = { state: "unknown", text: "not looked at yet" } as const;
-  return { job, before: { phase, queue, ended }, sighting, matches: { count: 0, lines: [] }, logs: new Map() };
+  return { job, before: { phase, queue, ended }, sighting, matches: noMatches(), logs: new Map() };
 }
 
 /** Looks at the job, and then at its files, so that what it wrote before its end is never missed. */

@@ -1,0 +1,36 @@
+import { readEnd } from "../logs/lines.ts";
+import type { News } from "./controller.ts";
+import type { OwnRecords } from "./script.ts";
+import { isOver, type SlurmTask, type SlurmTasks } from "./tasks.ts";
+
+const CAUSES = { "TIME LIMIT": "TIMEOUT", "NODE FAILURE": "NODE_FAIL", PREEMPTION: "PREEMPTED" };
+
+/** For each task, the best source that knows it: the controller, accounting, an end seen earlier, the script's note. */
+export function merge(news: News, remembered: SlurmTasks, own: OwnRecords | undefined): SlurmTasks {
+  if (news.problem) return remembered;
+  const { queue = {}, accounting = {} } = news;
+  const listed = { ...accounting, ...queue };
+  const indexes = new Set([...(own?.expected ?? []), ...Object.keys({ ...remembered, ...listed })]);
+  const complete = indexes.size > 0 && [...indexes].every((key) => listed[key]);
+  const noted = complete ? {} : (own?.read() ?? {});
+  const tasks: SlurmTasks = {};
+  for (const key of new Set([...indexes, ...Object.keys(noted)])) {
+    const earlier = remembered[key];
+    const seenToEnd = earlier && isOver(earlier) && earlier.state !== "UNKNOWN";
+    const task = listed[key] ?? (seenToEnd ? earlier : forgotten({ ...earlier, state: "UNKNOWN", ...noted[key] }));
+    tasks[key] = { ...task, logs: task.logs ?? earlier?.logs, restarts: task.restarts ?? earlier?.restarts };
+  }
+  if (Object.keys(tasks).length > 1) delete tasks[""];
+  return tasks;
+}
+
+/** When Slurm stops a job, it says why in the job's log, and that outlasts the controller's memory. */
+function forgotten(task: SlurmTask): SlurmTask {
+  const text = (task.logs ?? []).map((path) => readEnd(path, 64 * 1024)).join("\n");
+  const cause = [...text.matchAll(/\*\*\* JOB \d+ ON \S+ CANCELLED AT \S+(?: DUE TO ([A-Z ]*[A-Z]))?/g)].at(-1);
+  const killed = !task.restarts && task.state !== "COMPLETED" && /Detected \d+ oom[-_]kill/.test(text);
+  // After a requeue, the line may be about an earlier attempt.
+  const stands = cause && cause[1] !== "JOB REQUEUE" && (!task.restarts || task.state === "UNKNOWN");
+  if (!stands) return killed ? { ...task, state: "OUT_OF_MEMORY" } : task;
+  return { ...task, state: CAUSES[cause[1] as keyof typeof CAUSES] ?? "CANCELLED" };
+}
