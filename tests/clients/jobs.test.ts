@@ -1,0 +1,22 @@
+import { expect, test } from "vitest";
+import { gated } from "../jobs/support.ts";
+import { bash, delegate, KIT, play } from "../support/play.ts";
+import { repository } from "../support/scratch.ts";
+import { APPROVE, report } from "../support/words.ts";
+
+test("a job outlives Claude Code, and the next session finds it, waits for it and has it reviewed", async () => {
+  const repo = repository({ "job.sh": `${gated("go", "echo finished; exit 3")[2]}\n` });
+  await repo.kit("init", "--client", "claude");
+  repo.commit("Install");
+  await play(repo, [delegate("executor", "Task: T1\nGo.", [bash(`${KIT} run --task T1 -- sh job.sh`), report()])]);
+
+  const wait = ({ latest }) => bash(`touch go; ${/node tools\/session\/wait-run.cjs --run [\w/-]+/.exec(latest)}`);
+  const { seen, briefs } = await play(repo, [
+    bash(`${KIT} status`),
+    wait,
+    delegate("reviewer", "Task: T1\nReview.", [APPROVE]),
+  ]);
+  expect(seen[0]).toMatch(/job-\w{6} \(T1\) is running/);
+  expect(seen[1]).toMatch(/EXITED: job-\w{6} ended with exit status 3/);
+  expect(briefs[0].all).toMatch(/job-\w{6} ended with exit status 3/);
+});

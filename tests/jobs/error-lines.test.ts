@@ -1,0 +1,152 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { parseExitFile } from "../../tools/jobs/ending.ts";
+import { DEFAULT_MATCHER } from "../../tools/jobs/logs/error-lines.ts";
+import { follow, newCursor } from "../../tools/jobs/logs/follow.ts";
+import { noMatches } from "../../tools/jobs/logs/scan.ts";
+import { lab } from "./support.ts";
+
+const CRASHES = `Traceback (most recent call last):
+ 41%|####      | 41/100 [00:04<00:06]Traceback (most recent call last):
+[rank3]: torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB
+12: ValueError: 3 columns passed, but the data has 4
+ModuleNotFoundError: No module named 'yaml'
+AssertionError
+TypeError [ERR_INVALID_ARG_TYPE]: The "path" argument must be a string
+Error: Cannot find module './solver'
+\x1b[1;31merror\x1b[0m[E0308]: mismatched types
+solver.c:41:7: error: expected ';' before '}' token
+mesh.h:2:10: fatal error: mpi.h: No such file or directory
+src/a.ts(3,1): error TS2322: Type 'string' is not assignable
+fatal: not a git repository
+make[2]: *** [Makefile:12: solver.o] Error 1
+make: *** No rule to make target 'all'.  Stop.
+ninja: build stopped: interrupted by user.
+CMake Error at CMakeLists.txt:4 (find_package):
+npm error code ELIFECYCLE
+run.sh: line 3:  4242 Segmentation fault      (core dumped) ./solver
+run.sh: line 3:  4242 Killed                  python train.py
+Killed
+Killed: 9
+Aborted
+Bus error
+Illegal instruction
+Floating point exception
+run.sh: line 2: pyhton: command not found
+terminate called after throwing an instance of 'std::bad_alloc'
+solver: grid.c:88: step: Assertion \`dt > 0' failed.
+==77==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x60
+grid.c:9:3: runtime error: signed integer overflow
+thread 'main' panicked at src/main.rs:4:5:
+panic: index out of range
+Exception in thread "main" java.lang.NullPointerException
+Fatal Python error: Cannot recover from stack overflow.
+FATAL ERROR: Reached heap limit
+2026-03-01 10:00:00,120 [ERROR] the worker died
+ERROR: LoadError: DimensionMismatch
+Error in solve.default(m) : the system is singular
+Execution halted
+forrtl: severe (174): SIGSEGV
+Fortran runtime error: End of file
+MPI_ABORT was invoked on rank 2 in communicator MPI_COMM_WORLD
+mpirun noticed that process rank 1 with PID 0 on node n1 exited on signal 9
+CUDA error 700 at kernel.cu:31
+NCCL failure in all_reduce
+srun: error: n1: task 0: Exited with exit code 1
+slurmstepd: error: Detected 1 oom_kill event in StepId=7.batch.
+slurmstepd-n1: error: *** JOB 4 ON n1 CANCELLED AT 2026-01-04T21:40:01 DUE TO TIME LIMIT ***
+write: No space left on device
+FAILED tests/test_grid.py::test_flux - assert 1 == 2
+=========== 2 failed, 40 passed in 3.1s ===========
+--- FAIL: TestFlux (0.00s)
+step 200 train_loss:nan
+{'loss': nan, 'epoch': 0.4}
+iter 7 residual = -NaN
+loss=inf
+NaN detected in the velocity field`.split("\n");
+
+const HARMLESS = `max_error=0.0009
+0 failed
+test_error_path PASSED
+tests/test_io.py::test_reports[out of memory] PASSED [ 40%]
+test io::reports_fatal_error ... ok
+test result: ok. 62 passed; 0 failed; 0 ignored
+PASSED: 40 FAILED: 0
+40 PASSED, 0 FAILED
+# FAIL:  0
+Error: 0.0031
+error: 1e-9
+L2 error: 3.2e-05 (order 2.01)
+level 3: error: 0.25, rate: 1.9
+MeanAbsoluteError: 0.21
+MAX ERROR: 1.2E-07
+relative error 0.01, standard error of the mean 0.2
+{"error": null, "errors": 0, "failed": 0}
+error: None
+==9== ERROR SUMMARY: 0 errors from 0 contexts
+Warning: NCCL_ASYNC_ERROR_HANDLING is deprecated
+CUDA error: no error
+cc -Werror -Wfatal-errors -c error.c -o error.o
+   Compiling thiserror v1.0.50
+Retrying after ConnectionError: attempt 1 failed, waiting
+best_val_loss=inf
+grad_norm: inf, loss: 2.31
+loss: nanogpt-default
+nan detected: False
+major page faults: 0
+using default settings
+Killed 3 idle workers
+INFO step 10 loss 0.42`.split("\n");
+
+const place = lab();
+const search = (path, cursor, settled = true) => {
+  const matches = noMatches();
+  follow(place.path(path), cursor, { matcher: DEFAULT_MATCHER, matches, settled, until: Number.POSITIVE_INFINITY });
+  return matches.count;
+};
+const isError = (line) => {
+  place.write("one.log", `${line}\n`);
+  return search("one.log", newCursor()) === 1;
+};
+
+test("the default pattern catches crashes", () => expect(CRASHES.filter((line) => !isError(line))).toEqual([]));
+test("the default pattern leaves metrics alone", () => expect(HARMLESS.filter(isError)).toEqual([]));
+
+test("each error line is counted once, however its bytes are split between reads", () => {
+  const line = fc.record({ bad: fc.boolean(), pad: fc.nat(40_000), end: fc.constantFrom("\n", "\r\n", "\r") });
+  const property = fc.property(
+    fc.array(line, { maxLength: 12 }),
+    fc.array(fc.nat(), { maxLength: 8 }),
+    (lines, cuts) => {
+      const text = lines.map(({ bad, pad, end }) => `${"é".repeat(pad)} ${bad ? "Segmentation fault" : "ok"} …${end}`);
+      const bytes = Buffer.from(text.join(""));
+      const ends = [...cuts.map((cut) => cut % (bytes.length + 1)), bytes.length].sort((a, b) => a - b);
+      place.write("split.log", "");
+      let cursor = newCursor();
+      let count = 0;
+      ends.forEach((end, at) => {
+        place.append("split.log", bytes.subarray(ends[at - 1] ?? 0, end));
+        count += search("split.log", cursor);
+        cursor = JSON.parse(JSON.stringify(cursor));
+      });
+      expect(count).toBe(lines.filter(({ bad }) => bad).length);
+    },
+  );
+  fc.assert(property, { seed: 6, numRuns: 150 });
+});
+
+test.each([
+  ["0\n", 0],
+  [" 7\r\n\r\n", 7],
+  ["exit=3", 3],
+  ["EXIT_CODE: 137", 137],
+  ["exited with status 2", 2],
+  ['{\n  "exit_code": 0\n}', 0],
+  ["-9", -9],
+  ["done", null],
+  ["0\n1\n", null],
+  ["epoch 0", null],
+  ["0.5", null],
+])("an exit file that holds %j gives the status %s", (content, status) => {
+  expect(parseExitFile(content)).toMatchObject({ status, ok: status === 0 });
+});
