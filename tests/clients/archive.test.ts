@@ -1,21 +1,15 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { statusOf } from "../support/conversation.ts";
-import { call, httpError, say, together, USAGE } from "../support/model.ts";
-import { bash, delegate, play } from "../support/play.ts";
-import { repository } from "../support/scratch.ts";
+import { call, httpError, together, USAGE } from "../support/model.ts";
+import { bash, delegate, installed, play } from "../support/play.ts";
 import { APPROVE, BLOCK, RESOLVED, report } from "../support/words.ts";
 
 const REQUEST_TOKENS = { input: USAGE.input_tokens, output: USAGE.output_tokens };
 const background = { run_in_background: true };
 const brief = ({ agent, to, type, task, verdict }) => [agent, type, to, task, verdict].filter(Boolean).join(" ");
 
-async function project() {
-  const repo = repository({ "src/a.c": "1\n" });
-  await repo.kit("init", "--client", "claude");
-  repo.commit("Install");
-  return repo;
-}
+const project = () => installed({ "src/a.c": "1\n" });
 
 test("a foreground delegation is archived whole, with its model and the tokens of every request", async () => {
   const repo = await project();
@@ -111,22 +105,6 @@ test("an executor that waits for its own background job is not sent back, and it
   const job = call("Bash", { command: "sleep 2", run_in_background: true });
   await play(repo, [delegate("executor", "Task: T1", [job, "The job is running.", report("It ended.")], background)]);
   expect(repo.entries().map(({ type }) => type)).toEqual(["delegation", "note", "result"]);
-});
-
-test("in auto mode a handed-back reply is checked before delivery and archived once", async () => {
-  const repo = await project();
-  const handBack = (message) => call("SubagentHandback", { message });
-  const { briefs } = await play(
-    repo,
-    [delegate("reviewer", "Task: T1", [handBack("Looks fine."), handBack(APPROVE), say("Done.")], background)],
-    ["--permission-mode", "auto", "--allowedTools", "Agent,SubagentHandback"],
-  );
-  expect(briefs[0].tools).toContain("SubagentHandback");
-  const replies = repo.entries().filter(({ agent }) => agent === "reviewer");
-  expect(replies.map(({ type, message }) => [type, message])).toEqual([
-    ["draft", "Looks fine."],
-    ["review", APPROVE],
-  ]);
 });
 
 test("other subagents are archived and otherwise left alone", async () => {

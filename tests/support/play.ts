@@ -1,7 +1,17 @@
 import { runClaude } from "./clients.ts";
 import { call, say, scriptedModel } from "./model.ts";
+import { withSystemMessages } from "./relay.ts";
+import { repository } from "./scratch.ts";
 
 export const KIT = "node tools/session/four-powers.cjs";
+
+/** A repository with the kit installed for Claude Code, and committed. */
+export async function installed(files) {
+  const repo = repository(files);
+  await repo.run("four-powers", ["init", "--client", "claude"], { reject: true });
+  repo.commit("Install");
+  return repo;
+}
 
 export const bash = (command) => call("Bash", { command });
 
@@ -44,7 +54,7 @@ export async function cast(steps) {
     const step = steps[request.turn] ?? say("Finished.");
     return typeof step === "function" ? step(request) : step;
   });
-  return { model, seen, briefs };
+  return { model: await withSystemMessages(model), seen, briefs };
 }
 
 /** Runs the real Claude Code through a play. `seen[i]` is what the orchestrator was told after step i. */

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { listFolder, readText } from "../../platform/files.ts";
 import { addTokens, NO_TOKENS, type Tokens } from "../../protocol/entry.ts";
 
@@ -29,7 +29,8 @@ interface Message {
 
 export function subagentAt(transcript: string): Subagent {
   const { toolUseId, name } = JSON.parse(readText(transcript.replace(/\.jsonl$/, ".meta.json")) ?? "{}");
-  return { thread: toolUseId ?? transcript.replace(/^.*agent-|\.jsonl$/g, ""), name, transcript };
+  const id = transcript.replace(/^.*[\\/]agent-|\.jsonl$/g, "");
+  return { thread: toolUseId ?? teammateCall(transcript, id) ?? id, name, transcript };
 }
 
 /** The subagent of a conversation that has this agent ID, name or thread. */
@@ -64,6 +65,13 @@ export function readTranscript(path: string): Transcript {
     tokens: last && usages.map(tokensOf).reduce((sum, tokens) => addTokens(sum, tokens), NO_TOKENS),
     lastText: blocks.flatMap(({ text }) => text ?? []).join("\n"),
   };
+}
+
+/** The note on a teammate lacks its tool call. The conversation's own transcript has the result of that call. */
+function teammateCall(transcript: string, id: string): string | undefined {
+  const rows = readText(`${dirname(dirname(transcript))}.jsonl`)?.split("\n");
+  const spawn = rows?.find((row) => row.includes('"status":"teammate_spawned"') && row.includes(`"agentId":"${id}"`));
+  return /"tool_use_id":"([^"]+)"/.exec(spawn ?? "")?.[1];
 }
 
 export function tokensOf(usage: Message["usage"] = {}): Tokens {

@@ -1,0 +1,14 @@
+import { expect, test } from "vitest";
+import { runDemo } from "../demo/story.ts";
+import { stateOf } from "../support/conversation.ts";
+
+test("the demo goes from a block to acceptance, and through an escalation, with the packed kit", async () => {
+  const { repo, lines, index } = await runDemo();
+  expect(lines.join("\n")).toMatch(/DISTINCT_T1 is blocked by B1.*DISTINCT_T1 is accepted.*KEYS_T1 is escalated.*KEYS_T1 is accepted/s);
+  const verdicts = repo.entries().flatMap(({ verdict }) => verdict ?? []);
+  expect(verdicts).toEqual(["REQUEST CHANGES", "APPROVE", "REQUEST EVIDENCE", "REQUEST EVIDENCE", "OVERTURN REVIEWER"]);
+  expect(index.match(/^\| \[/gm)).toHaveLength(repo.entries().length);
+  expect(repo.entries().filter(({ type }) => type === "draft" || type === "reminder")).toEqual([]);
+  expect(repo.git("show", "HEAD:docs/notes/project_state.md")).toContain("[DISTINCT_T1]");
+  expect([await stateOf(repo, "KEYS_T1"), (await repo.kit("verify")).exitCode]).toEqual(["accepted", 0]);
+});
