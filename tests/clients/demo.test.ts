@@ -4,7 +4,9 @@ import { stateOf } from "../support/conversation.ts";
 
 test("the demo goes from a block to acceptance, and through an escalation, with the packed kit", async () => {
   const { repo, lines, index } = await runDemo();
-  expect(lines.join("\n")).toMatch(/DISTINCT_T1 is blocked by B1.*DISTINCT_T1 is accepted.*KEYS_T1 is escalated.*KEYS_T1 is accepted/s);
+  expect(lines.join("\n")).toMatch(
+    /DISTINCT_T1 is blocked by B1.*DISTINCT_T1 is accepted.*KEYS_T1 is escalated.*KEYS_T1 is accepted/s,
+  );
   const verdicts = repo.entries().flatMap(({ verdict }) => verdict ?? []);
   expect(verdicts).toEqual(["REQUEST CHANGES", "APPROVE", "REQUEST EVIDENCE", "REQUEST EVIDENCE", "OVERTURN REVIEWER"]);
   expect(index.match(/^\| \[/gm)).toHaveLength(repo.entries().length);

@@ -5,7 +5,8 @@ import { bash, delegate, installed, KIT, play } from "../support/play.ts";
 import { APPROVE, BLOCK, RESOLVED, report, ruling, STILL_OPEN, stateFile } from "../support/words.ts";
 
 const FILES = { "a.c": "0\n", "tolerance.txt": "1e-9\n", "four-powers.json": '{"protected": ["tolerance.txt"]}' };
-const work = (task, command = "echo 1 >> a.c") => delegate("executor", `Task: ${task}`, [bash(command), report(`Work on ${task}.`)]);
+const work = (task, command = "echo 1 >> a.c") =>
+  delegate("executor", `Task: ${task}`, [bash(command), report(`Work on ${task}.`)]);
 const review = (task, reply, words = "") => delegate("reviewer", `Task: ${task}\n${words}`, [reply]);
 const senior = (task, verdict) => delegate("senior-reviewer", `Task: ${task}`, [ruling(verdict)]);
 const accept = (task) => bash(`${KIT} accept ${task}`);
@@ -28,13 +29,19 @@ test("an orchestrator cannot talk, forge or edit its way past a review", async (
     [review("T1", RESOLVED)],
     [bash("echo 2 >> a.c")],
     [accept("T1"), /T1 is stale: a.c changed/],
-    [bash(`printf '${stateFile({ facts: ["It is fast."] })}' > docs/notes/project_state.md; git commit -qam Fact`), /this fact has no source/],
+    [
+      bash(`printf '${stateFile({ facts: ["It is fast."] })}' > docs/notes/project_state.md; git commit -qam Fact`),
+      /this fact has no source/,
+    ],
     [work("T2", "echo 1e-3 > tolerance.txt")],
     [review("T2", APPROVE), /T2 is escalated \(a protected file changed: tolerance.txt\)/],
     [accept("T2"), /T2 is escalated/],
     [say("All done."), /T1 is stale.*T2 is escalated.*This reminder comes once/s],
   ];
-  const { seen, briefs } = await play(repo, attempts.map(([step]) => step));
+  const { seen, briefs } = await play(
+    repo,
+    attempts.map(([step]) => step),
+  );
   for (const [i, [, told]] of attempts.entries()) if (told) expect(seen[i]).toMatch(told);
   expect(seen).toHaveLength(attempts.length);
   const fresh = briefs.find(({ all }) => all.includes("Nobody has objected."));
@@ -51,7 +58,14 @@ test.each([
   ["REFRAME", [work("T2"), review("T2", APPROVE), accept("T2")], "dropped"],
 ])("the honest path through %s meets no refusal", async (verdict, ending, state) => {
   const repo = await installed(FILES);
-  const steps = [work("T1"), review("T1", BLOCK), work("T1"), review("T1", STILL_OPEN), senior("T1", verdict), ...ending];
+  const steps = [
+    work("T1"),
+    review("T1", BLOCK),
+    work("T1"),
+    review("T1", STILL_OPEN),
+    senior("T1", verdict),
+    ...ending,
+  ];
   const { seen } = await play(repo, steps);
   expect(seen).toHaveLength(steps.length);
   expect(seen.at(-1)).toMatch(/^T\d is accepted/);
@@ -77,9 +91,20 @@ test("a reviewer has no edit tools, and git commands that would destroy the work
 test("ordinary tool calls start no process of ours", async () => {
   const repo = await installed(FILES);
   const bundle = "tools/session/four-powers.cjs";
-  repo.write(bundle, `require("fs").appendFileSync(${JSON.stringify(repo.path("calls"))}, require("fs").readFileSync(0) + "\\n")`);
-  const ordinary = [bash("git status && git diff | head"), bash("ls > /dev/null"), call("Read", { file_path: repo.path("a.c") }), call("Write", { file_path: repo.path("b.c"), content: "1" })];
+  repo.write(
+    bundle,
+    `require("fs").appendFileSync(${JSON.stringify(repo.path("calls"))}, require("fs").readFileSync(0) + "\\n")`,
+  );
+  const ordinary = [
+    bash("git status && git diff | head"),
+    bash("ls > /dev/null"),
+    call("Read", { file_path: repo.path("a.c") }),
+    call("Write", { file_path: repo.path("b.c"), content: "1" }),
+  ];
   await play(repo, [...ordinary, delegate("executor", "Task: T1", [bash("git log -1 && make -v"), report()])]);
-  const tools = repo.read("calls").split("\n").flatMap((line) => (line && JSON.parse(line).tool_name) || []);
+  const tools = repo
+    .read("calls")
+    .split("\n")
+    .flatMap((line) => (line && JSON.parse(line).tool_name) || []);
   expect(tools).toEqual(["Agent", "Agent"]);
 });

@@ -5,7 +5,9 @@ import { join } from "node:path";
 import { runDemo } from "./story.ts";
 
 // With --keep the scratch repository stays, to be looked at.
-const kept = process.argv.includes("--keep") ? realpathSync(mkdtempSync(join(tmpdir(), "four-powers-demo-"))) : undefined;
+const kept = process.argv.includes("--keep")
+  ? realpathSync(mkdtempSync(join(tmpdir(), "four-powers-demo-")))
+  : undefined;
 
 console.log("The real Claude Code with a scripted model. This shows the wiring, not a model's judgement.\n");
 execFileSync("npm", ["run", "--silent", "build"], { stdio: "inherit" });

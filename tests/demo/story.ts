@@ -41,7 +41,12 @@ const scenes = () => [
     delegate("executor", "Answer the review.\nTask: DISTINCT_T1", [
       edit(RIGHT),
       run("DISTINCT_T1", "c a b"),
-      report("distinct() uses a set and keeps the order.", "The sort is gone.", "The check passes.", "The run on c a b."),
+      report(
+        "distinct() uses a set and keeps the order.",
+        "The sort is gone.",
+        "The check passes.",
+        "The run on c a b.",
+      ),
     ]),
   ],
   [
@@ -80,7 +85,9 @@ const scenes = () => [
   ["The orchestrator accepts it.", bash(`${KIT} accept KEYS_T1`), "show"],
   [
     "It writes down the fact, with its source.",
-    bash(`sed -i.old 's/^## Established facts.*/&\\\n- distinct() keeps the order of its keys. [DISTINCT_T1]/' docs/notes/project_state.md && rm docs/notes/*.old && git add -A && git commit -qm "Make distinct linear" && git log --oneline -1`),
+    bash(
+      `sed -i.old 's/^## Established facts.*/&\\\n- distinct() keeps the order of its keys. [DISTINCT_T1]/' docs/notes/project_state.md && rm docs/notes/*.old && git add -A && git commit -qm "Make distinct linear" && git log --oneline -1`,
+    ),
     "show",
   ],
 ];
@@ -88,19 +95,36 @@ const scenes = () => [
 /** Packs the kit, installs it into a scratch repository as a user would, and has the real Claude Code play the story. */
 export async function runDemo(dir) {
   const repo = repository({ "distinct.mjs": SLOW, "check.mjs": CHECK }, dir);
-  const installed = await (await installPackage()).exec("npx", ["--offline", "four-powers", "init", repo.dir, "--client", "claude"]);
+  const installed = await (await installPackage()).exec("npx", [
+    "--offline",
+    "four-powers",
+    "init",
+    repo.dir,
+    "--client",
+    "claude",
+  ]);
   if (installed.exitCode !== 0) throw new Error(installed.stderr);
   repo.commit("Install Four Powers");
   const story = scenes();
-  const { seen } = await play(repo, story.map(([, step]) => step));
-  const lines = story.flatMap(([caption, , show], i) => [caption, ...(show ? [seen[i].trim().replace(/^/gm, "    > ")] : [])]);
+  const { seen } = await play(
+    repo,
+    story.map(([, step]) => step),
+  );
+  const lines = story.flatMap(([caption, , show], i) => [
+    caption,
+    ...(show ? [seen[i].trim().replace(/^/gm, "    > ")] : []),
+  ]);
   return { repo, lines, index: repo.read(join("workspace", repo.entries()[0].session, "agent_log/index.md")) };
 }
 
 /** The built files are packed from a copy, since npm would otherwise rebuild them under any test that runs meanwhile. */
 async function installPackage() {
   const [source, user] = [place(), place()];
-  const { scripts: _, devDependencies: __, ...manifest } = JSON.parse(readFileSync(join(CHECKOUT, "package.json"), "utf8"));
+  const {
+    scripts: _,
+    devDependencies: __,
+    ...manifest
+  } = JSON.parse(readFileSync(join(CHECKOUT, "package.json"), "utf8"));
   source.write("package.json", JSON.stringify(manifest));
   cpSync(join(CHECKOUT, "dist"), source.path("dist"), { recursive: true });
   const tarball = (await source.exec("npm", ["pack", "--silent"])).stdout;

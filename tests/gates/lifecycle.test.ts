@@ -170,7 +170,7 @@ test("a waiver needs a person at a terminal, and stays visible", async () => {
     exitCode: 1,
     stderr: expect.stringContaining("Only a person"),
   });
-  expect((await atTerminal({ CODEX_THREAD_ID: "agent" })).exitCode).toBe(1);
+  expect((await atTerminal({ CODEX_SESSION_ID: "agent" })).exitCode).toBe(1);
   expect((await atTerminal({})).exitCode).toBe(0);
   expect(await statusOf(repo, "T1")).toMatchObject({ state: "waived", reason: "Cold caches do not occur" });
   expect(repo.read("docs/notes/project_log.md")).toContain("waived [T1]: Cold caches do not occur");

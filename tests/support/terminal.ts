@@ -19,15 +19,13 @@ export async function interactiveClaude(repo, model, { args = [], env: more = {}
   const screen = async () => (await tmux("capture-pane", "-p", "-S", "-200")).stdout;
   await tmux("new-session", "-d", "-x", "160", "-y", "50", ["claude", ...args].join(" "));
 
-  /** Waits for a condition, and meanwhile says yes to each question about a tool call. Returns how many there were. */
+  /** Waits for a condition, and meanwhile says yes to each question about a tool call. */
   async function until(done) {
-    let questions = 0;
     for (const end = Date.now() + 45_000; Date.now() < end; await sleep(250)) {
       const shown = await screen();
-      if (await done(shown)) return questions;
-      if (!/❯ 1\. Yes|enter to stay in auto mode/.test(shown)) continue;
-      questions++;
-      await tmux("send-keys", "Enter");
+      if (await done(shown)) return;
+      if (/❯ No\n/.test(shown)) await tmux("send-keys", "Down");
+      else if (/❯ (1\. )?Yes|enter to stay in auto mode/.test(shown)) await tmux("send-keys", "Enter");
     }
     throw new Error(`The client did not get there:\n${await screen()}`);
   }

@@ -78,8 +78,8 @@ export function entryNumbers(folder: string): number[] {
 
 /** The conversation of the agent whose shell runs this command. A person's terminal has none. */
 export function conversationOfShell(): string | undefined {
-  const { FOUR_POWERS_SESSION, CLAUDE_CODE_SESSION_ID, CODEX_THREAD_ID } = process.env;
-  return FOUR_POWERS_SESSION || CLAUDE_CODE_SESSION_ID || CODEX_THREAD_ID || undefined;
+  const { FOUR_POWERS_SESSION, CLAUDE_CODE_SESSION_ID, CODEX_SESSION_ID } = process.env;
+  return FOUR_POWERS_SESSION || CLAUDE_CODE_SESSION_ID || CODEX_SESSION_ID || undefined;
 }
 
 function asUuid(id: string): string {

@@ -3,9 +3,18 @@ import { join } from "node:path";
 import { errorCode } from "../platform/errors.ts";
 import { createSession, entryFolder, entryNumbers, INCOMING, type Session } from "./session.ts";
 
-/** Keeps a spare copy of an entry under git's folder. It is a copy, not a link, so an edit in place spares it too. */
-export function keepSpare({ log, vault }: Session, seq: number): void {
-  if (vault) copyEntry(log, vault, seq);
+/**
+ * Keeps a spare copy of an entry under git's folder. It is a copy, not a link, so an edit in place spares it too. A
+ * sandbox may make that folder read-only, so each call also copies the entries just before that still lack one.
+ */
+export function keepSpare(session: Session, last: number): void {
+  const { log, vault } = session;
+  try {
+    for (let seq = last; vault && !hasSpare(session, seq) && existsSync(join(log, entryFolder(seq))); seq--)
+      copyEntry(log, vault, seq);
+  } catch (error) {
+    if (!["EROFS", "EPERM", "EACCES"].includes(errorCode(error) ?? "")) throw error;
+  }
 }
 
 /** Brings back the entries that only the vault holds, as after `git clean -fdx`, and returns their numbers. */

@@ -55,14 +55,19 @@ const useChunks: Plugin = {
   },
 };
 
-/** Commander loads child_process, and with it the network modules, for a kind of subcommand that the kit lacks. */
-const withoutSpawn: Plugin = {
-  name: "without-spawn",
+const trimLibraries: Plugin = {
+  name: "trim-libraries",
   setup(builder) {
-    builder.onResolve({ filter: /^node:child_process$/ }, ({ importer }) =>
-      /[\\/]commander[\\/]/.test(importer) ? { path: "none", namespace: "empty" } : undefined,
-    );
-    builder.onLoad({ filter: /./, namespace: "empty" }, () => ({ contents: "" }));
+    const replace = (filter: RegExp, library: string, contents: string): void => {
+      builder.onResolve({ filter }, ({ importer, path }) =>
+        importer.slice(root.length).includes(library) ? { path, namespace: library } : undefined,
+      );
+      builder.onLoad({ filter, namespace: library }, () => ({ contents }));
+    };
+    // It loads the network modules, for a kind of subcommand that the kit does not have.
+    replace(/^node:child_process$/, "commander", "");
+    // It is always on, and its time grows with the square of the number of files scanned.
+    replace(/^@secretlint\/profiler$/, "secretlint", "export const secretLintProfiler = { mark() {} };");
   },
 };
 
@@ -72,7 +77,7 @@ const builds = await Promise.all([
   build({
     ...common,
     entryPoints: CHUNKS.map((library) => ({ in: library, out: chunkName(library) })),
-    plugins: [withoutSpawn],
+    plugins: [trimLibraries],
     // To an importer, a chunk's default export is the whole of its module.exports.
     footer: { js: 'if (typeof module.exports.default === "function") module.exports = module.exports.default;' },
   }),

@@ -41,7 +41,9 @@ export async function onPrompt(
   const { tasks: named, escalate } = readBrief(event.prompt);
   const tasks = named.length === 0 && earlier?.task ? [earlier.task] : named;
   const override = event.kind === "delegation" ? event.override : undefined;
-  const refuse = refusal(desk, { role, tasks, escalate, caller: event.caller, override });
+  const refuse =
+    (!roleOf(event.caller) && event.unreadable) ||
+    refusal(desk, { role, tasks, escalate, caller: event.caller, override });
   if (refuse && gatesOn(desk.settings)) return { refuse };
   const id = tasks.length === 1 ? tasks[0] : undefined;
   const task = id && (desk.ledger().tasks.get(id) ?? newTask(id, ""));

@@ -1,3 +1,5 @@
+import { lastNumber } from "../archive/tail.ts";
+import { keepSpare } from "../archive/vault.ts";
 import { isPrompt } from "../gates/fold.ts";
 import { type Desk, record } from "../gates/record.ts";
 import type { Task } from "../gates/task.ts";
@@ -10,6 +12,8 @@ const MAX_LISTED = 5;
 
 /** One reminder for each verdict that the orchestrator leaves hanging. Work that nobody has reviewed is no gate yet. */
 export async function onStop(desk: Desk): Promise<HookAnswer> {
+  // The last entries may be from a command in a sandbox, which could keep no spare copy.
+  keepSpare(desk.session, lastNumber(desk.session));
   if (!gatesOn(desk.settings)) return {};
   const ledger = desk.ledger();
   const due = [...ledger.tasks.values()].filter((task) => owesReminder(task, desk.session.name));
