@@ -6,5 +6,11 @@ declare module "four-powers:kit" {
   export const files: Record<string, string>;
 }
 
+declare module "four-powers:page" {
+  /** What the report page holds of tools/report/browser, bundled. */
+  export const script: string;
+  export const style: string;
+}
+
 /** Changes with the source of the fold, so that no other build's checkpoint is believed. */
 declare const FOLD_DIGEST: string;

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 import { readText, sha256 } from "../platform/files.ts";
 import { licenceNotices } from "./licences.ts";
+import { pageModule } from "./page.ts";
 import { shippedFiles } from "./shipped.ts";
 
 /** Libraries that cost start-up time. Each is a file of its own, read only by the commands that import it. */
@@ -21,6 +22,7 @@ const CHUNKS = [
 /** What the commands in bin/ launch. */
 const PROGRAMS = ["four-powers", "hook", "log-event", "check-project-state"];
 const KIT = "four-powers:kit";
+const PAGE = "four-powers:page";
 
 const root = join(import.meta.dirname, "../..");
 const dist = join(root, "dist");
@@ -50,7 +52,7 @@ const common = {
 const useChunks: Plugin = {
   name: "chunks",
   setup(builder) {
-    const filter = new RegExp(`^(${[...CHUNKS, KIT].join("|")})$`);
+    const filter = new RegExp(`^(${[...CHUNKS, KIT, PAGE].join("|")})$`);
     builder.onResolve({ filter }, ({ path }) => ({ path: `./${chunkName(path)}.cjs`, external: true }));
   },
 };
@@ -98,5 +100,6 @@ writeFileSync(join(dist, `${chunkName(KIT)}.cjs`), `exports.files = ${JSON.strin
 // The digest that tools/cli/launch.ts looks for.
 for (const file of readdirSync(dist).map((name) => join(dist, name)))
   appendFileSync(file, `//${sha256(readFileSync(file)).slice(0, 32)}\n`);
+writeFileSync(join(dist, `${chunkName(PAGE)}.cjs`), await pageModule(root));
 const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 writeFileSync(join(dist, "LICENSES.txt"), licenceNotices(root, inputs));

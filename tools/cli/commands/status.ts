@@ -28,14 +28,11 @@ export function define(command: Command): void {
       const held = tasks.some(({ state }) => ["blocked", "escalated", "stale"].includes(state));
       process.exitCode = check && (held || damage.length > 0) ? 1 : 0;
       if (json) return printJson({ tasks, runs, damage });
-      print(one ? story(one) : [...overview(tasks), ...runs.map(({ line }) => line)].join("\n"));
+      if (one) print((await import("../../report/story.ts")).tellStory(project, one, ledger.tasks.get(one.id)));
+      else print([...overview(tasks), ...runs.map(({ line }) => line)].join("\n"));
       if (damage.length > 0)
         print(`The archive has ${plural(damage.length, "damaged entry", "damaged entries")}. Run "${KIT} verify".`);
     });
-}
-
-function story(view: TaskView): string {
-  return [sentence(view), ...view.blockers.map(({ id, text }) => `${id}: ${text}`)].join("\n");
 }
 
 /** Unfinished tasks get a line each, the gates last, where the eye ends. Closed ones are counted, with the newest named. */

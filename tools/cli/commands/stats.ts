@@ -1,0 +1,57 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { readArchive } from "../../archive/read.ts";
+import { loadReceipts } from "../../gates/receipts.ts";
+import { findProject } from "../../platform/project.ts";
+import { plural } from "../../platform/text.ts";
+import { KIT } from "../../protocol/layout.ts";
+import { DAY_RULE, parseDay } from "../../report/calendar.ts";
+import { type Filter, select } from "../../report/selection.ts";
+import { statisticsOf } from "../../report/statistics.ts";
+import { terminalReport } from "../../report/terminal.ts";
+import { print, printJson, warn } from "../output.ts";
+import { examples } from "../program.ts";
+
+export function define(command: Command): void {
+  examples(command, "four-powers stats --since 2026-03-01 --task CACHE", "four-powers stats --html report.html")
+    .option("--since <day>", "only tasks that began on this day or later", day)
+    .option("--until <day>", "only tasks that began on this day or earlier", day)
+    .option("--session <name>", "only tasks with an entry in this session (any part of its name)", filled)
+    .option("--task <prefix>", "only tasks whose ID starts like this", (text) => filled(text).trim().toUpperCase())
+    .option("--html <file>", "write the figures and each task's story as one page", filled)
+    .option("--json", "print the result as JSON")
+    .action(async ({ html, json, ...filter }: Filter & { html?: string; json?: boolean }) => {
+      const project = findProject();
+      const { entries, damage } = readArchive(project);
+      const chosen = select(entries, filter);
+      if (html) {
+        const { writePage } = await import("../../report/page/write.ts");
+        const page = await writePage(project, { entries: chosen, damage }, filter, html);
+        const holds = `${plural(page.tasks, "task")}, ${plural(page.entries, "entry", "entries")}`;
+        if (json) printJson(page);
+        else print(`Wrote ${html}: ${holds}, ${plural(page.secrets, "secret")} masked. It holds the full texts.`);
+        return warnOfDamage(page.problems);
+      }
+      const statistics = statisticsOf(chosen, loadReceipts(project));
+      if (json) printJson({ filter, ...statistics, damage });
+      else print(terminalReport(statistics, filter));
+      warnOfDamage(damage.length);
+    });
+}
+
+function warnOfDamage(count: number): void {
+  if (count === 0) return;
+  const damaged = plural(count, "damaged entry", "damaged entries");
+  warn(`The archive has ${damaged}, so this report may be wrong. Run "${KIT} verify".`);
+}
+
+function day(text: string): string {
+  const parsed = parseDay(text);
+  if (!parsed) throw new InvalidArgumentError(DAY_RULE);
+  return parsed;
+}
+
+/** An empty value is usually an unset shell variable, and must not pass for no filter. */
+function filled(text: string): string {
+  if (!text.trim()) throw new InvalidArgumentError("It is empty.");
+  return text;
+}

@@ -1,0 +1,92 @@
+import { highlight, type Query, queryOf, snippet, textOf } from "./search.ts";
+
+/** How many records a list shows before its button is pressed. */
+const BATCH = 50;
+const TYPING_MS = 120;
+
+const input = document.getElementById("search") as HTMLInputElement;
+const found = document.getElementById("found") as HTMLElement;
+const lists = [...document.querySelectorAll<HTMLElement>(".records")].map((element) => {
+  const records = [...element.children] as HTMLDetailsElement[];
+  const list = { element, records, matches: records, limit: BATCH, button: document.createElement("button") };
+  list.button.addEventListener("click", () => {
+    const next = list.matches[list.limit];
+    list.limit *= 4;
+    show();
+    next?.querySelector("summary")?.focus();
+  });
+  element.after(list.button);
+  return list;
+});
+let query: Query | undefined;
+let timer = 0;
+
+input.addEventListener("input", () => {
+  clearTimeout(timer);
+  timer = setTimeout(search, TYPING_MS);
+});
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "/" || event.target === input || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  input.focus();
+  input.select();
+});
+// A link to the place that the address already names causes no change of the hash, so clicks are followed too.
+document.addEventListener("click", ({ target }) => reveal((target as Element).closest("a")?.hash));
+window.addEventListener("hashchange", () => reveal(location.hash));
+document.addEventListener("toggle", ({ target }) => openMatches(target as HTMLDetailsElement), true);
+input.hidden = false;
+show();
+reveal(location.hash);
+
+/** Keeps the records that hold every word. */
+function search(): void {
+  query = queryOf(input.value);
+  for (const list of lists) {
+    list.matches = list.records.filter((record) => query?.words.every((word) => word.test(textOf(record))) ?? true);
+    list.limit = BATCH;
+  }
+  const count = lists.reduce((total, { matches }) => total + matches.length, 0);
+  found.textContent = query ? `${count || "No"} ${count === 1 ? "match" : "matches"} for ${input.value.trim()}` : "";
+  document.body.classList.toggle("searching", query !== undefined);
+  show();
+  for (const record of document.querySelectorAll<HTMLDetailsElement>(".record[open]")) openMatches(record);
+  if (query) found.scrollIntoView();
+}
+
+function show(): void {
+  for (const old of document.querySelectorAll(".snippet")) old.remove();
+  for (const { element, records, matches, limit, button } of lists) {
+    const shown = new Set(matches.slice(0, limit));
+    for (const record of records) record.hidden = !shown.has(record);
+    if (query) for (const record of shown) record.firstElementChild?.append(snippet(record, query));
+    element.parentElement?.classList.toggle("matched", matches.length > 0);
+    button.hidden = matches.length <= limit;
+    button.textContent = `Show more (${matches.length - limit} left)`;
+  }
+  highlight(query);
+}
+
+/** When a record that the search found is opened, so are the texts in it that match. */
+function openMatches(record: HTMLDetailsElement): void {
+  if (!query || !record.matches(".record[open]")) return;
+  for (const text of record.querySelectorAll(".step > pre"))
+    if (text.textContent?.match(query.any)) (text.parentElement as HTMLDetailsElement).open = true;
+  highlight(query);
+}
+
+/** Goes to what a link names, even if a search or the length of its list has hidden it. */
+function reveal(hash = ""): void {
+  const target = document.getElementById(decodeURIComponent(hash.slice(1)));
+  if (!target) return;
+  if (query) {
+    input.value = "";
+    search();
+  }
+  if (target instanceof HTMLDetailsElement) {
+    target.hidden = false;
+    target.open = true;
+    target.querySelector("summary")?.focus();
+  }
+  target.scrollIntoView();
+}

@@ -1,0 +1,74 @@
+import { addTokens, NO_TOKENS, type Tokens } from "../protocol/entry.ts";
+import { CLOSED_STATES, type ClosedState, VERDICTS } from "../protocol/words.ts";
+import { median, sum } from "./lists.ts";
+import { type Outcome, upholdsApproval } from "./outcome.ts";
+import { type Rate, rate } from "./rates.ts";
+import { readSignals, type Signal } from "./signals.ts";
+import { type Usage, usageOf } from "./usage.ts";
+
+/** The statistics of a set of tasks. A task that nobody reviewed could not be sent back, so it is in no rate. */
+export interface Figures {
+  tasks: number;
+  reviewed: number;
+  states: Record<ClosedState | "unfinished", number>;
+  /** Tasks in which the executor's or the reviewer's model changed on the way. */
+  switched: number;
+  reworked: Rate;
+  /** Of the tasks that were accepted, not of those that were waived. */
+  overturned: Rate;
+  reachedR3: Rate;
+  escalated: Rate;
+  /** Of the tasks that were accepted or waived. */
+  waived: Rate;
+  reworkRounds: number;
+  /** How many reviewed tasks had no round of rework, one, two, and three or more. */
+  tasksByRounds: number[];
+  evidenceRounds: number;
+  escalations: number;
+  seniorVerdicts: Record<(typeof VERDICTS)["senior-reviewer"][number], number>;
+  /** The part of UPHOLD REVIEWER that upheld an approval. */
+  upheldApprovals: number;
+  tokens: Tokens;
+  medianTokens: number | null;
+  workMs: number;
+  medianElapsedMs: number | null;
+  usage: Usage[];
+  signals: Signal[];
+}
+
+export function figuresOf(outcomes: Outcome[]): Figures {
+  const reviewed = outcomes.filter((outcome) => outcome.reviewed);
+  const accepted = outcomes.filter((outcome) => outcome.accepted);
+  const share = (base: Outcome[], test: (outcome: Outcome) => boolean): Rate => rate(sum(base, test), base.length);
+  const closed = CLOSED_STATES.map((name) => [name, sum(outcomes, ({ state }) => state === name)]);
+  const waivers = sum(outcomes, ({ waived }) => waived);
+  const usage = usageOf(outcomes);
+  const seniors = usage.filter(({ role }) => role === "senior-reviewer");
+  const rulings = VERDICTS["senior-reviewer"].map((word) => [word, sum(seniors, (row) => row.verdicts[word] ?? 0)]);
+  const rates = {
+    reworked: share(reviewed, ({ task }) => task.rounds.R > 0),
+    overturned: share(accepted, ({ state }) => state === "overturned"),
+    reachedR3: share(reviewed, ({ task }) => task.rounds.R >= 3),
+    escalated: share(reviewed, ({ escalations }) => escalations > 0),
+    waived: rate(waivers, waivers + accepted.length),
+  };
+  return {
+    tasks: outcomes.length,
+    reviewed: reviewed.length,
+    states: { ...Object.fromEntries(closed), unfinished: sum(outcomes, ({ task }) => !task.closed) },
+    switched: sum(outcomes, ({ switched }) => switched),
+    ...rates,
+    reworkRounds: sum(outcomes, ({ task }) => task.rounds.R),
+    tasksByRounds: [0, 1, 2, 3].map((rounds) => sum(reviewed, ({ task }) => Math.min(task.rounds.R, 3) === rounds)),
+    evidenceRounds: sum(outcomes, ({ task }) => task.rounds.E),
+    escalations: sum(outcomes, ({ escalations }) => escalations),
+    seniorVerdicts: Object.fromEntries(rulings),
+    upheldApprovals: sum(outcomes, ({ escalations, moments }) => escalations && sum(moments, upholdsApproval)),
+    tokens: usage.reduce((total, { tokens }) => addTokens(total, tokens), NO_TOKENS),
+    medianTokens: median(reviewed.map(({ tokens }) => tokens)),
+    workMs: sum(usage, ({ workMs }) => workMs),
+    medianElapsedMs: median(reviewed.map(({ elapsedMs }) => elapsedMs)),
+    usage,
+    signals: readSignals(reviewed),
+  };
+}

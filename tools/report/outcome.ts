@@ -1,0 +1,100 @@
+import { isReply } from "../gates/fold.ts";
+import { closedState, type Receipts } from "../gates/receipts.ts";
+import { recordedState } from "../gates/task.ts";
+import { type Entry, totalTokens } from "../protocol/entry.ts";
+import type { TaskState, Verdict } from "../protocol/words.ts";
+import type { History, Moment } from "./history.ts";
+
+export const UNKNOWN_MODEL = "unknown";
+
+/** What one task adds to the statistics. */
+export interface Outcome extends History {
+  state: TaskState;
+  /** The models that began it. Null where that role has not replied. */
+  executor: string | null;
+  reviewer: string | null;
+  /** Another model took over one of those two roles. */
+  switched: boolean;
+  reviewed: boolean;
+  escalations: number;
+  /** It was escalated for more than a protected file. */
+  disputed: boolean;
+  /** The senior reviewer's last decision against one side. To uphold an approval is against nobody. */
+  ruling?: Verdict;
+  /** Whether a round of evidence failed to decide. Absent until such a round has ended. */
+  undecided?: boolean;
+  accepted: boolean;
+  waived: boolean;
+  tokens?: number;
+  /** From the first entry to the closing one. */
+  elapsedMs?: number;
+}
+
+export function outcomeOf({ task, moments }: History, receipts: Receipts): Outcome {
+  const state = closedState(task, receipts.get(task.id)) ?? recordedState(task);
+  const executors = modelsOf(moments, "executor");
+  const reviewers = modelsOf(moments, "reviewer");
+  const escalations = moments.filter(({ triggers }) => triggers);
+  // An acceptance that an overlapping review undid is no acceptance, so the last closing counts.
+  const closing = task.closed && moments.findLast(({ became }) => became && CLOSINGS.includes(became));
+  let tokens: number | undefined;
+  for (const { entry } of moments) if (entry.tokens) tokens = (tokens ?? 0) + totalTokens(entry.tokens);
+  return {
+    task,
+    moments,
+    state,
+    executor: executors[0] ?? null,
+    reviewer: reviewers[0] ?? null,
+    switched: executors.length > 1 || reviewers.length > 1,
+    reviewed: moments.some(({ entry, raised }) => raised && entry.verdict),
+    escalations: escalations.length,
+    disputed: escalations.some(({ triggers }) => triggers?.some((why) => !why.startsWith("a protected file changed"))),
+    ruling: moments.findLast(decidesDispute)?.entry.verdict,
+    undecided: task.rounds.E > 0 ? leftUndecided(moments) : undefined,
+    accepted: closing?.became === "accepted",
+    waived: closing?.became === "waived",
+    tokens,
+    elapsedMs: closing && Date.parse(closing.entry.time) - Date.parse(task.started),
+  };
+}
+
+/** The same model at another effort is another choice. */
+export function modelOf({ model, effort }: Entry): string {
+  return model ? (effort ? `${model} (${effort})` : model) : UNKNOWN_MODEL;
+}
+
+export function upholdsApproval({ entry, ruledOn }: Moment): boolean {
+  return ruledOn === "approve" && entry.verdict === "UPHOLD REVIEWER";
+}
+
+const CLOSINGS: TaskState[] = ["accepted", "waived", "dropped"];
+
+/** A reply whose model is not on record, such as one logged by hand, is no change of model. */
+function modelsOf(moments: Moment[], role: string): string[] {
+  const models: string[] = [];
+  let replied = false;
+  for (const { entry } of moments) {
+    if (entry.agent !== role || !isReply(entry)) continue;
+    replied = true;
+    if (entry.model && !models.includes(modelOf(entry))) models.push(modelOf(entry));
+  }
+  return replied && models.length === 0 ? [UNKNOWN_MODEL] : models;
+}
+
+function decidesDispute(moment: Moment): boolean {
+  return moment.ruledOn !== undefined && moment.entry.verdict !== "REQUEST EVIDENCE" && !upholdsApproval(moment);
+}
+
+/** A round of evidence decides nothing if the next verdict asks for more, or the task is given up before any. */
+function leftUndecided(moments: Moment[]): boolean | undefined {
+  let pending = false;
+  let ended = false;
+  for (const { entry, round, opens, became, raised } of moments) {
+    if (opens && round?.startsWith("E")) pending = true;
+    const verdict = raised && entry.verdict;
+    if (!pending || !(verdict || became === "dropped" || became === "waived")) continue;
+    if (!verdict || verdict === "REQUEST EVIDENCE") return true;
+    [pending, ended] = [false, true];
+  }
+  return ended ? false : undefined;
+}

@@ -1,0 +1,37 @@
+import { statSync } from "node:fs";
+import { messagePath } from "../../archive/read.ts";
+import { UsageError } from "../../platform/errors.ts";
+import { ifPresent } from "../../platform/files.ts";
+import type { Project } from "../../platform/project.ts";
+import type { Entry } from "../../protocol/entry.ts";
+import { localDay } from "../calendar.ts";
+import { groupBy, sum } from "../lists.ts";
+import { describeFilter, type Filter, units } from "../selection.ts";
+
+export const MAX_PAGE_BYTES = 64 * 2 ** 20;
+/** The page shows this many characters of one message, and says where the rest is. */
+export const MAX_TEXT = 1_000_000;
+/** An entry's own markup, weighted for what its elements cost a browser. */
+const ENTRY_BYTES = 1500;
+
+/** Refuses a page that a browser would choke on, before any text is read, and names a filter that fits. */
+export function checkSize(project: Project, entries: Entry[], filter: Filter): void {
+  const bytes = (entry: Entry): number =>
+    ENTRY_BYTES + Math.min(MAX_TEXT, ifPresent(() => statSync(messagePath(project, entry)).size) ?? 0);
+  const days = groupBy([...units(entries).values()], ([first]) => localDay(first.time));
+  let total = 0;
+  let since: string | undefined;
+  for (const [day, begun] of [...days].reverse()) {
+    total += sum(begun.flat(), bytes);
+    if (total > MAX_PAGE_BYTES) throw tooLarge(entries.length, since ? { ...filter, since } : undefined);
+    since = day;
+  }
+}
+
+function tooLarge(count: number, fitting: Filter | undefined): UsageError {
+  const remedy = fitting
+    ? `The newest work fits with ${describeFilter(fitting)}. You can also narrow it with --until, --task or --session.`
+    : "Its last day alone is too much: narrow it with --task PREFIX or --session NAME.";
+  const limit = `${MAX_PAGE_BYTES / 2 ** 20} MB`;
+  return new UsageError(`A page of these ${count} entries would be too large to open (over ${limit}). ${remedy}`);
+}
