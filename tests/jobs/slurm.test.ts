@@ -17,7 +17,7 @@ test.each([
   ["COMPLETED", 0, "exit status 0"],
   ["FAILED", 1792, "exit status 7"],
   ["FAILED", 9, "signal SIGKILL"],
-  ["FAILED", 0, "a failure"],
+  ["FAILED", 4021, "a failure"],
   ["TIMEOUT", 0, "time limit"],
   ["OUT_OF_MEMORY", 253, "out of memory"],
   ["CANCELLED", 0, "cancellation"],
@@ -70,6 +70,14 @@ test("an array's failed task still counts after the controller has forgotten it"
   expect(job.ok).toBe(false);
   expect(job.summary).toMatch(/3 tasks: 1 COMPLETED; 1 with exit status 1 \(FAILED\) \[0\]; 1 with status unknown/);
   expect((await here.look("--slurm", "41_2")).job.ok).toBe(true);
+});
+
+test("the queued tasks of an array count as cancelled when one row without an index is all that is left", async () => {
+  const here = cluster();
+  const run = await here.start("--slurm", "--array=0-3", "--", "true");
+  here.queue({ state: "CANCELLED" }, { id: 42, array: 41, index: 0, state: "COMPLETED" });
+  expect((await here.look("--run", run.folder)).job.summary).toContain("1 COMPLETED; 3 with cancellation");
+  expect((await here.look("--slurm", "41")).job.summary).toContain("1 with cancellation (CANCELLED) [the rest]");
 });
 
 test("an old array that the controller may know only in part is no success", async () => {

@@ -54,7 +54,7 @@ async function run({ task, name, foreground, slurm, json }: Options, args: strin
     { command, task, name, foreground, sbatch: slurm ? others : undefined },
     warn,
   );
-  const started = announcement(project, run);
+  const started = announcement(project, run, !ended);
   if (!ended) return json ? printJson(started.json) : print(started.text);
   (json ? warn : print)(started.text);
   process.exitCode = exitCodeOf(await ended);
@@ -70,7 +70,11 @@ function splitArguments(args: string[]): { command: string[]; others: string[] }
 }
 
 /** At the top of the project the paths are short, and the wait is the very command that `init` pre-approves. */
-function announcement({ root }: Project, { id, dir, local, slurm }: Run): { text: string; json: object } {
+function announcement(
+  { root }: Project,
+  { id, dir, local, slurm }: Run,
+  detached: boolean,
+): { text: string; json: object } {
   const short = (path: string): string =>
     process.cwd() === root && isInside(root, path) ? relativePath(root, path) : path;
   const waitRun = join(dirname(realpathSync(process.argv[1] ?? "")), "wait-run.cjs");
@@ -80,7 +84,7 @@ function announcement({ root }: Project, { id, dir, local, slurm }: Run): { text
     : `kill ${local?.supervisor.pid}`;
   const what = slurm ? `Submitted Slurm job ${slurm.id}` : `Started pid ${local?.job.pid}`;
   return {
-    text: `${what} (to stop it: ${stop}). Folder: ${short(dir)}\n${wait}`,
+    text: `${what}${detached ? ` (to stop it: ${stop})` : ""}. Folder: ${short(dir)}\n${wait}`,
     json: { id, folder: dir, wait, stop, pid: local?.job.pid ?? null, slurmJob: slurm?.id ?? null },
   };
 }

@@ -11,16 +11,20 @@ export function merge(news: News, remembered: SlurmTasks, own: OwnRecords | unde
   const { queue = {}, accounting = {} } = news;
   const listed = { ...accounting, ...queue };
   const indexes = new Set([...(own?.expected ?? []), ...Object.keys({ ...remembered, ...listed })]);
+  // After `scancel --user`, one row with no index stands for all the tasks of an array that were still queued.
+  const rest = indexes.size > 1 && indexes.delete("") ? listed[""] : undefined;
   const complete = indexes.size > 0 && [...indexes].every((key) => listed[key]);
   const noted = complete ? {} : (own?.read() ?? {});
   const tasks: SlurmTasks = {};
   for (const key of new Set([...indexes, ...Object.keys(noted)])) {
     const earlier = remembered[key];
     const seenToEnd = earlier && isOver(earlier) && earlier.state !== "UNKNOWN";
-    const task = listed[key] ?? (seenToEnd ? earlier : forgotten({ ...earlier, state: "UNKNOWN", ...noted[key] }));
+    const neverRan = !earlier?.started && !noted[key];
+    const unlisted = (): SlurmTask => (neverRan && rest) || forgotten({ ...earlier, state: "UNKNOWN", ...noted[key] });
+    const task = listed[key] ?? (seenToEnd ? earlier : unlisted());
     tasks[key] = { ...task, logs: task.logs ?? earlier?.logs, restarts: task.restarts ?? earlier?.restarts };
   }
-  if (Object.keys(tasks).length > 1) delete tasks[""];
+  if (rest && !Object.values(tasks).some(({ state }) => state === rest.state)) tasks["the rest"] = rest;
   return tasks;
 }
 

@@ -41,11 +41,12 @@ export function parseQueue(output: string, wanted: string[]): Map<string, SlurmT
     const [id = "", array = "", spec = "", state, code, restarts, reason, ...rest] = line.split(SEPARATOR);
     const [submit, start, end, host = "", user = "", name = "", folder = "", ...outputs] = rest;
     if (!state) continue;
-    // The exit code is a raw wait status.
-    const [status, signal] = [(Number(code) >> 8) & 0xff, signalName(Number(code) & 0x7f)];
+    // The exit code is a raw wait status, or one of Slurm's own error numbers if the job could not be launched.
+    const [status, signal] = [Number(code) & 0x7f ? 0 : (Number(code) >> 8) & 0xff, signalName(Number(code) & 0x7f)];
     const task: SlurmTask = { state, status, signal, reason, restarts: Number(restarts) || 0, ended: isoTime(end) };
     task.submitted = isoTime(submit);
-    if (!isQueued(task)) Object.assign(task, { host, started: isoTime(start) });
+    // A job that was cancelled in the queue has a start time too, but no host.
+    if (!isQueued(task) && !/^(?:n\/a|\(null\)|)$/i.test(host)) Object.assign(task, { host, started: isoTime(start) });
     const isArray = /^\d/.test(spec);
     // Queued tasks of an array share one row, and have no logs yet.
     if (!isArray || (/^\d+$/.test(spec) && !isQueued(task))) {

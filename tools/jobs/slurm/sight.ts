@@ -45,7 +45,7 @@ export function sight(id: string, tasks: SlurmTasks, news: News, own: OwnRecords
 }
 
 function placeOf(tasks: SlurmTask[]): Pick<Ending, "hosts" | "began"> {
-  const ran = tasks.filter(({ host }) => host && host !== "n/a");
+  const ran = tasks.filter(({ host }) => host);
   return {
     hosts: [...new Set(ran.flatMap(({ host }) => host ?? []))],
     began: ran.flatMap(({ started }) => started ?? []).sort()[0],

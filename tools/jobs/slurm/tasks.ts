@@ -44,8 +44,8 @@ export function isQueued({ state }: SlurmTask): boolean {
 }
 
 /** Slurm gives a job that was cancelled or ran out of time the exit code 0, so only COMPLETED is a success. */
-export function taskEnding({ state, status, signal, reason, ended }: SlurmTask): Ending {
-  if (state === "UNKNOWN") return unknownEnd("Slurm no longer knows how it ended");
+export function taskEnding({ state, status, signal, reason, started, ended }: SlurmTask): Ending {
+  if (state === "UNKNOWN") return unknownEnd(`Slurm no longer lists it${started ? "" : ", and no start was seen"}`);
   if (ENDS[state]) return { ok: false, status: null, text: `${ENDS[state]} (${state})`, time: ended };
   const own = signal ? signalled(signal) : status || state === "COMPLETED" ? exited(status ?? 0) : undefined;
   const cause = own?.text ?? `a failure${reason && reason !== "None" ? `, ${reason}` : ""}`;

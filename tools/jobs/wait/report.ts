@@ -152,7 +152,7 @@ function groups(jobs: JobReport[]): string[] {
   const lines = [...alike].map(([news, members]) => {
     const plain = !members[0]?.reason || (members[0].ok && members[0].matchCount === 0);
     const names = members.map(({ name }) => name);
-    return `${listSome(names, plain ? 3 : names.length)}: ${news}`;
+    return `${listSome(names, plain ? 3 : names.length)}: ${news.replace(/^is /, "")}`;
   });
   return lines.length > 0 ? ["", ...lines] : [];
 }
