@@ -1,0 +1,55 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { parseFrontMatter } from "../../tools/platform/front-matter.ts";
+import { approved, committee, panel } from "../committee/script.ts";
+import { CHECKOUT } from "../support/scratch.ts";
+import { FILES, stage } from "../support/seats.ts";
+
+const FOLDER = ".claude/skills/committee/personas";
+const shipped = readdirSync(join(CHECKOUT, FOLDER))
+  .filter((file) => file.endsWith(".md"))
+  .map((file) => ({ file, ...parseFrontMatter(readFileSync(join(CHECKOUT, FOLDER, file), "utf8"), file) }));
+
+test.each(shipped)("$file is a checklist with a one-line description and sound links", ({ file, data, body }) => {
+  expect(`${data.name}.md`).toBe(file);
+  expect(data.description).toMatch(/^.{40,200}$/);
+  expect(body.match(/^- /gm).length).toBeGreaterThan(6);
+  for (const [link] of body.matchAll(/(?<=\]\()[^)]+/g)) expect(existsSync(join(CHECKOUT, FOLDER, link))).toBe(true);
+});
+
+test("no persona's body reaches the lead, the nominator, another seat, the report or the archive", async () => {
+  const own = "---\nname: soil\ndescription: Knows soil.\nmodel: sonnet\n---\nPRIVATE checklist of soil\n";
+  const place = await stage(panel({ vote: () => ({ vote: "disagree" }) }), { ...FILES, [`${FOLDER}/soil.md`]: own });
+  const nominated = await place.kit("committee", ".");
+  const seated = await place.kit("committee", "--resume", ...approved(["security", "soil", "numerics"]));
+  expect(seated.exitCode).toBe(0);
+  expect(place.calls[0].prompt).toContain("- soil: Knows soil.");
+  const openly =
+    [nominated, seated].flatMap(({ stdout, stderr }) => [stdout, stderr]).join() + JSON.stringify(place.entries());
+  for (const { data, body } of [...shipped, parseFrontMatter(own, "")]) {
+    const [line] = body.split("\n");
+    expect(openly).not.toContain(line);
+    for (const { name, all } of place.calls) expect(all.includes(line)).toBe(name === data.name);
+  }
+  expect(place.calls.find(({ name }) => name === "soil").model).toBe("sonnet");
+});
+
+test("a persona's notes are handed to its seat, but nothing outside its folder", async () => {
+  const agent =
+    "---\nname: dba\ndescription: Use it when: slow. Examples:\\n<example>PRIVATE</example>\ntools: *\nmodel: inherit\nclient: codex\n---\n[a](deep/a.md) [b](../../b.md)";
+  const notes = {};
+  const reviews = ({ name, prompt }) => {
+    notes[name] = [...prompt.matchAll(/\]\((\/[^)]+)\)/g)].map(([, path]) => readFileSync(path, "utf8").split("\n")[0]);
+  };
+  const place = await stage(panel({ review: reviews }), {
+    ...FILES,
+    ".claude/agents/dba.md": agent,
+    ".claude/agents/deep/a.md": "Note A",
+    "b.md": "B",
+  });
+  const { text } = await committee(place, "src", ...approved(["dba", "numerics"]));
+  expect(notes).toEqual({ dba: ["Note A"], numerics: ["# Floating point"] });
+  expect(text).toContain("**dba**: Use it when: slow.\n");
+  expect(place.calls.find(({ name }) => name === "dba").model).toBe("opus");
+});

@@ -1,0 +1,129 @@
+import { Failure, orFailure } from "../seats/failure.ts";
+import { hiding } from "../seats/hidden.ts";
+import { type Persona, personaNote } from "../seats/personas.ts";
+import type { Answer, Note, Seat } from "../seats/seat.ts";
+import type { Sitting } from "../seats/sitting.ts";
+import { Shelf } from "../seats/sources.ts";
+import { bullets, quoted } from "../seats/writing.ts";
+import type { MemberAnswer } from "./answers.ts";
+import { targetText } from "./briefing.ts";
+import type { Config } from "./config.ts";
+import { REPORTS } from "./material.ts";
+import type { Item, Minutes, Step } from "./minutes.ts";
+import { MEMBER } from "./prompts.ts";
+import type { Earlier } from "./tally.ts";
+import type { Target } from "./target.ts";
+import { findingText, memberText, messageText, reviewText } from "./wording.ts";
+
+/** What a panel is asked to judge. */
+export interface Brief {
+  target: Target;
+  context: string[];
+  earlier: Earlier[];
+}
+
+/** The seated members, and the way to put something to all of them at once. */
+export class Panel {
+  /** Why each member who failed is absent. They get another chance when the panel is resumed. */
+  readonly absent = new Map<string, string>();
+  readonly shelf: Shelf;
+  private readonly hidden: string[];
+  private readonly seats = new Map<string, { seat: Seat<MemberAnswer>; briefing: Note[] }>();
+
+  constructor(
+    readonly sitting: Sitting<Config>,
+    readonly brief: Brief,
+    readonly minutes: Minutes,
+    private readonly personas: Persona[],
+  ) {
+    const { root } = sitting.desk.project;
+    this.hidden = [
+      ...hiding(
+        root,
+        personas.map(({ file }) => file),
+      ),
+      REPORTS,
+    ];
+    this.shelf = new Shelf(root, this.hidden);
+  }
+
+  get present(): string[] {
+    return this.minutes.members.map(({ name }) => name).filter((name) => !this.absent.has(name));
+  }
+
+  /** One round. `work` gives a few words for the line of progress. A member whose work fails is absent from then on. */
+  async round(phase: string, members: string[], work: (member: string) => Promise<string>): Promise<void> {
+    if (members.length === 0) return;
+    const { purse, tell } = this.sitting;
+    purse.require(1);
+    tell(`${phase}: ${members.join(", ")}.`);
+    let done = 0;
+    const failures = await Promise.all(
+      members.map(async (member) => {
+        const result = await orFailure(work(member));
+        done++;
+        if (!(result instanceof Failure))
+          return tell(`  ${member}: ${result} (${done} of ${members.length}; ${purse}).`);
+        if (result.kind === "budget") return result;
+        this.absent.set(member, `${result.message}, in the ${phase.toLowerCase()}`);
+        return this.sitting.recordAbsence(member, result);
+      }),
+    );
+    for (const failure of failures) if (failure) throw failure;
+  }
+
+  /** A member hears of an item only what its author and the member itself have said, so votes stay independent. */
+  async ask(
+    member: string,
+    request: string,
+    items: Item[],
+    objection: (answer: MemberAnswer) => string | undefined,
+  ): Promise<Answer<MemberAnswer>> {
+    const { seat, briefing } = this.seats.get(member) ?? (await this.takeSeat(member));
+    const review = this.minutes.reviews.get(member);
+    const roster = { text: `The panel:\n${bullets(this.minutes.members.map(memberText))}` };
+    const own = review ? [{ text: quoted("your-review", reviewText(review)), own: true }] : [];
+    const files = items.flatMap(({ finding, duplicates, messages }): Note[] => [
+      { text: quoted("finding", findingText(finding), { id: finding.id }) },
+      ...duplicates.map((duplicate) => ({
+        text: quoted("duplicate", findingText(duplicate), { "merged-into": finding.id }),
+      })),
+      ...messages.flatMap((message, at) => {
+        const text = quoted("message", messageText(message), { about: finding.id, at: at + 1 });
+        const meant = [message.from, finding.author].includes(member) || message.from === finding.author;
+        return meant ? { text, own: message.from === member } : [];
+      }),
+    ]);
+    return seat.ask(request, [...briefing, roster, ...own, ...files], objection);
+  }
+
+  /** Archives a step, and only then counts it. */
+  enter(agent: string, step: Step, summary: string, message: string, by?: Answer<unknown>): string {
+    this.sitting.record({ agent, type: "turn", summary, data: { step } }, message, by);
+    this.minutes.add(step);
+    return summary;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.seats.values()].map(({ seat }) => seat.close()));
+  }
+
+  private async takeSeat(member: string) {
+    const { members } = this.minutes;
+    const place = members.findIndex(({ name }) => name === member);
+    const persona = this.personas[place] as Persona;
+    const tools = this.sitting.terms.web ? "web" : "read";
+    const seat = this.sitting.seat(member, { ...MEMBER, tools, among: members.length, persona, hidden: this.hidden });
+    seat.connect();
+    const hope = members[place]?.hope;
+    const texts = [
+      targetText(this.brief.target, seat.handouts),
+      ...this.brief.context,
+      await personaNote({ ...persona, name: member }, seat.handouts),
+      ...(hope ? [`What the user hopes to learn from you: ${hope}`] : []),
+    ];
+    const taken = { seat, briefing: texts.map((text) => ({ text })) };
+    this.seats.set(member, taken);
+    return taken;
+  }
+}
