@@ -1,8 +1,9 @@
-import { readdirSync, rmSync, statSync } from "node:fs";
+import { readdirSync, rmSync, statSync, utimesSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { conversation, stateOf, statusOf } from "../support/conversation.ts";
 import { place, repository } from "../support/scratch.ts";
-import { APPROVE, ruling } from "../support/words.ts";
+import { APPROVE, report, ruling } from "../support/words.ts";
 
 const PROTECTED = {
   "four-powers.json": '{"protected": ["tolerance.txt", "data/"]}',
@@ -43,6 +44,22 @@ test("committed work counts, and so do the files that the reviewer lists", async
   await talk.review("T1", `Files: \`other.c:3\`, lib/, ../outside\n${APPROVE}`);
   for (const file of ["a.c", "other.c", "lib/x.c"]) repo.write(file, "2");
   expect((await statusOf(repo, "T1")).changed).toEqual(["a.c", "other.c", "lib/x.c"]);
+});
+
+test("an edit of a large file is seen, even if its size and time stay the same", async () => {
+  const { repo, talk } = scene();
+  const put = (byte) => {
+    repo.write("out.bin", Buffer.alloc(2 ** 20, byte));
+    utimesSync(repo.path("out.bin"), 1, 1);
+  };
+  await talk.ask("executor", "Task: T1", report(), () => put(1));
+  await sleep(2100);
+  await talk.review("T1", APPROVE);
+  expect(readdirSync(repo.path(".git/four-powers/digests"))).toHaveLength(1);
+  put(2);
+  expect(await stateOf(repo, "T1")).toBe("stale");
+  put(1);
+  expect(await stateOf(repo, "T1")).toBe("approved");
 });
 
 test("the gates work in a repository with no commit", async () => {

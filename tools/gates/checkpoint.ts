@@ -1,5 +1,5 @@
-import { readFileSync, unlinkSync } from "node:fs";
-import { writeAtomic } from "../platform/files.ts";
+import { readFileSync } from "node:fs";
+import { saveCache } from "../platform/files.ts";
 import { type Project, privatePath } from "../platform/project.ts";
 import { newTask, openBlockers, type Task, type Tasks } from "./task.ts";
 
@@ -35,15 +35,12 @@ export function loadCheckpoint(project: Project): Checkpoint | undefined {
 
 /** Saves a checkpoint, or with undefined discards the saved one. */
 export function saveCheckpoint(project: Project, checkpoint: Checkpoint | undefined): void {
-  if (!project.gitDir) return;
-  try {
-    if (checkpoint) {
-      const tasks = [...checkpoint.tasks.values()].map(slim);
-      writeAtomic(pathOf(project), JSON.stringify({ build: FOLD_DIGEST, marks: [...checkpoint.marks], tasks }));
-    } else unlinkSync(pathOf(project));
-  } catch {
-    // A read-only sandbox, say. The next command reads more entries.
-  }
+  const kept = checkpoint && {
+    build: FOLD_DIGEST,
+    marks: [...checkpoint.marks],
+    tasks: [...checkpoint.tasks.values()].map(slim),
+  };
+  if (project.gitDir) saveCache(pathOf(project), kept && JSON.stringify(kept));
 }
 
 /** Most tasks are closed, and every hook parses them all. */

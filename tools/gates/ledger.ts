@@ -3,15 +3,13 @@ import { lastIndexed } from "../archive/index-view.ts";
 import { byTime, type Damage, readEntry, readSession } from "../archive/read.ts";
 import { listSessions, type Session, sessionNamed } from "../archive/session.ts";
 import { lastNumber } from "../archive/tail.ts";
-import { ifPresent } from "../platform/files.ts";
+import { ifPresent, SETTLED_MS } from "../platform/files.ts";
 import type { Project } from "../platform/project.ts";
 import type { Entry } from "../protocol/entry.ts";
 import { type Checkpoint, emptyCheckpoint, loadCheckpoint, saveCheckpoint } from "./checkpoint.ts";
 import { step } from "./fold.ts";
 import type { Task, Tasks } from "./task.ts";
 
-/** A folder that changed this recently may change again within the same tick of the file system's clock. */
-const SETTLED_MS = 2000;
 /** Writing the checkpoint of this many tasks takes as long as reading one entry again. */
 const TASKS_PER_ENTRY = 100;
 

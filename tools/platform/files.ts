@@ -7,10 +7,14 @@ import {
   renameSync,
   rmSync,
   statSync,
+  unlinkSync,
   writeFileSync,
 } from "node:fs";
 import { dirname, isAbsolute, relative, sep } from "node:path";
 import { errorCode } from "./errors.ts";
+
+/** A file that changed this recently may change again within the same tick of the file system's clock. */
+export const SETTLED_MS = 2000;
 
 /** UTF-8 bytes as text, without a byte order mark. */
 export function decode(bytes: Uint8Array): string {
@@ -54,6 +58,14 @@ export function writeAtomic(path: string, content: string | Uint8Array, mode?: n
     rmSync(temporary, { force: true });
     throw error;
   }
+}
+
+/** Writes a cache, or with undefined discards it. In a read-only sandbox that fails, which only costs time. */
+export function saveCache(path: string, content: string | undefined): void {
+  try {
+    if (content === undefined) unlinkSync(path);
+    else writeAtomic(path, content);
+  } catch {}
 }
 
 /** Creates a file unless it exists. */
