@@ -19,6 +19,7 @@ test.each([
   ["\ufeffVerdict: `APPROVE`.\r\n", "APPROVE"],
   ["Verdict: APPROVE\n\nVerdict: approve", "APPROVE"],
   ["> Verdict: APPROVE\n\nVerdict: REQUEST CHANGES", "REQUEST CHANGES"],
+  ["\u001b[31mVerdict: REQUEST CHANGES\u001b[0m", "REQUEST CHANGES"],
   ["Verdict: APPROVE WITH CONDITIONS", undefined],
   ["Verdict: APPROVE, once the test is fixed", undefined],
   ["Verdict: APPROVE\nProvided that the log is real.", undefined],

@@ -1,3 +1,5 @@
+import { stripVTControlCharacters } from "node:util";
+
 export interface Line {
   raw: string;
   /** False in a quotation, a code block or a comment: there the writer shows words and does not say them. */
@@ -12,7 +14,7 @@ const KEYWORD_WIDTH = 2000;
 /** Sorts a message's lines. Hooks call this, and a Markdown library would double the time that they add. */
 export function readLines(text: string): Line[] {
   let closer: RegExp | undefined;
-  return text
+  return (text.includes("\u001b") ? stripVTControlCharacters(text) : text)
     .replace(/^\ufeff/, "")
     .split(/\r\n|\r|\n/)
     .map((raw) => {
