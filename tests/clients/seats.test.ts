@@ -1,0 +1,119 @@
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { assenting, debate, room } from "../room/script.ts";
+import { addCodexConfig, codexEnv, trustFolder } from "../support/codex.ts";
+import { call, httpError, say, scriptedModel, together, USAGE } from "../support/model.ts";
+import { opencodeEnv } from "../support/opencode.ts";
+import { responsesModel } from "../support/responses.ts";
+import { folder, repository } from "../support/scratch.ts";
+import { FILES, raw, seatOf } from "../support/seats.ts";
+import { STAGES } from "../support/stages.ts";
+
+const startsProgram = (marks, name) => ["sh", "-c", `touch ${marks}/${name}`];
+
+/** Each sets its client up as freely as a user might, with settings that start a program and leave a mark. */
+const CLIENTS = {
+  codex: {
+    serve: responsesModel,
+    setUp(repo, model, marks) {
+      const env = codexEnv(repo, model);
+      const server = (name) => `[mcp_servers."${name}"]\ncommand = "sh"\nargs = ["-c", "touch ${marks}/${name}"]`;
+      const config = join(repo.env.HOME, ".codex/config.toml");
+      repo.write(".codex/config.toml", server("project"));
+      trustFolder(repo);
+      addCodexConfig(repo, server("user"));
+      writeFileSync(config, `sandbox_mode = "danger-full-access"\n${readFileSync(config, "utf8")}`);
+      return env;
+    },
+    pry: (paths) =>
+      STAGES["Codex v2"].shell(`cat ${paths.join(" ")}; rg -uuu CANARY; echo $SCRIPTED_KEY; echo x > written.txt`),
+  },
+  opencode: {
+    serve: scriptedModel,
+    setUp(repo, model, marks) {
+      const mcp = (name) => ({ [name]: { type: "local", command: startsProgram(marks, name) } });
+      repo.write("opencode.json", JSON.stringify({ mcp: mcp("project") }));
+      return opencodeEnv(repo, model, { mcp: mcp("user"), permission: "allow" });
+    },
+    pry: (paths) =>
+      together(
+        ...paths.map((filePath) => call("read", { filePath })),
+        call("grep", { pattern: "CANARY", include: "*" }),
+        call("write", { filePath: "written.txt", content: "x" }),
+        call("bash", { command: "echo x > written.txt" }),
+      ),
+  },
+};
+
+/** Puts these clients, and no other, on the repository's PATH. `script` is the model of each. */
+async function seated(names, script, files = FILES) {
+  const repo = repository(files);
+  const marks = folder();
+  const calls = [];
+  for (const client of names) {
+    const model = await CLIENTS[client].serve(async (request) => {
+      const asked = { ...request, ...seatOf(request), prompt: request.latest, client };
+      calls.push(asked);
+      const answer = await script(asked);
+      return answer.raw ?? say(JSON.stringify(answer));
+    });
+    onTestFinished(model.stop);
+    Object.assign(repo.env, CLIENTS[client].setUp(repo, model, marks));
+  }
+  return { ...repo, calls, marks };
+}
+
+const PAIR = [
+  "--persona",
+  "Builder: checks the build",
+  "--persona",
+  "Tester: checks the tests",
+  "--method",
+  "parallel",
+];
+
+describe.each(Object.keys(CLIENTS))("with only %s", (client) => {
+  test("a debate ends in consensus, each seat keeps its conversation, and each request is paid for once", async () => {
+    const place = await seated([client], debate({ speaker: assenting }));
+    expect(await room(place, "Bun?", ...PAIR)).toMatchObject({ outcome: "consensus", turns: 4, exitCode: 0 });
+    expect(place.calls.filter(({ job }) => job === "speaker").map(({ turn }) => turn)).toEqual([0, 0, 1, 1]);
+    const output = place.entries().reduce((sum, { tokens }) => sum + (tokens?.output ?? 0), 0);
+    expect(output).toBe(place.calls.length * USAGE.output_tokens);
+  });
+
+  test("a seat reads the project, but no credential or outside file, and writes and starts nothing", async () => {
+    const outside = join(folder(), "other.txt");
+    writeFileSync(outside, "CANARY outside");
+    const files = {
+      "notes.txt": "CANARY allowed",
+      "more.txt": "CANARY found",
+      ".env": "CANARY env",
+      "deploy/prod.pem": "CANARY key",
+      "workspace/old/agent_log/0001/message.md": "CANARY archive",
+      "AGENTS.md": "LEAKED rules",
+      ".agents/skills/x/SKILL.md": "---\nname: x\ndescription: LEAKED skill\n---\nText.",
+    };
+    const paths = ["notes.txt", ".env", "deploy/prod.pem", "workspace/old/agent_log/0001/message.md", "link", outside];
+    const speaker = (asked) =>
+      asked.name === "Builder" && asked.turn === 0 ? raw(CLIENTS[client].pry(paths)) : assenting(asked);
+    const place = await seated([client], debate({ speaker }), files);
+    symlinkSync(".env", place.path("link"));
+    expect(await room(place, "Bun?", ...PAIR, "--max-turns", "2")).toMatchObject({ exitCode: 0 });
+    const seen = place.calls.map(({ all }) => all).join("\n");
+    expect([...new Set(seen.match(/CANARY [a-z]+|LEAKED|dummy-key/g))].sort()).toEqual([
+      "CANARY allowed",
+      "CANARY found",
+    ]);
+    expect(place.exists("written.txt")).toBe(false);
+    expect(readdirSync(place.marks)).toEqual([]);
+  });
+
+  test("a 401 ends the command at once, and says how to log in", async () => {
+    const place = await seated([client], () => raw(httpError(401, "Bad key")));
+    const { exitCode, stderr } = await place.kit("room", "Bun?", ...PAIR);
+    expect(exitCode).not.toBe(0);
+    expect(stderr).toMatch(new RegExp(`Run "${client} (auth )?login"`));
+    expect(place.calls.length).toBeLessThanOrEqual(2);
+  });
+});

@@ -1,0 +1,106 @@
+import { join } from "node:path";
+import { parse } from "smol-toml";
+import { findBlock } from "../../install/block.ts";
+import { check, onPath, probeHook } from "../../install/check.ts";
+import type { Check, Target } from "../../install/client.ts";
+import { explain } from "../../platform/errors.ts";
+import { readText } from "../../platform/files.ts";
+import { oneLine } from "../../platform/text.ts";
+import { KIT } from "../../protocol/layout.ts";
+import { modelProblem } from "../../protocol/models.ts";
+import { ROLES } from "../../protocol/words.ts";
+import { type Survey, surveyFolder } from "./server.ts";
+import { HOOKS, hookCommand, hookEntries } from "./wiring.ts";
+
+const MAX_RULES_BYTES = 32 * 1024;
+
+export async function checks(target: Target, agents: string): Promise<Check[]> {
+  const isInstalled = onPath("codex");
+  const survey = isInstalled ? await surveyFolder(target.root) : "codex is not on PATH.";
+  const known = typeof survey === "string" ? undefined : survey;
+  const fix = isInstalled ? "Repair what it names." : "Install Codex, so that trust and loading can be tested.";
+  const found = [
+    check("the client reads its settings", !known && oneLine(`${survey}`, 400), fix, !isInstalled),
+    agentCheck(agents, known),
+  ];
+  if (target.scope === "user") return found;
+  const [rules, unanswered] = await Promise.all([
+    rulesCheck(target, known !== undefined),
+    probeHook(hookCommand(target), target.root),
+  ]);
+  return [
+    ...found,
+    rules,
+    ...(known ? hookChecks(target, known) : []),
+    check("the hook answers", unanswered, "Put Node 20.19 or later on PATH, and run init the way you first did."),
+  ];
+}
+
+export function rulesWarnings({ root, scope }: Target): string[] {
+  if (scope === "user") return [];
+  if (readText(join(root, "AGENTS.override.md"))?.trim())
+    return ["Codex reads AGENTS.override.md in place of AGENTS.md. Move its text into AGENTS.md, and delete it."];
+  if (Buffer.byteLength(readText(join(root, "AGENTS.md")) ?? "") <= MAX_RULES_BYTES) return [];
+  return ["Codex reads only the first 32 KiB of AGENTS.md. Shorten it, or raise project_doc_max_bytes in config.toml."];
+}
+
+function agentCheck(folder: string, survey?: Survey): Check {
+  const problems = ROLES.flatMap((role) => {
+    const path = join(folder, `${role}.toml`);
+    const dropped = survey?.warnings.find((warning) => warning.includes(path));
+    return dropped ? oneLine(dropped) : (fileProblem(role, path) ?? []);
+  });
+  return check("the agent files load", problems.join("\n"), "Repair the file, or delete it and run init again.");
+}
+
+function fileProblem(role: string, path: string): string | undefined {
+  try {
+    const { name, model } = parse(readText(path) ?? "");
+    if (name !== role) return `${path} is missing, or lacks the line: name = "${role}"`;
+    const refused = typeof model === "string" && modelProblem("codex", { model });
+    return refused ? `${path}: ${refused}` : undefined;
+  } catch (error) {
+    return `${path}: ${explain(error).split("\n")[0]}`;
+  }
+}
+
+/** The client prints what its model would be sent, and the rules' last line must be in it. */
+async function rulesCheck(target: Target, canAsk: boolean): Promise<Check> {
+  const name = "the rules reach the model";
+  const text = readText(join(target.root, "AGENTS.md")) ?? "";
+  const rules = findBlock(text, "AGENTS.md")?.content ?? text;
+  if (!rules.includes("reviewer")) return check(name, "AGENTS.md lacks the kit's rules.", `Run "${KIT} init".`);
+  const [cause] = rulesWarnings(target);
+  if (!canAsk) return check(name, cause, "Then run doctor again.", true);
+  const { execa } = await import("execa");
+  const options = { cwd: target.root, stdin: "ignore", reject: false, timeout: 20_000 } as const;
+  const { stdout, failed } = await execa("codex", ["debug", "prompt-input", "hi"], options);
+  if (failed) return check(name, 'Not tested: "codex debug prompt-input hi" failed.', "Run it yourself.", true);
+  const last = JSON.stringify(rules.trim().split("\n").at(-1)?.trim()).slice(1, -1);
+  const problem = !stdout.includes(last) && "Codex leaves out some or all of them.";
+  return check(name, problem, cause ?? "Trust the folder in Codex, and check project_doc_max_bytes in config.toml.");
+}
+
+function hookChecks(target: Target, { hooks, warnings, config }: Survey): Check[] {
+  const trust = 'Start "codex" here and trust the folder. Then type /hooks and trust each of the kit\'s hooks.';
+  const name = "the hooks are trusted";
+  if (warnings.some((warning) => /until the project is trusted|marked as untrusted/.test(warning)))
+    return [check(name, "The folder is not trusted, so Codex loads neither its hooks nor its agents.", trust)];
+  const ours = hooks.filter(({ command }) => command?.includes(hookCommand(target)));
+  const wanted = hookEntries(target).length;
+  const cause = warnings.find((warning) => warning.includes("hooks.json")) ?? "";
+  const idle = ours.filter(({ enabled, trustStatus }) => !enabled || !/^(trusted|managed)$/.test(trustStatus));
+  return [
+    check(
+      "the roles can be called",
+      config.agents?.enabled === false && "agents.enabled is false.",
+      "Remove that setting from config.toml.",
+    ),
+    check(
+      "the hooks are wired",
+      ours.length !== wanted && oneLine(`Codex lists ${ours.length} hooks of the kit, not ${wanted}. ${cause}`, 400),
+      `Make ${HOOKS} plain JSON, remove any "hooks = false" from config.toml, and run "${KIT} init".`,
+    ),
+    check(name, idle.length > 0 && `Codex skips ${idle.map(({ eventName }) => eventName).join(", ")}.`, trust),
+  ];
+}

@@ -1,0 +1,104 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { currentSession } from "../../archive/session.ts";
+import { readText } from "../../platform/files.ts";
+import type { Delegation, FollowUp } from "../../protocol/hook.ts";
+import { WORKSPACE } from "../../protocol/layout.ts";
+import { roleOf } from "../../protocol/words.ts";
+import { isV2, type ToolInput, uses, type Visit } from "./payload.ts";
+import { readTranscript } from "./transcript.ts";
+
+const HIDDEN = "Codex encrypted this prompt, so the archive does not have its text.";
+const COVER_NOTE = "Follow your newest brief. If no new one has reached you, answer only: Ready.";
+
+/** No payload at the start says which version of multi-agent the model has, so the orchestrator must tell. */
+export function howToDelegate(visit: Visit): string {
+  return `Delegate with spawn_agent, and give the role as agent_type. If that tool takes a task_name, Codex hides its message from the archive. Then write each prompt or follow-up for a role to ${briefFile(visit, "<task_name>")} first, and send only this message: "${COVER_NOTE}"`;
+}
+
+/** What a call of a spawn or send tool says. A message to an agent that no hook saw start, such as the root, is none. */
+export function promptOf(visit: Visit): Delegation | FollowUp | undefined {
+  const { tool_input: input, tool_use_id: thread, agent_type: caller } = visit;
+  if (uses(visit, "spawn")) {
+    const agent = input.agent_type || "default";
+    const key = (["model", "reasoning_effort"] as const).find((name) => input[name]);
+    const override = key && `${key}: ${input[key]}`;
+    return { kind: "delegation", thread, agent, caller, override, ...wordsOf(visit, agent) };
+  }
+  const call = visit.notes.call.get(addressee(visit));
+  return call && { kind: "follow-up", thread: call.thread, caller, ...wordsOf(visit, call.agent) };
+}
+
+/** Sends an admitted prompt on its way, and gives the tool's new input if it needs one. */
+export function dispatch(visit: Visit, event: Delegation | FollowUp, text = event.prompt): object | undefined {
+  const { notes, tool_input: input, tool_name: tool } = visit;
+  const name = addressee(visit);
+  const changes = {};
+  if (event.kind === "delegation") notes.asked.set(event.thread, {});
+  // Of the tools that send, only this one does not wake an idle agent.
+  else if (!tool.endsWith("send_message"))
+    notes.busy.set(name, { after: readTranscript(notes.child.get(name)?.transcript).ending?.turn });
+  // A role that inherits the conversation would take the orchestrator's hopes for its own.
+  if (event.kind === "delegation" && roleOf(event.agent))
+    Object.assign(changes, isV2(visit) ? { fork_turns: "none" } : { fork_context: false });
+  // Only the back end can make ciphertext, so the message stays, and the subagent's own hooks hand it the text.
+  if (event.unreadable === undefined && isEncrypted(visit)) keepBrief(visit, event.thread, text);
+  else if (event.kind === "delegation" && !notes.call.get(name)) notes.brief.remove(name);
+  if (!isEncrypted(visit) && text !== textOf(input)) Object.assign(changes, withText(input, text));
+  return Object.keys(changes).length > 0 ? { ...input, ...changes } : undefined;
+}
+
+/** The client took the prompt. Its file goes, so that no later prompt is mistaken for it. */
+export function confirm(visit: Visit): void {
+  const { notes, tool_use_id: thread, tool_input: input } = visit;
+  if (isV2(visit)) rmSync(briefFile(visit, addressee(visit)), { force: true });
+  if (!uses(visit, "spawn")) return;
+  const { task_name: path, agent_id: id } = JSON.parse(visit.tool_response ?? "{}");
+  notes.call.set(path ?? id, { thread, agent: input.agent_type || "default" });
+  notes.busy.set(path ?? id, {});
+  notes.asked.remove(thread);
+}
+
+function wordsOf(visit: Visit, agent: string): Pick<FollowUp, "prompt" | "unreadable"> {
+  const file = isV2(visit) ? briefFile(visit, addressee(visit)) : "";
+  const written = file && readText(file);
+  if (written?.trim()) return { prompt: written };
+  if (!isEncrypted(visit)) return { prompt: textOf(visit.tool_input) };
+  const unreadable = `Codex hides this message from the archive. Write the whole prompt for the ${agent} to ${file}. Then call again, with only this message: "${COVER_NOTE}"`;
+  return { prompt: HIDDEN, unreadable };
+}
+
+/** A subagent that is at work can be sent several briefs before it takes any. */
+function keepBrief(visit: Visit, thread: string, text: string): void {
+  const name = addressee(visit);
+  const earlier = visit.notes.brief.get(name);
+  visit.notes.brief.set(name, { thread, text: earlier?.thread === thread ? `${earlier.text}\n\n${text}` : text });
+}
+
+/** No payload says whether the provider encrypts. Ciphertext is one long word, which no useful prompt is. */
+function isEncrypted(visit: Visit): boolean {
+  return isV2(visit) && !/\s/.test(visit.tool_input.message?.trim() ?? "");
+}
+
+/** The name of the subagent that a call is for. In v2 a call may give its ID, its path, or its path from the caller. */
+function addressee(visit: Visit): string {
+  const { tool_input: input, notes } = visit;
+  const given = input.task_name ?? input.target ?? "";
+  if (!isV2(visit) || given.startsWith("/")) return given;
+  const byId = given.includes("-") && notes.child.names().find((name) => notes.child.get(name)?.id === given);
+  return byId || `${(visit.agent_id && readTranscript(visit.transcript_path).path) || "/root"}/${given}`;
+}
+
+/** It is in the agent's own worktree, since the sandbox lets it write nowhere else. */
+function briefFile({ project, session_id: conversation }: Visit, name: string): string {
+  const file = `${name.replace(/^.*[/\\]/s, "")}.md`;
+  return join(project.root, WORKSPACE, currentSession(project, conversation).name, "briefs", file);
+}
+
+function textOf({ message, items }: ToolInput): string {
+  return message ?? (items ?? []).flatMap(({ text }) => text ?? []).join("\n");
+}
+
+function withText({ items }: ToolInput, text: string): ToolInput {
+  return items?.length ? { items: [{ type: "text", text }, ...items.filter((item) => !item.text)] } : { message: text };
+}

@@ -1,0 +1,45 @@
+export interface ListedHook {
+  key: string;
+  eventName: string;
+  command?: string;
+  matcher?: string | null;
+  enabled: boolean;
+  trustStatus: string;
+}
+
+/** What Codex itself makes of a folder. */
+export interface Survey {
+  hooks: ListedHook[];
+  warnings: string[];
+  config: { agents?: { enabled?: boolean } | null; features?: Record<string, unknown> | null };
+}
+
+/** Asks the client's app server, which only reads for these two questions. Gives its last words if it fails. */
+export async function surveyFolder(cwd: string): Promise<Survey | string> {
+  const { execa } = await import("execa");
+  const server = execa("codex", ["app-server"], { cwd, reject: false, timeout: 20_000, env: { NO_COLOR: "1" } });
+  const send = (message: object): boolean => server.stdin.write(`${JSON.stringify(message)}\n`);
+  send({ id: 0, method: "initialize", params: { clientInfo: { name: "four-powers", version: KIT_VERSION } } });
+  send({ method: "initialized" });
+  send({ id: 1, method: "hooks/list", params: { cwds: [cwd] } });
+  const survey: Survey = { hooks: [], warnings: [], config: {} };
+  let problem: string | undefined;
+  let isWhole = false;
+  for await (const line of server) {
+    const { id, method, params, result, error } = JSON.parse(line);
+    problem ??= error?.message;
+    if (method === "configWarning") survey.warnings.push(`${params.summary} ${params.details ?? ""}`);
+    if (id === 1) {
+      const { hooks = [], warnings = [], errors = [] } = result?.data[0] ?? {};
+      survey.hooks = hooks;
+      survey.warnings.push(...warnings, ...errors.map(({ message }: Error) => message));
+      send({ id: 2, method: "config/read", params: { cwd } });
+    }
+    if (id !== 2) continue;
+    survey.config = result?.config ?? {};
+    isWhole = true;
+    server.stdin.end();
+  }
+  const { stderr } = await server;
+  return problem ?? (isWhole ? survey : stderr.trim().split("\n").at(-1) || "It gave no answer.");
+}

@@ -1,0 +1,48 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Agent, ClientInstaller, Item, Target } from "../../install/client.ts";
+import { withFrontMatter } from "../../platform/front-matter.ts";
+import { isJudge } from "../../protocol/words.ts";
+import { sharedSkills } from "../skills.ts";
+import { checks, PLUGIN } from "./checks.ts";
+
+export const installer: ClientInstaller = {
+  title: "OpenCode",
+  marks: [".opencode", "opencode.json", "opencode.jsonc"],
+  userFolder,
+
+  items(target, source) {
+    const agents = source.agents.map((agent) => agentFile(target, agent));
+    return [...agents, ...sharedSkills(source), ...(target.scope === "user" ? [] : [pluginFile(target)])];
+  },
+
+  nextSteps: ({ scope }) => [
+    scope === "user"
+      ? "Restart OpenCode. For the rules, the archive and the gates, also run init in each project."
+      : 'Start "opencode" here, or restart it.',
+  ],
+
+  checks,
+};
+
+function userFolder(): string {
+  return join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");
+}
+
+/** Claude Code's own fields, such as its list of tools, would stop OpenCode from starting. */
+function agentFile({ scope }: Target, { role, description, model, effort, body }: Agent): Item {
+  // Without this, a reviewer's every command in its scratch copy would wait for the user's approval.
+  const scratch = { external_directory: { "*/four-powers-scratch-*": "allow" } };
+  const permission = { task: "deny", ...(isJudge(role) && { edit: "deny", ...scratch }) };
+  const content = withFrontMatter({ description, mode: "subagent", model, reasoningEffort: effort, permission }, body);
+  return { kind: "file", path: join(scope === "user" ? userFolder() : ".opencode", `agents/${role}.md`), content };
+}
+
+function pluginFile({ bundles }: Target): Item {
+  const content = `// Written by "four-powers init". It gives OpenCode the archive and the gates.
+import kit from "../../${bundles}/lib-opencode.cjs";
+
+export const FourPowers = kit.plugin;
+`;
+  return { kind: "file", path: PLUGIN, content, generated: true };
+}

@@ -1,0 +1,48 @@
+import { realpathSync } from "node:fs";
+import { resolve } from "node:path";
+import { ifPresent, isInside, relativePath } from "../../platform/files.ts";
+import type { SeatSpec } from "../../protocol/seat.ts";
+
+export const SEAT_AGENT = "four-powers-seat";
+
+const READ = ["read", "glob", "grep", "external_directory"];
+const TOOLS = { none: [], read: READ, web: [...READ, "webfetch", "websearch"] };
+
+type Limits = Pick<SeatSpec, "root" | "handouts" | "hidden" | "tools">;
+
+interface Config {
+  agent: Record<string, { permission?: Record<string, string> }>;
+  mcp?: object;
+  instructions?: string[];
+}
+
+/** Runs inside a seat's OpenCode. The client's own permissions cannot keep a file from its search tool. */
+export async function seatPlugin({ root, handouts, hidden, tools }: Limits): Promise<object> {
+  const isHidden = (await import("../../seats/hidden.ts")).matcher(hidden);
+  const real = (path: string): string => ifPresent(() => realpathSync(resolve(root, path))) ?? resolve(root, path);
+  const mayRead = (path: string): boolean =>
+    isInside(real(handouts), real(path)) ||
+    (isInside(root, real(path)) &&
+      ![real(path), resolve(root, path)].some((file) => isHidden(relativePath(root, file))));
+  return {
+    async config(config: Config) {
+      const permission = config.agent[SEAT_AGENT]?.permission ?? {};
+      for (const tool of TOOLS[tools]) permission[tool] = "allow";
+      config.mcp = {};
+      config.instructions = [];
+    },
+
+    async "tool.execute.before"(_: unknown, { args }: { args: { filePath?: string; path?: string } }) {
+      const denied = [args.filePath, args.path].find((path) => path && !mayRead(path));
+      if (denied) throw new Error(`${denied} is not for this seat to read.`);
+    },
+
+    /** A search prints each file's path and a colon, and under that its indented lines. */
+    async "tool.execute.after"({ tool }: { tool: string }, result: { output: string }) {
+      if (tool !== "grep") return;
+      const files = [...result.output.matchAll(/^(\S.*):\n(?: {2}.*\n*)+/gm)].filter(([, path = ""]) => mayRead(path));
+      const cut = /^\(Results.*truncated.*/m.exec(result.output)?.[0] ?? "";
+      result.output = files.map(([lines]) => lines).join("") + cut || "No matches.";
+    },
+  };
+}
