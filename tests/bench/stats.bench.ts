@@ -1,4 +1,4 @@
-import { statSync, writeFileSync } from "node:fs";
+import { rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { launch } from "../report/browser.ts";
@@ -20,6 +20,11 @@ export default async function statistics() {
 
 async function usual(browser, entries) {
   const repo = await project(entries);
+  const uncached = () => {
+    rmSync(repo.path(".git/four-powers/figures.json"), { force: true });
+    return [stats()];
+  };
+  reportRatio("  stats, the first time", await againstNode(repo, uncached, 5));
   const text = await againstNode(repo, () => [stats()], 11);
   reportRatio("  stats", text, 10);
   reportRatio("  stats --json", await againstNode(repo, () => [stats("--json")], 11), 10);
@@ -81,7 +86,7 @@ async function usePage(browser, path, limit) {
     await time("opens a task", () => page.evaluate('document.querySelector(".record > summary").click()'));
     await time("answers a search", async () => {
       await page.keyboard.type("/cold cache");
-      await page.waitForFunction('document.getElementById("found").textContent.endsWith("matches for cold cache")');
+      await page.locator("#found", { hasText: "matches for cold cache" }).waitFor();
     });
     await page.close();
   }

@@ -1,10 +1,10 @@
 import { addTokens, NO_TOKENS, type Tokens } from "../protocol/entry.ts";
 import { CLOSED_STATES, type ClosedState, VERDICTS } from "../protocol/words.ts";
 import { median, sum } from "./lists.ts";
-import { type Outcome, upholdsApproval } from "./outcome.ts";
+import type { Outcome } from "./outcome.ts";
 import { type Rate, rate } from "./rates.ts";
 import { readSignals, type Signal } from "./signals.ts";
-import { type Usage, usageOf } from "./usage.ts";
+import { totalUsage, type Usage } from "./usage.ts";
 
 /** The statistics of a set of tasks. A task that nobody reviewed could not be sent back, so it is in no rate. */
 export interface Figures {
@@ -42,28 +42,31 @@ export function figuresOf(outcomes: Outcome[]): Figures {
   const share = (base: Outcome[], test: (outcome: Outcome) => boolean): Rate => rate(sum(base, test), base.length);
   const closed = CLOSED_STATES.map((name) => [name, sum(outcomes, ({ state }) => state === name)]);
   const waivers = sum(outcomes, ({ waived }) => waived);
-  const usage = usageOf(outcomes);
+  const usage = totalUsage(outcomes.flatMap((outcome) => outcome.usage));
   const seniors = usage.filter(({ role }) => role === "senior-reviewer");
   const rulings = VERDICTS["senior-reviewer"].map((word) => [word, sum(seniors, (row) => row.verdicts[word] ?? 0)]);
   const rates = {
-    reworked: share(reviewed, ({ task }) => task.rounds.R > 0),
+    reworked: share(reviewed, ({ rounds }) => rounds.R > 0),
     overturned: share(accepted, ({ state }) => state === "overturned"),
-    reachedR3: share(reviewed, ({ task }) => task.rounds.R >= 3),
+    reachedR3: share(reviewed, ({ rounds }) => rounds.R >= 3),
     escalated: share(reviewed, ({ escalations }) => escalations > 0),
     waived: rate(waivers, waivers + accepted.length),
   };
   return {
     tasks: outcomes.length,
     reviewed: reviewed.length,
-    states: { ...Object.fromEntries(closed), unfinished: sum(outcomes, ({ task }) => !task.closed) },
+    states: {
+      ...Object.fromEntries(closed),
+      unfinished: sum(outcomes, ({ state }) => !CLOSED_STATES.some((name) => name === state)),
+    },
     switched: sum(outcomes, ({ switched }) => switched),
     ...rates,
-    reworkRounds: sum(outcomes, ({ task }) => task.rounds.R),
-    tasksByRounds: [0, 1, 2, 3].map((rounds) => sum(reviewed, ({ task }) => Math.min(task.rounds.R, 3) === rounds)),
-    evidenceRounds: sum(outcomes, ({ task }) => task.rounds.E),
+    reworkRounds: sum(outcomes, ({ rounds }) => rounds.R),
+    tasksByRounds: [0, 1, 2, 3].map((count) => sum(reviewed, ({ rounds }) => Math.min(rounds.R, 3) === count)),
+    evidenceRounds: sum(outcomes, ({ rounds }) => rounds.E),
     escalations: sum(outcomes, ({ escalations }) => escalations),
     seniorVerdicts: Object.fromEntries(rulings),
-    upheldApprovals: sum(outcomes, ({ escalations, moments }) => escalations && sum(moments, upholdsApproval)),
+    upheldApprovals: sum(outcomes, ({ upheldApprovals }) => upheldApprovals),
     tokens: usage.reduce((total, { tokens }) => addTokens(total, tokens), NO_TOKENS),
     medianTokens: median(reviewed.map(({ tokens }) => tokens)),
     workMs: sum(usage, ({ workMs }) => workMs),

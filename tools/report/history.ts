@@ -4,6 +4,8 @@ import { isJudgement } from "../gates/verdicts.ts";
 import type { Entry } from "../protocol/entry.ts";
 import type { TaskState } from "../protocol/words.ts";
 
+export const UNKNOWN_MODEL = "unknown";
+
 /** One entry, and what the gates' fold made of it. */
 export interface Moment {
   entry: Entry;
@@ -46,6 +48,11 @@ export function replay(entries: Entry[]): History[] {
 /** The end of a run that was noticed late is no evidence to the gates, but it is part of its task's story. */
 export function taskOf({ task, type, data }: Entry): string | undefined {
   return task ?? (type === "run-end" && typeof data?.task === "string" ? data.task : undefined);
+}
+
+/** The same model at another effort is another choice. */
+export function modelOf({ model, effort }: Entry): string {
+  return model ? (effort ? `${model} (${effort})` : model) : UNKNOWN_MODEL;
 }
 
 function watch(tasks: Tasks, entry: Entry, known: Task | undefined): Moment {

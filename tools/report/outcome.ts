@@ -1,15 +1,17 @@
 import { isReply } from "../gates/fold.ts";
-import { closedState, type Receipts } from "../gates/receipts.ts";
-import { recordedState } from "../gates/task.ts";
-import { type Entry, totalTokens } from "../protocol/entry.ts";
+import { recordedState, type Task } from "../gates/task.ts";
+import { totalTokens } from "../protocol/entry.ts";
 import type { TaskState, Verdict } from "../protocol/words.ts";
-import type { History, Moment } from "./history.ts";
+import { type History, type Moment, modelOf, UNKNOWN_MODEL } from "./history.ts";
+import { sum } from "./lists.ts";
+import { type Usage, usageOf } from "./usage.ts";
 
-export const UNKNOWN_MODEL = "unknown";
+const CLOSINGS: TaskState[] = ["accepted", "waived", "dropped"];
 
 /** What one task adds to the statistics. */
-export interface Outcome extends History {
+export interface Outcome {
   state: TaskState;
+  rounds: Task["rounds"];
   /** The models that began it. Null where that role has not replied. */
   executor: string | null;
   reviewer: string | null;
@@ -21,28 +23,27 @@ export interface Outcome extends History {
   disputed: boolean;
   /** The senior reviewer's last decision against one side. To uphold an approval is against nobody. */
   ruling?: Verdict;
+  upheldApprovals: number;
   /** Whether a round of evidence failed to decide. Absent until such a round has ended. */
   undecided?: boolean;
   accepted: boolean;
   waived: boolean;
+  usage: Usage[];
   tokens?: number;
   /** From the first entry to the closing one. */
   elapsedMs?: number;
 }
 
-export function outcomeOf({ task, moments }: History, receipts: Receipts): Outcome {
-  const state = closedState(task, receipts.get(task.id)) ?? recordedState(task);
+export function outcomeOf({ task, moments }: History): Outcome {
   const executors = modelsOf(moments, "executor");
   const reviewers = modelsOf(moments, "reviewer");
   const escalations = moments.filter(({ triggers }) => triggers);
   // An acceptance that an overlapping review undid is no acceptance, so the last closing counts.
   const closing = task.closed && moments.findLast(({ became }) => became && CLOSINGS.includes(became));
-  let tokens: number | undefined;
-  for (const { entry } of moments) if (entry.tokens) tokens = (tokens ?? 0) + totalTokens(entry.tokens);
+  const usage = usageOf(moments);
   return {
-    task,
-    moments,
-    state,
+    state: recordedState(task),
+    rounds: task.rounds,
     executor: executors[0] ?? null,
     reviewer: reviewers[0] ?? null,
     switched: executors.length > 1 || reviewers.length > 1,
@@ -50,24 +51,19 @@ export function outcomeOf({ task, moments }: History, receipts: Receipts): Outco
     escalations: escalations.length,
     disputed: escalations.some(({ triggers }) => triggers?.some((why) => !why.startsWith("a protected file changed"))),
     ruling: moments.findLast(decidesDispute)?.entry.verdict,
+    upheldApprovals: sum(moments, upholdsApproval),
     undecided: task.rounds.E > 0 ? leftUndecided(moments) : undefined,
     accepted: closing?.became === "accepted",
     waived: closing?.became === "waived",
-    tokens,
+    usage,
+    tokens: sum(usage, ({ tokens }) => totalTokens(tokens)) || undefined,
     elapsedMs: closing && Date.parse(closing.entry.time) - Date.parse(task.started),
   };
 }
 
-/** The same model at another effort is another choice. */
-export function modelOf({ model, effort }: Entry): string {
-  return model ? (effort ? `${model} (${effort})` : model) : UNKNOWN_MODEL;
-}
-
-export function upholdsApproval({ entry, ruledOn }: Moment): boolean {
+function upholdsApproval({ entry, ruledOn }: Moment): boolean {
   return ruledOn === "approve" && entry.verdict === "UPHOLD REVIEWER";
 }
-
-const CLOSINGS: TaskState[] = ["accepted", "waived", "dropped"];
 
 /** A reply whose model is not on record, such as one logged by hand, is no change of model. */
 function modelsOf(moments: Moment[], role: string): string[] {

@@ -1,10 +1,8 @@
 import { basename } from "node:path";
 import { UsageError } from "../platform/errors.ts";
 import { listSome, shellQuote } from "../platform/text.ts";
-import type { Entry, EntryType } from "../protocol/entry.ts";
 import { localDay } from "./calendar.ts";
-import { taskOf } from "./history.ts";
-import { groupBy } from "./lists.ts";
+import type { Unit } from "./digest.ts";
 
 /** Days are YYYY-MM-DD on the user's clock, and both ends count. */
 export interface Filter {
@@ -14,49 +12,39 @@ export interface Filter {
   task?: string;
 }
 
-const SEATED: EntryType[] = ["room", "committee", "turn", "synthesis"];
-
-/** The entries that a filter keeps. A task or a debate is kept whole or not at all, since a part folds to other states. */
-export function select(entries: Entry[], filter: Filter): Entry[] {
+/** A filter never cuts a task in two, since a part of one folds to other states and other rounds. */
+export function select(units: Unit[], filter: Filter): Unit[] {
   const { since, until, task } = filter;
   if (since && until && since > until) throw new UsageError(`--since ${since} is after --until ${until}. Swap them.`);
-  if (!describeFilter(filter)) return entries;
-  const session = filter.session && findSession(entries, filter.session);
-  const kept = [...units(entries).values()].filter((unit) => {
-    const day = localDay(unit[0].time);
-    if ((since && day < since) || (until && day > until)) return false;
-    if (task && !taskOf(unit[0])?.startsWith(task)) return false;
-    return !session || unit.some((entry) => entry.session === session);
-  });
-  const chosen = new Set(kept.flat());
-  return entries.filter((entry) => chosen.has(entry));
-}
-
-/** The entries of each task, of each debate or panel, and each other entry alone, in the order in which they began. */
-export function units(entries: Entry[]): Map<unknown, [Entry, ...Entry[]]> {
-  return groupBy(entries, (entry) => taskOf(entry) ?? (isSeated(entry) ? `thread ${entry.thread}` : entry));
-}
-
-/** Whether an entry is part of a debate or a panel. */
-export function isSeated({ type }: Entry): boolean {
-  return SEATED.includes(type);
+  const session = filter.session && findSession(units, filter.session);
+  return units.filter(
+    (unit) =>
+      (!task || unit.task?.startsWith(task)) &&
+      (!session || unit.entries.some(([name]) => name === session)) &&
+      (!since || localDay(unit.began) >= since) &&
+      (!until || localDay(unit.began) <= until),
+  );
 }
 
 /** The filter as the options that give it. Empty if it keeps everything. */
 export function describeFilter({ since, until, session, task }: Filter): string {
-  return Object.entries({ since, until, session: session && basename(session), task })
+  return Object.entries({ since, until, session: session && sessionPart(session), task })
     .flatMap(([name, value]) => (value ? `--${name} ${shellQuote(value)}` : []))
     .join(" ");
 }
 
 /** A session by its folder's path, its name, or any part of the name that no other has. */
-function findSession(entries: Entry[], given: string): string {
-  const names = [...new Set(entries.map(({ session }) => session))].reverse();
-  const wanted = basename(given.trim().replace(/[\\/]agent_log[\\/]?$/, "")).toLowerCase();
+function findSession(units: Unit[], given: string): string {
+  const names = [...new Set(units.flatMap(({ entries }) => entries.map(([name]) => name)))].reverse();
+  const wanted = sessionPart(given).toLowerCase();
   const exact = names.filter((name) => name.toLowerCase() === wanted);
   const [found, ...others] = exact.length > 0 ? exact : names.filter((name) => name.toLowerCase().includes(wanted));
   if (found && others.length === 0) return found;
   if (found) throw new UsageError(`"${given}" fits several sessions. Name one: ${listSome([found, ...others], 3)}.`);
   const newest = names.length > 0 ? `The newest are: ${listSome(names, 3)}.` : "The archive is empty.";
   throw new UsageError(`No session is called "${given}". ${newest}`);
+}
+
+function sessionPart(given: string): string {
+  return basename(given.trim().replace(/[\\/]agent_log[\\/]?$/, ""));
 }

@@ -27,7 +27,7 @@ const RULES: Rule[] = [
     pointsAt: "the executor and reviewer do not converge",
     among: "reviewed tasks",
     threshold: 0.1,
-    shows: ({ task }) => task.rounds.R >= 3,
+    shows: ({ rounds }) => rounds.R >= 3,
   },
   {
     id: "escalations",

@@ -1,10 +1,11 @@
 import type { Receipts } from "../gates/receipts.ts";
-import { addTokens, type Entry, NO_TOKENS, type Tokens } from "../protocol/entry.ts";
-import { ROLES, type Role, roleOf } from "../protocol/words.ts";
+import { addTokens, NO_TOKENS, type Tokens } from "../protocol/entry.ts";
+import { ROLES, type Role } from "../protocol/words.ts";
+import type { Unit } from "./digest.ts";
 import { type Figures, figuresOf } from "./figures.ts";
-import { type History, replay } from "./history.ts";
+import { UNKNOWN_MODEL } from "./history.ts";
 import { groupBy } from "./lists.ts";
-import { type Outcome, outcomeOf, UNKNOWN_MODEL } from "./outcome.ts";
+import type { Outcome } from "./outcome.ts";
 import { type Difference, difference } from "./rates.ts";
 
 /** The JSON of `stats`. */
@@ -33,21 +34,24 @@ export interface Comparison {
   overturned: Difference | null;
 }
 
-/** Pure: entries, oldest first, to every figure that the terminal, the JSON and the page show. */
-export function statisticsOf(entries: Entry[], receipts: Receipts, histories: History[] = replay(entries)): Statistics {
-  const outcomes = histories.map((history) => outcomeOf(history, receipts));
+/** Pure: units, in the order in which they began, to every figure that the terminal, the JSON and the page show. */
+export function statisticsOf(units: Unit[], receipts: Receipts): Statistics {
+  const outcomes = units.flatMap(({ key, outcome }): Outcome | [] => {
+    // A teammate's overturn reaches this clone only as a receipt.
+    const withdrawn = (outcome?.accepted || outcome?.waived) && receipts.get(key) === "overturned";
+    return withdrawn ? { ...outcome, state: "overturned" } : (outcome ?? []);
+  });
   // The senior reviewer shows only in tasks that went badly. As part of the key, it would sort tasks by their result.
   const groups = groupBy(outcomes, ({ executor, reviewer }) => `${executor}\n${reviewer}`);
   const ordered = [...groups.values()].sort(([a], [b]) => Number(!a.reviewer) - Number(!b.reviewer));
   const assignments = ordered.map(assignmentOf);
-  const others = entries.filter(({ tokens, task, agent }) => tokens && !(task && roleOf(agent)));
   return {
-    from: entries[0]?.time ?? null,
-    to: entries.at(-1)?.time ?? null,
+    from: units[0]?.began ?? null,
+    to: units.reduce((last, { ended }) => (last && last > ended ? last : ended), null as string | null),
     overall: figuresOf(outcomes),
     assignments,
     comparisons: compare(assignments),
-    otherTokens: others.reduce((total, { tokens }) => addTokens(total, tokens), NO_TOKENS),
+    otherTokens: units.reduce((total, { otherTokens }) => addTokens(total, otherTokens), NO_TOKENS),
   };
 }
 

@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { readArchive } from "../../archive/read.ts";
 import { loadReceipts } from "../../gates/receipts.ts";
 import { findProject } from "../../platform/project.ts";
 import { plural } from "../../platform/text.ts";
 import { KIT } from "../../protocol/layout.ts";
+import { loadDigest } from "../../report/cache.ts";
 import { DAY_RULE, parseDay } from "../../report/calendar.ts";
 import { type Filter, select } from "../../report/selection.ts";
 import { statisticsOf } from "../../report/statistics.ts";
@@ -21,17 +21,16 @@ export function define(command: Command): void {
     .option("--json", "print the result as JSON")
     .action(async ({ html, json, ...filter }: Filter & { html?: string; json?: boolean }) => {
       const project = findProject();
-      const { entries, damage } = readArchive(project);
-      const chosen = select(entries, filter);
       if (html) {
         const { writePage } = await import("../../report/page/write.ts");
-        const page = await writePage(project, { entries: chosen, damage }, filter, html);
+        const page = await writePage(project, filter, html);
         const holds = `${plural(page.tasks, "task")}, ${plural(page.entries, "entry", "entries")}`;
         if (json) printJson(page);
         else print(`Wrote ${html}: ${holds}, ${plural(page.secrets, "secret")} masked. It holds the full texts.`);
         return warnOfDamage(page.problems);
       }
-      const statistics = statisticsOf(chosen, loadReceipts(project));
+      const { units, damage } = loadDigest(project);
+      const statistics = statisticsOf(select(units, filter), loadReceipts(project));
       if (json) printJson({ filter, ...statistics, damage });
       else print(terminalReport(statistics, filter));
       warnOfDamage(damage.length);

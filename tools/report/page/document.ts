@@ -4,7 +4,7 @@ import type { Verification } from "../../archive/verify.ts";
 import { plural } from "../../platform/text.ts";
 import type { Entry } from "../../protocol/entry.ts";
 import { localTime } from "../calendar.ts";
-import { isSeated } from "../selection.ts";
+import { isSeated } from "../digest.ts";
 import type { Statistics } from "../statistics.ts";
 import { period } from "../wording.ts";
 import { type Content, Html, html } from "./html.ts";

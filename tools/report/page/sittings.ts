@@ -1,8 +1,8 @@
 import { plural } from "../../platform/text.ts";
 import type { Entry } from "../../protocol/entry.ts";
 import { localDay } from "../calendar.ts";
+import { isSeated } from "../digest.ts";
 import { groupBy } from "../lists.ts";
-import { isSeated } from "../selection.ts";
 import { type Html, html } from "./html.ts";
 import { pill, type Texts, timeline } from "./timeline.ts";
 

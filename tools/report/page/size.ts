@@ -3,10 +3,11 @@ import { messagePath } from "../../archive/read.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { ifPresent } from "../../platform/files.ts";
 import type { Project } from "../../platform/project.ts";
-import type { Entry } from "../../protocol/entry.ts";
+import type { EntryRef } from "../../protocol/entry.ts";
 import { localDay } from "../calendar.ts";
+import type { Unit } from "../digest.ts";
 import { groupBy, sum } from "../lists.ts";
-import { describeFilter, type Filter, units } from "../selection.ts";
+import { describeFilter, type Filter } from "../selection.ts";
 
 export const MAX_PAGE_BYTES = 64 * 2 ** 20;
 /** The page shows this many characters of one message, and says where the rest is. */
@@ -15,17 +16,25 @@ export const MAX_TEXT = 1_000_000;
 const ENTRY_BYTES = 1500;
 
 /** Refuses a page that a browser would choke on, before any text is read, and names a filter that fits. */
-export function checkSize(project: Project, entries: Entry[], filter: Filter): void {
-  const bytes = (entry: Entry): number =>
+export function checkSize(project: Project, units: Unit[], filter: Filter): void {
+  const bytes = (entry: EntryRef): number =>
     ENTRY_BYTES + Math.min(MAX_TEXT, ifPresent(() => statSync(messagePath(project, entry)).size) ?? 0);
-  const days = groupBy([...units(entries).values()], ([first]) => localDay(first.time));
+  const days = groupBy(units, ({ began }) => localDay(began));
   let total = 0;
   let since: string | undefined;
   for (const [day, begun] of [...days].reverse()) {
-    total += sum(begun.flat(), bytes);
-    if (total > MAX_PAGE_BYTES) throw tooLarge(entries.length, since ? { ...filter, since } : undefined);
+    total += sum(begun.flatMap(refsOf), bytes);
+    if (total > MAX_PAGE_BYTES)
+      throw tooLarge(
+        sum(units, (unit) => refsOf(unit).length),
+        since ? { ...filter, since } : undefined,
+      );
     since = day;
   }
+}
+
+function refsOf({ entries }: Unit): EntryRef[] {
+  return entries.flatMap(([session, numbers]) => numbers.map((seq) => ({ session, seq })));
 }
 
 function tooLarge(count: number, fitting: Filter | undefined): UsageError {

@@ -4,9 +4,8 @@ import { oneLine } from "../../platform/text.ts";
 import { type Entry, totalTokens } from "../../protocol/entry.ts";
 import type { TaskState, Verdict } from "../../protocol/words.ts";
 import { localDay, localTime } from "../calendar.ts";
-import type { Moment } from "../history.ts";
+import { type Moment, modelOf } from "../history.ts";
 import { deed, gist } from "../narration.ts";
-import { modelOf } from "../outcome.ts";
 import { amount, span } from "../wording.ts";
 import { type Html, html } from "./html.ts";
 

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { basename, resolve } from "node:path";
-import { type Reading, readMessage } from "../../archive/read.ts";
+import { readArchive, readMessage } from "../../archive/read.ts";
 import { listSessions } from "../../archive/session.ts";
 import { verifySessions } from "../../archive/verify.ts";
 import { loadReceipts } from "../../gates/receipts.ts";
@@ -9,8 +9,9 @@ import { UsageError } from "../../platform/errors.ts";
 import { ifPresent, readText, writeAtomic } from "../../platform/files.ts";
 import type { Project } from "../../platform/project.ts";
 import type { Entry } from "../../protocol/entry.ts";
+import { digest, unitKey } from "../digest.ts";
 import { replay } from "../history.ts";
-import { describeFilter, type Filter } from "../selection.ts";
+import { describeFilter, type Filter, select } from "../selection.ts";
 import { statisticsOf } from "../statistics.ts";
 import { GENERATOR, renderPage } from "./document.ts";
 import { markdownRenderer } from "./markdown.ts";
@@ -32,16 +33,16 @@ export interface WrittenPage {
   problems: number;
 }
 
-export async function writePage(
-  project: Project,
-  reading: Reading,
-  filter: Filter,
-  file: string,
-): Promise<WrittenPage> {
+/** A page vouches for what it shows, so it reads every entry anew and uses no cache. */
+export async function writePage(project: Project, filter: Filter, file: string): Promise<WrittenPage> {
   const path = resolve(file);
   checkTarget(path, file);
-  checkSize(project, reading.entries, filter);
-  const { entries, texts, masker } = await readMasked(project, reading.entries);
+  const reading = readArchive(project);
+  const units = select(digest(reading.entries), filter);
+  checkSize(project, units, filter);
+  const keys = new Set(units.map(({ key }) => key));
+  const chosen = reading.entries.filter((entry) => keys.has(unitKey(entry)));
+  const { entries, texts, masker } = await readMasked(project, chosen);
   const receipts = loadReceipts(project);
   const histories = replay(entries);
   const ledger = { tasks: new Map(histories.map(({ task }) => [task.id, task])), damage: reading.damage };
@@ -57,7 +58,7 @@ export async function writePage(
   const page = await renderPage({
     name: basename(project.home),
     options,
-    statistics: statisticsOf(entries, receipts, histories),
+    statistics: statisticsOf(units, receipts),
     tasks,
     entries,
     verification,
