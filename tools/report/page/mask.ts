@@ -43,9 +43,10 @@ function secretText(text: string, { kind, range: [start, end] }: Secret): string
   return labelled ? labelled[0] : text.slice(start, end);
 }
 
-/** The long runs in a secret, such as the lines of a private key, but not its label. */
+/** The long runs in a secret, such as the lines of a private key or a token less its prefix, but not its label. */
 function keysIn(secret: string): string[] {
-  return secret.match(/[\w/+]{20,}/g)?.filter((run) => !/^(?:[A-Z_]+|[a-z_/]+)$/.test(run)) ?? [];
+  const runs = [/[\w/+]{20,}/g, /[a-z\d]{20,}/gi].flatMap((pattern) => secret.match(pattern) ?? []);
+  return runs.filter((run) => !/^(?:[A-Z_]+|[a-z_/]+)$/.test(run));
 }
 
 /** A summary may be cut in the middle of a secret, where no scan would know the rest for one. */

@@ -1,0 +1,93 @@
+import { describe, expect, test } from "vitest";
+import { repository } from "../support/scratch.ts";
+import { history, times } from "./archive.ts";
+
+const noise = (length, seed) =>
+  Array.from({ length }, (_, i) => "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8"[(i * seed + (i >> 2)) % 27]).join("");
+
+async function page(compose, ...args) {
+  const past = history();
+  compose(past);
+  const repo = past.write(repository());
+  const result = await repo.kit("stats", "--html", "out/report.html", ...args);
+  return { repo, ...result, text: repo.exists("out/report.html") ? repo.read("out/report.html") : undefined };
+}
+
+describe("secrets", () => {
+  const token = `ghp_${noise(36, 2)}`;
+  const key = noise(40, 4);
+  const lines = [`MII${noise(61, 5)}`, noise(64, 7), noise(64, 8)];
+  const pem = [`-----BEGIN RSA ${"PRIVATE"} KEY-----`, ...lines, "-----END RSA PRIVATE KEY-----"].join("\n");
+  /** Every eight characters of a secret that the page holds. */
+  const leaks = (text, secret) =>
+    Array.from({ length: secret.length - 7 }, (_, i) => secret.slice(i, i + 8)).filter((part) => text.includes(part));
+
+  test.each([
+    ["in a reply, a blocker and a reason", token, (task) => task.work(token).block(`Use ${token}`).drop(token)],
+    ["cut in two by a summary", token, (task) => task.work(`${"word ".repeat(17)}${token} and more`)],
+    ["cut in two by a card", token, (task) => task.work().block(`${"word ".repeat(40)}${token}`)],
+    ["in a run's command", token, (task) => task.run(`env TOKEN=${token} ./bench`)],
+    ["in a model's name", token, (task) => task.work("Done.", { model: token }).approve()],
+    ["across the cut of a huge message", token, (task) => task.work(`${"word ".repeat(199_994)}${token} and more`)],
+    [
+      "after its label, and later alone",
+      key,
+      (task) => task.work(`AWS_SECRET_ACCESS_KEY = "${key}"`).block(`It is ${key}`),
+    ],
+    ["over several lines", lines.join(""), (task) => task.work().block(`See\n${pem}`)],
+    [
+      "behind a Markdown escape",
+      token,
+      (_, past) => past.add({ agent: "room", type: "synthesis", thread: "r" }, `Use ${token.replace("_", "\\_")}`),
+    ],
+  ])("a secret is masked %s", async (_, secret, plot) => {
+    const { text, stdout } = await page((past) => plot(past.task("T1"), past));
+    expect(leaks(text, secret)).toEqual([]);
+    expect(text).toContain("[secret masked]");
+    expect(stdout).toContain("1 secret masked");
+  });
+
+  test("the archive keeps the exact text", async () => {
+    const { repo } = await page((past) => past.task("T1").work(token));
+    expect(repo.entries()[1].message).toContain(token);
+  });
+});
+
+test("a filtered page holds no text of other work, and no path of this machine", async () => {
+  const { text, stdout, repo } = await page(
+    (past) => {
+      past.task("CACHE_T1").work("Shown result.").approve();
+      past.task("PORT_T1").work("Private result.");
+      past.add({ agent: "room", type: "room", thread: "r" }, "Private question.");
+    },
+    ...["--task", "cache", "--json"],
+  );
+  expect(JSON.parse(stdout)).toMatchObject({ tasks: 1, entries: 4, secrets: 0, problems: 0 });
+  expect([/Shown result/.test(text), /Private|PORT_T1/.test(text), text.includes(repo.dir)]).toEqual([
+    true,
+    false,
+    false,
+  ]);
+});
+
+test("a page replaces an earlier page, and nothing else", async () => {
+  const { repo, text } = await page(() => {});
+  expect(text).toContain("No tasks yet.");
+  expect((await repo.kit("stats", "--html", "out/report.html")).exitCode).toBe(0);
+  for (const path of ["README.md", "out", "new/"]) expect((await repo.kit("stats", "--html", path)).exitCode).toBe(2);
+  expect(repo.read("README.md")).toBe("# Scratch\n");
+});
+
+test("a page too large to open is refused, and the filter that the refusal names works", async () => {
+  const { repo, exitCode, stderr, text } = await page((past) => {
+    const old = past.task("OLD");
+    times(70, () => old.work("word ".repeat(200_000)));
+    past.at("2026-04-01T12:00:00Z", "later");
+    past.task("NEW").work();
+  });
+  expect([exitCode, text]).toEqual([2, undefined]);
+  const filter = /--since [\d-]+/.exec(stderr)[0].split(" ");
+  const written = await repo.kit("stats", "--html", "report.html", "--json", ...filter);
+  expect(JSON.parse(written.stdout).tasks).toBe(1);
+  expect(repo.read("report.html")).toContain("task-NEW");
+});
