@@ -21,8 +21,7 @@ export function parseClients(list: string): Client[] {
 export async function detectClients({ scope, root }: Target): Promise<Client[]> {
   const used: Client[] = [];
   for (const name of CLIENTS) {
-    const installer = await installerOf(name).catch(() => undefined);
-    if (!installer) continue;
+    const installer = await installerOf(name);
     const marks = scope === "project" ? installer.marks.map((mark) => join(root, mark)) : [];
     if ([...marks, installer.userFolder()].some(existsSync) || onPath(name)) used.push(name);
   }
