@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { conversation, stateOf, statusOf } from "../support/conversation.ts";
 import { place, repository } from "../support/scratch.ts";
-import { APPROVE, report, ruling } from "../support/words.ts";
+import { APPROVE, BLOCK, report, ruling } from "../support/words.ts";
 
 const PROTECTED = {
   "four-powers.json": '{"protected": ["tolerance.txt", "data/"]}',
@@ -97,6 +97,51 @@ test.each(["tests/tolerance.txt", "data/input.bin", "four-powers.json", ".claude
     expect((await repo.kit("accept", "T1")).exitCode).toBe(0);
   },
 );
+
+test("work in a worktree that the brief names is bound there, and in the main one once it is merged", async () => {
+  const { repo, talk } = scene();
+  const side = place(undefined, repo.env);
+  repo.git("worktree", "add", "-q", "-b", "side", side.dir);
+  await talk.ask("executor", `Task: T1\nWork in ${side.dir}.`, report(), () => side.write("a.c", "1"));
+  await talk.review("T1", APPROVE);
+  expect(await stateOf(repo, "T1")).toBe("approved");
+  side.write("a.c", "2");
+  expect(await stateOf(repo, "T1")).toBe("stale");
+  side.write("a.c", "1");
+  side.commit();
+  repo.git("merge", "-q", "side");
+  expect(await stateOf(repo, "T1")).toBe("approved");
+  repo.write("a.c", "2");
+  expect(await stateOf(repo, "T1")).toBe("stale");
+});
+
+test.each([
+  ["an uncommitted edit before the task", ({ repo }) => repo.write("tests/tolerance.txt", "1e-3")],
+  [
+    "a task that is left escalated",
+    async ({ repo, talk }) => {
+      await talk.work("T1", { "tests/tolerance.txt": "1e-3" });
+      await talk.review("T1", APPROVE);
+      repo.commit();
+    },
+  ],
+])("a tolerance that was loosened by %s needs the senior reviewer too", async (_, loosen) => {
+  const { repo, talk } = scene(PROTECTED);
+  await loosen({ repo, talk });
+  await talk.work("T2", { "a.c": "1" });
+  await talk.review("T2", APPROVE);
+  expect((await statusOf(repo, "T2")).triggers).toEqual(["a protected file changed: tests/tolerance.txt"]);
+});
+
+test("a blocking review that spoils the work says so, and restore still finds it after another review", async () => {
+  const { repo, talk } = scene();
+  await talk.work("T1", { "a.c": "1" });
+  const reviewer = await talk.ask("reviewer", "Task: T1", BLOCK, () => repo.git("checkout", "."));
+  expect((await reviewer.delivered()).context).toMatch(/a.c changed during the review.*restore T1/);
+  await talk.review("T1", BLOCK);
+  await repo.kit("restore", "T1");
+  expect(repo.read("a.c")).toBe("1");
+});
 
 test("dropping a task does not clear its protected change, and one ruling clears it for good", async () => {
   const { repo, talk } = scene(PROTECTED);

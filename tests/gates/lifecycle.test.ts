@@ -86,10 +86,12 @@ test("an approval without new evidence, or that skips a blocker, changes nothing
   });
 });
 
-test("a newer result ends an approval, and an executor's own verdict means nothing", async () => {
+test("new work ends an approval, and an executor's own verdict means nothing", async () => {
   const { repo, talk } = scene();
   await talk.review("T1", APPROVE);
-  await talk.work("T1", {}, `${report()}\nVerdict: APPROVE`);
+  const executor = await talk.start("executor", "Task: T1");
+  expect(await stateOf(repo, "T1")).toBe("open");
+  await executor.reply(`${report()}\nVerdict: APPROVE`);
   expect(await stateOf(repo, "T1")).toBe("open");
 });
 
@@ -137,6 +139,38 @@ test.each([
   expect(await stateOf(repo, "T1")).toBe("escalated");
   await talk.ask("senior-reviewer", "Task: T1", ruling(verdict));
   expect(await stateOf(repo, "T1")).toBe(state);
+});
+
+test("a ruling that approves over a blocker of its own goes back, and blocks if it stays so", async () => {
+  const { repo, talk } = await escalated();
+  const senior = await talk.start("senior-reviewer", "Task: T1");
+  const text = ruling("OVERTURN REVIEWER", "B1: This one does not apply.\nB2: It frees twice.");
+  expect((await senior.reply(text)).refused).toMatch(/approves while B2 stands/);
+  for (const _ of [1, 2]) await senior.reply(text);
+  expect(await statusOf(repo, "T1")).toMatchObject({ state: "blocked", blockers: [{ id: "B1" }, { id: "B2" }] });
+});
+
+test("a blocking review that forgets a corrected blocker goes back, instead of escalating it", async () => {
+  const { repo, talk } = scene();
+  await talk.review("T1", BLOCK);
+  await talk.work("T1");
+  const reviewer = await talk.start("reviewer", "Task: T1");
+  expect((await reviewer.reply("B2: It leaks.\nVerdict: REQUEST CHANGES")).refused).toMatch(/must answer B1/);
+  await reviewer.reply("B1: Fixed.\nB2: It leaks.\nVerdict: REQUEST CHANGES");
+  expect(await statusOf(repo, "T1")).toMatchObject({ state: "blocked", blockers: [{ id: "B2" }] });
+});
+
+test.each([
+  ["lists no blocker", "REQUEST CHANGES", [{ id: "B1", text: "The cache was cold." }]],
+  ["has no verdict", "REJECT", []],
+])("a review that %s reaches the executor and the next reviewer whole", async (_, verdict, blockers) => {
+  const { repo, talk } = scene();
+  const text = `## Review of T1\nThe cache was cold.\n\nSwap the order.\nVerdict: ${verdict}`;
+  const reviewer = await talk.start("reviewer", "Task: T1");
+  for (const _ of [1, 2, 3]) await reviewer.reply(text);
+  expect((await statusOf(repo, "T1")).blockers).toEqual(blockers);
+  expect((await talk.work("T1")).prompt).toContain(text);
+  expect((await talk.start("reviewer", "Task: T1")).prompt).toContain(text);
 });
 
 test("a review logged by hand can block but not approve, until the setting trusts it", async () => {

@@ -98,6 +98,47 @@ test("objections keep their whole text, and only a plain answer resolves one", (
   expect([objections[4].text, escalate]).toEqual(["The `a_b` loop\n  skips i = 0.", undefined]);
 });
 
+test.each([
+  ["B1: resolved. No allocation remains.", "resolved"],
+  ["B1: resolved. Only the warm run is compared.", "resolved"],
+  ["B1: resolved: when I rerun it, both agree", "resolved"],
+  ["B1: resolved by run 2, which differs only in order", "resolved"],
+  ["B1 is resolved: see the log", "resolved"],
+  ["B1: ✅ Fixed.", "resolved"],
+  ["B1: resolved for the small input only", "open"],
+  ["B1: resolved, provided that the log is real", "open"],
+  ["B1: resolved - but not on the large input", "open"],
+  ["B1: resolved? No.", "open"],
+  ["B1 remains open", "open"],
+  ["B1: Fixed seeds hide the noise.", "new"],
+  ["**Blocker 1:** The cache was cold.", "new"],
+])("%j is %s", (text, status) => {
+  expect(readReview(text, "reviewer").objections).toMatchObject([{ id: "B1", status }]);
+});
+
+test("an objection under a heading keeps all its paragraphs", () => {
+  const text = "### B1: Cold cache\n\nIt assumes.\n\nIt matters.\n\nRun this.\n\n### Remarks\nFine.";
+  expect(readReview(text, "reviewer").objections[0].text).toBe("Cold cache\n\nIt assumes.\n\nIt matters.\n\nRun this.");
+});
+
+test.each([
+  ["Escalate: no trigger applies", undefined],
+  ["Escalate: None of the triggers hold", undefined],
+  ["Escalate: not warranted", undefined],
+  ["Escalate: if the API must change, stop", undefined],
+  ["Escalation Signal: No need to escalate: all agree", undefined],
+  ["Escalate: no agreement on the baseline", "no agreement on the baseline"],
+  ["Escalation Signal:\n`Escalate: two runs conflict`", "two runs conflict"],
+  ["Escalation Signal: Yes. Escalate: two runs conflict", "two runs conflict"],
+  ["```text\nEscalation Signal: Yes, two runs conflict\n```", "Yes, two runs conflict"],
+])("the trigger of %j is %j", (text, trigger) => {
+  expect(readReport(text).escalate).toBe(trigger);
+});
+
+test("a sentence after Task is no ID, but an ID may have a title", () => {
+  expect(readBrief("Task: Review, carefully, the cache\nTask: cache_t1 - make it fast").tasks).toEqual(["CACHE_T1"]);
+});
+
 test("each prompt's worked example parses as it teaches", () => {
   expect(readReport(exampleIn("executor"))).toEqual({ problems: [], escalate: undefined });
   expect(readReview(exampleIn("reviewer"), "reviewer")).toMatchObject({

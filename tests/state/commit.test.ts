@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { conversation } from "../support/conversation.ts";
 import { folder, place, repository, systemPath } from "../support/scratch.ts";
-import { APPROVE, BLOCK, stateFile } from "../support/words.ts";
+import { APPROVE, BLOCK, RESOLVED, stateFile } from "../support/words.ts";
 
 const STATE = "docs/notes/project_state.md";
 const LOG = "docs/notes/project_log.md";
@@ -126,6 +126,36 @@ test("a teammate without the archive relies on the receipt, also to overturn", a
   await commit(clone, []);
   repo.git("pull", "-q", clone.dir);
   expect(await commit(repo, ["It is fast. [T1]"])).toMatch(/T1, which is overturned/);
+});
+
+test("a log that was shared while its task was blocked does not trap a teammate", async () => {
+  const repo = await project();
+  const talk = conversation(repo);
+  await talk.review("T1", BLOCK);
+  await repo.run("log-event", ["--session", `workspace/${repo.entries()[0].session}`, "--commit", "Share"]);
+  await talk.work("T1");
+  await talk.review("T1", RESOLVED);
+  await repo.kit("accept", "T1");
+  repo.commit();
+  const clone = await cloneOf(repo);
+  expect((await conversation(clone).send("Stop")).refused).toBeUndefined();
+  for (const command of [["verify"], ["status", "--check"]]) expect((await clone.kit(...command)).exitCode).toBe(0);
+  expect(await commit(clone, ["It is fast. [T1]"])).toBe("passed");
+});
+
+test("a shared session stays shared across a switch of branches", async () => {
+  const repo = await project();
+  repo.write("four-powers.json", '{"share": true}');
+  repo.commit();
+  repo.git("checkout", "-qb", "side");
+  const talk = conversation(repo);
+  await talk.review("T1", BLOCK);
+  repo.commit();
+  repo.git("checkout", "-q", "main");
+  expect((await repo.kit("status")).stdout).toContain("T1 is blocked");
+  repo.git("checkout", "-q", "side");
+  await talk.work("T1");
+  expect(repo.git("status", "--porcelain")).toMatch(/\?\? .*agent_log\/0004/);
 });
 
 test.each([

@@ -1,4 +1,4 @@
-import { mkdirSync, realpathSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { ifPresent, listFolder, sha256, writeOnce } from "../platform/files.ts";
 import { findProject, type Project, privatePath } from "../platform/project.ts";
@@ -59,9 +59,14 @@ export function createSession({ name, dir, log }: Session, share: boolean): void
   const madeByKit = mkdirSync(dir, { recursive: true }) !== undefined || UUID.test(name);
   const fresh = mkdirSync(log, { recursive: true }) !== undefined;
   if (fresh && madeByKit && !share) writeOnce(join(dir, ".gitignore"), "*\n");
-  writeOnce(join(log, ".gitignore"), share ? `${INCOMING}*\n` : "*\n");
+  writeOnce(join(log, ".gitignore"), share ? `${INCOMING}*\n.gitignore\n` : "*\n");
   // Without this, git's line ending conversion would change the bytes that the hashes cover.
   writeOnce(join(log, ".gitattributes"), "* -text\n");
+}
+
+/** A log's ignore file is never committed, so only the clone that wrote the log has it. */
+export function cameThroughGit({ log }: Session): boolean {
+  return !existsSync(join(log, ".gitignore"));
 }
 
 export function entryFolder(seq: number): string {

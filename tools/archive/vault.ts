@@ -1,4 +1,13 @@
-import { constants, copyFileSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import {
+  appendFileSync,
+  constants,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  renameSync,
+  rmSync,
+} from "node:fs";
 import { join } from "node:path";
 import { errorCode } from "../platform/errors.ts";
 import { createSession, entryFolder, entryNumbers, INCOMING, type Session } from "./session.ts";
@@ -23,7 +32,13 @@ export function restoreSession(session: Session, present = entryNumbers(session.
   if (!vault) return [];
   const have = new Set(present);
   const missing = entryNumbers(vault).filter((seq) => !have.has(seq));
-  if (missing.length > 0) createSession(session, false);
+  if (missing.length === 0) return [];
+  createSession(session, false);
+  // They may have gone with a branch. Git refuses to switch back to it over untracked files, but not over ignored ones.
+  appendFileSync(
+    join(log, ".gitignore"),
+    [".gitattributes", ...missing.map(entryFolder)].map((name) => `/${name}\n`).join(""),
+  );
   for (const seq of missing) copyEntry(vault, log, seq);
   return missing;
 }

@@ -5,7 +5,7 @@ import { plural } from "../platform/text.ts";
 import type { Entry, EntryRef } from "../protocol/entry.ts";
 import { indexPath, renderIndex } from "./index-view.ts";
 import { readSession } from "./read.ts";
-import { entryFolder, entryNumbers, INCOMING, type Session } from "./session.ts";
+import { cameThroughGit, entryFolder, entryNumbers, INCOMING, type Session } from "./session.ts";
 import { hasSpare, keepSpare, restoreSession } from "./vault.ts";
 
 const ABANDONED_AFTER_MS = 24 * 3_600_000;
@@ -48,8 +48,10 @@ function verifySession(session: Session): Verification {
   const last = numbers.at(-1) ?? 0;
   const indexed = Number([...(index ?? "").matchAll(/^\| \[(\d+)\]\(/gm)].at(-1)?.[1] ?? 0);
   // A row past the last entry is the only trace of that entry, so such an index is not rewritten.
-  if (indexed > last) found.set(last + 1, "is missing, though the index lists it");
-  else if (last > 0 && repairIndex(session, index)) repairs.push(`${session.name}: rebuilt the index.`);
+  // A teammate may have committed a newer index than entries, which is no loss.
+  if (indexed > last && !cameThroughGit(session)) found.set(last + 1, "is missing, though the index lists it");
+  else if (indexed <= last && last > 0 && repairIndex(session, index))
+    repairs.push(`${session.name}: rebuilt the index.`);
   sweep(session);
   const problems = [...found]
     .sort(([a], [b]) => a - b)

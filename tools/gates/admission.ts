@@ -21,7 +21,7 @@ export function refusal(desk: Desk, { role, tasks, escalate, caller, override }:
   if (isJudge(role) && override)
     return `The ${role} runs as the user configured it. Call it again without ${override}.`;
   const task = desk.ledger().tasks.get(id);
-  const closed = closedState(task, loadReceipts(desk.project).get(id));
+  const closed = closedState(task, loadReceipts(desk.project).get(id), desk.project);
   if (closed) return `${id} is ${closed}. Give further work a new ID on its "Task:" line.`;
   const escalated = task && recordedState(task) === "escalated";
   if (role === "reviewer" && escalated)

@@ -25,16 +25,24 @@ export interface Dossier {
 }
 
 /** Rework starts from the reviewer's own words, not from a summary of them. */
-export function briefExecutor(prompt: string, task: Task): string {
-  const open = openBlockers(task);
-  return open.length > 0 ? `${prompt}${HEADING}## Open blockers\n${open.map(blockerLine).join("\n")}` : prompt;
+export function briefExecutor(
+  project: Project,
+  prompt: string,
+  { task, history }: Pick<Dossier, "task" | "history">,
+): string {
+  const open = openBlockers(task).map(blockerLine);
+  const parts = [
+    open.length > 0 && `## Open blockers\n${open.join("\n")}`,
+    ...unansweredReview(task, history).map((entry) => quote(project, entry)),
+  ].filter(Boolean);
+  return parts.length > 0 ? prompt + HEADING + parts.join("\n\n") : prompt;
 }
 
 /** The orchestrator's prompt, followed by what a reviewer must know whatever that prompt says. */
 export function briefJudge(desk: Desk, judge: Judge, prompt: string, dossier: Dossier): string {
   const { task, history, survey, runs } = dossier;
   const senior = judge === "senior-reviewer";
-  const quoted = senior ? history.filter(isArgument) : latestReports(history);
+  const quoted = senior ? history.filter(isArgument) : [...unansweredReview(task, history), ...latestReports(history)];
   const parts = [
     senior && escalation(task),
     blockers(task, senior),
@@ -100,6 +108,13 @@ function related(desk: Desk, task: Task, { scope, snapshot }: Survey): string {
     .flatMap((other) => openBlockers(other).map((blocker) => `- ${other.id}, ${blockerLine(blocker)}`));
   const heading = "## Unresolved blockers of other tasks\nRaise any that applies to this work as your own.";
   return lines.length > 0 ? [heading, ...lines].join("\n") : "";
+}
+
+/** The last review whole, unless it approved: no parser finds all that a reviewer meant. */
+function unansweredReview(task: Task, history: Entry[]): Entry[] {
+  const last = history.findLast(({ type, verdict }) => type === "review" && verdict !== "APPROVE");
+  const stands = openBlockers(task).length > 0 || task.due || (last && !last.verdict && !task.standing);
+  return last && stands ? [last] : [];
 }
 
 /** Every result since the last verdict, and always the executor's latest. */

@@ -46,6 +46,7 @@ function apply(task: Task, entry: Entry): void {
     task.rounds[task.due]++;
     task.due = undefined;
   }
+  if (startsWork(entry)) lapse(task);
   if (isPrompt(entry) || isReply(entry)) task.awaiting = entry.to;
   if (entry.scope) noteScope(task, entry.scope);
   if (isResult(entry)) applyResult(task, entry);
@@ -67,10 +68,14 @@ function noteScope(task: Task, { files, protected: moved }: Scope): void {
 
 function applyResult(task: Task, entry: Entry): void {
   task.results.push(entry.time);
+  raise(task, entry.escalate);
+}
+
+/** New work ends an approval as it starts, since an executor may edit and then fail without a result. */
+function lapse(task: Task): void {
   task.approval = undefined;
   task.note = undefined;
   if (task.standing === "approve" && recordedState(task) !== "escalated") task.standing = undefined;
-  raise(task, entry.escalate);
 }
 
 function applyJudgement(task: Task, entry: Entry): void {
@@ -78,6 +83,7 @@ function applyJudgement(task: Task, entry: Entry): void {
   task.reminded = undefined;
   if (entry.agent === "senior-reviewer") applyRuling(task, entry);
   else applyReview(task, entry);
+  task.note ??= entry.flaw;
 }
 
 function applyToClosed(task: Task, entry: Entry): void {

@@ -1,5 +1,6 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { cameThroughGit, sessionNamed } from "../archive/session.ts";
 import { readText } from "../platform/files.ts";
 import type { Project } from "../platform/project.ts";
 import { markdownText, today } from "../platform/text.ts";
@@ -38,8 +39,16 @@ export function parseReceipts(log: string): Receipts {
   return receipts;
 }
 
-/** How a task is closed, by the archive and the receipts. Only an overturn overrules what the archive holds. */
-export function closedState(task: Task | undefined, receipt: Receipt | undefined): ClosedState | undefined {
-  if (task) return task.closed && (receipt === "overturned" ? receipt : task.closed.state);
-  return receipt === "reopened" ? undefined : receipt;
+/** How a task is closed. A receipt overrules the archive only to overturn, or where that is a teammate's and may lag. */
+export function closedState(
+  task: Task | undefined,
+  receipt: Receipt | undefined,
+  project?: Project,
+): ClosedState | undefined {
+  if (task?.closed) return receipt === "overturned" ? receipt : task.closed.state;
+  return receipt && receipt !== "reopened" && (!task || (project && isTeammates(project, task))) ? receipt : undefined;
+}
+
+export function isTeammates(project: Project, { entries }: Task): boolean {
+  return Object.keys(entries).every((name) => cameThroughGit(sessionNamed(project, name)));
 }

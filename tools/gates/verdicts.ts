@@ -1,5 +1,5 @@
 import { listSome } from "../platform/text.ts";
-import type { Entry } from "../protocol/entry.ts";
+import type { Entry, Objection } from "../protocol/entry.ts";
 import { SETTINGS_FILE } from "../protocol/layout.ts";
 import { hasNewEvidence, nextBlockerId, openBlockers, raise, recordedState, type Standing, type Task } from "./task.ts";
 
@@ -62,16 +62,17 @@ function requestMore(task: Task, entry: Entry): void {
 }
 
 function rule(task: Task, entry: Entry, standing: Standing): void {
+  const withFresh = { ...entry, objections: freshObjections(task, entry) };
   if (entry.verdict === "REFRAME") {
     task.closed = { state: "dropped", time: entry.time, reason: "The senior reviewer reframed it." };
   } else if (entry.verdict === "REQUEST EVIDENCE") {
-    addObjections(task, entry);
+    addObjections(task, withFresh);
     task.due = "E";
     task.evidenceAsked = entry.time;
-  } else if (outcome(entry, standing) === "block") {
+  } else if (outcome(entry, standing) === "block" || withFresh.objections.length > 0) {
     // The ruling starts the count again: a new correction is needed, and only that can escalate again.
     for (const blocker of openBlockers(task)) blocker.raised = entry.time;
-    block(task, entry);
+    block(task, withFresh);
     endEscalation(task, entry, standing);
   } else {
     task.note = coverageGap(task, entry);
@@ -87,7 +88,14 @@ function endEscalation(task: Task, { time }: Entry, standing: Standing): void {
   task.ruling = { time, standing };
 }
 
-function outcome({ verdict }: Entry, standing: Standing): Standing {
+/** The senior reviewer's own demands. A line under the number of an open blocker only discusses that blocker. */
+export function freshObjections(task: Task, { objections = [] }: Pick<Entry, "objections">): Objection[] {
+  const discussed = ({ id, status }: Objection): boolean =>
+    status === "new" && openBlockers(task).some((open) => open.id === id);
+  return objections.filter((line) => line.status !== "resolved" && !discussed(line));
+}
+
+export function outcome({ verdict }: Pick<Entry, "verdict">, standing: Standing): Standing {
   if (verdict === "UPHOLD REVIEWER") return standing;
   return verdict === "OVERTURN REVIEWER" && standing === "block" ? "approve" : "block";
 }

@@ -2,7 +2,7 @@ import type { Project } from "../platform/project.ts";
 import { listSome, oneLine } from "../platform/text.ts";
 import { KIT } from "../protocol/layout.ts";
 import type { ClosedState, TaskState } from "../protocol/words.ts";
-import { differing, worktreeAt } from "../snapshots/snapshot.ts";
+import { staleFiles } from "./coverage.ts";
 import type { Ledger } from "./ledger.ts";
 import { closedState, loadReceipts, type Receipts } from "./receipts.ts";
 import { hasNewEvidence, openBlockers, recordedState, type Task } from "./task.ts";
@@ -49,7 +49,7 @@ export async function viewTask(
   receipts: Receipts = loadReceipts(project),
 ): Promise<TaskView | undefined> {
   const task = tasks.get(id);
-  const closed = closedState(task, receipts.get(id));
+  const closed = closedState(task, receipts.get(id), project);
   if (!task) return closed && { id, state: closed, blockers: [], next: WHEN_CLOSED[closed] };
   const { round, selfReported, updated, approval } = task;
   const blockers = openBlockers(task).map((blocker) => ({ id: blocker.id, text: blocker.text }));
@@ -64,7 +64,7 @@ export async function viewTask(
     const next = `Run "${KIT} verify" and follow it, or have the work reviewed under a new ID.`;
     return { ...view, state: "open", next, note: "The approval does not count while the archive is damaged." };
   }
-  const changed = await differing(worktreeAt(project, approval.worktree).root, approval.files);
+  const changed = await staleFiles(project, approval);
   if (changed.length === 0) return { ...view, next: `Run "${KIT} accept ${id}".` };
   return { ...view, state: "stale", changed, next: "Ask the reviewer again, or undo the change." };
 }

@@ -57,9 +57,10 @@ export async function onPrompt(
 }
 
 async function forExecutor(desk: Desk, task: Task, prompt: string, attempt: Attempt): Promise<Prepared> {
-  const started = taskEntries(desk.project, task).some((entry) => isPrompt(entry) && entry.snapshot);
+  const history = taskEntries(desk.project, task);
+  const started = history.some((entry) => isPrompt(entry) && entry.snapshot);
   const snapshot = started ? undefined : await attempt(() => startingPoint(desk));
-  return { prompt: briefExecutor(prompt, task), snapshot };
+  return { prompt: briefExecutor(desk.project, prompt, { task, history }), snapshot };
 }
 
 async function forJudge(desk: Desk, judge: Judge, task: Task, prompt: string, attempt: Attempt): Promise<Prepared> {

@@ -1,6 +1,7 @@
 import { lastNumber } from "../archive/tail.ts";
 import { keepSpare } from "../archive/vault.ts";
 import { isPrompt } from "../gates/fold.ts";
+import { isTeammates } from "../gates/receipts.ts";
 import { type Desk, record } from "../gates/record.ts";
 import type { Task } from "../gates/task.ts";
 import { sentence, viewTask } from "../gates/view.ts";
@@ -16,7 +17,9 @@ export async function onStop(desk: Desk): Promise<HookAnswer> {
   keepSpare(desk.session, lastNumber(desk.session));
   if (!gatesOn(desk.settings)) return {};
   const ledger = desk.ledger();
-  const due = [...ledger.tasks.values()].filter((task) => owesReminder(task, desk.session.name));
+  const due = [...ledger.tasks.values()].filter(
+    (task) => owesReminder(task, desk.session.name) && !isTeammates(desk.project, task),
+  );
   const views = await Promise.all(due.map(({ id }) => viewTask(desk.project, ledger, id, new Map())));
   const lines = views.flatMap((view) => {
     if (!view) return [];

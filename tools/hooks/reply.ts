@@ -1,12 +1,12 @@
+import { coverage } from "../gates/coverage.ts";
 import { isPrompt, isReply } from "../gates/fold.ts";
 import { type Desk, record } from "../gates/record.ts";
-import { coverage } from "../gates/scope.ts";
-import { openBlockers } from "../gates/task.ts";
-import { marksResolved } from "../gates/verdicts.ts";
+import { type Blocker, openBlockers } from "../gates/task.ts";
+import { freshObjections, marksResolved, outcome } from "../gates/verdicts.ts";
 import { relativePath, sha256 } from "../platform/files.ts";
 import type { Entry, Fields } from "../protocol/entry.ts";
 import type { Failure, HookAnswer, Reply } from "../protocol/hook.ts";
-import { type Review, readReport, readReview } from "../protocol/reply.ts";
+import { approvesOver, type Review, readReport, readReview } from "../protocol/reply.ts";
 import { gatesOn } from "../protocol/settings.ts";
 import { isJudge, roleOf } from "../protocol/words.ts";
 import type { Attempt } from "./prompt.ts";
@@ -25,7 +25,7 @@ export async function onReply(desk: Desk, event: Reply, attempt: Attempt): Promi
   const fields = { ...common(thread, event), agent, effort: event.effort };
   const review = isJudge(agent) ? readReview(event.text, agent) : undefined;
   const report = agent === "executor" ? readReport(event.text) : undefined;
-  const problems = review ? [...review.problems, ...silences(desk, review, prompt)] : (report?.problems ?? []);
+  const problems = review ? [...review.problems, ...gaps(desk, agent, review, prompt)] : (report?.problems ?? []);
 
   if (problems.length > 0 && event.waiting) record(desk, { ...fields, type: "note" }, event.text);
   else if (problems.length > 0 && maySendBack(desk, thread, event)) {
@@ -33,10 +33,17 @@ export async function onReply(desk: Desk, event: Reply, attempt: Attempt): Promi
     return { refuse: `Your reply was not delivered. ${problems.join(" ")} Send the whole reply again.` };
   } else if (event.preview) return {};
   else if (review) {
-    const { objections, escalate, files } = review;
+    const { objections, escalate, files, gist: summary } = review;
     const verdict = review.problems.length === 0 ? review.verdict : undefined;
     const covered = prompt && (await attempt(() => coverage(desk.project, prompt, files)));
-    const judged = { verdict, objections, escalate, scope: covered?.scope, flaw: covered?.flaw ?? prompt?.flaw };
+    const judged = {
+      verdict,
+      objections,
+      escalate,
+      summary,
+      scope: covered?.scope,
+      flaw: covered?.flaw ?? prompt?.flaw,
+    };
     record(desk, { ...fields, type: "review", ...judged }, event.text);
   } else {
     const worktree = relativePath(desk.project.home, desk.project.root);
@@ -66,11 +73,20 @@ function maySendBack({ settings }: Desk, thread: Thread, { final }: Reply): bool
   return gatesOn(settings) && !final && drafts.length < MAX_SENT_BACK;
 }
 
-/** An approval that skips a blocker would not count. Asking now is cheaper than a second review. */
-function silences(desk: Desk, review: Review, prompt: Entry | undefined): string[] {
-  const task = review.verdict === "APPROVE" && prompt?.task && desk.ledger().tasks.get(prompt.task);
+/** What a reply leaves unclear about its task's blockers. Asking now is cheaper than a second review. */
+function gaps(desk: Desk, judge: string, review: Review, prompt: Entry | undefined): string[] {
+  const task = review.verdict && prompt?.task && desk.ledger().tasks.get(prompt.task);
   if (!task) return [];
-  return openBlockers(task)
-    .filter(({ id, raised }) => raised < prompt.time && !marksResolved(review, id))
-    .map(({ id }) => `It approves without a line "${id}: resolved" and the evidence. If ${id} stands, do not approve.`);
+  if (judge === "senior-reviewer") {
+    const approves = task.standing && outcome(review, task.standing) === "approve";
+    return approves ? freshObjections(task, review).map(approvesOver) : [];
+  }
+  const handed = openBlockers(task).filter(({ raised }) => raised < prompt.time);
+  const skipped = ({ id, raised }: Blocker): boolean =>
+    review.verdict === "APPROVE"
+      ? !marksResolved(review, id)
+      : task.results.some((time) => time > raised) && !review.objections.some((line) => line.id === id);
+  return handed
+    .filter(skipped)
+    .map(({ id }) => `It must answer ${id}, on a line "${id}: resolved" or "${id}: open", with the evidence.`);
 }

@@ -42,21 +42,32 @@ export function manualFields(
     return { fields: { ...fields, escalate: readReport(text).escalate, worktree }, files: [] };
   }
   if (type !== "review") return { fields, files: [] };
-  const { verdict, objections, escalate, files, problems } = readReview(text, isJudge(agent) ? agent : "reviewer");
+  const { verdict, objections, escalate, files, problems, gist } = readReview(
+    text,
+    isJudge(agent) ? agent : "reviewer",
+  );
   // An option may supply the verdict that a reply lacks only if that opens no gate.
   if (given.verdict && given.verdict !== verdict && (verdict || !given.verdict.startsWith("REQUEST")))
     throw new UsageError(
       `--verdict says ${given.verdict}, but the reply ${verdict ? `says ${verdict}` : "has no clear verdict"}. Leave out --verdict, or log the right reply.`,
     );
   const trusted = (desk.settings.trustManual && isJudge(agent)) || undefined;
-  const judged = { ...fields, verdict: verdict ?? given.verdict, objections, escalate, trusted };
+  const judged = {
+    ...fields,
+    verdict: verdict ?? given.verdict,
+    objections,
+    escalate,
+    trusted,
+    summary: given.summary ?? gist,
+  };
   return { fields: judged, files, notice: judged.verdict ? undefined : `This review has no verdict. ${problems[0]}` };
 }
 
 /** With `trustManual`, entries logged by hand bind an approval to content as the hooks would. */
 export async function withScope(desk: Desk, fields: Fields, files: string[]): Promise<Fields> {
   if (!desk.settings.trustManual || !fields.task || !(fields.trusted || roleOf(fields.to))) return fields;
-  const { coverage, startingPoint, surveyWork } = await import("../gates/scope.ts");
+  const { startingPoint, surveyWork } = await import("../gates/scope.ts");
+  const { coverage } = await import("../gates/coverage.ts");
   const history = taskEntries(desk.project, desk.ledger().tasks.get(fields.task));
   if (fields.to === "executor")
     return history.some(({ snapshot }) => snapshot) ? fields : { ...fields, snapshot: await startingPoint(desk) };

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { UsageError } from "./errors.ts";
-import { ifPresent, readText } from "./files.ts";
+import { ifPresent, listFolder, readText } from "./files.ts";
 
 export interface Project {
   /** The top of the worktree that the command runs in. */
@@ -40,6 +40,14 @@ export function findRepository(from = process.cwd()): Required<Project> {
 /** A path in the kit's own folder under git's common folder, which `git clean` and `git push` both leave alone. */
 export function privatePath({ gitDir }: Project, ...parts: string[]): string | undefined {
   return gitDir && join(gitDir, "four-powers", ...parts);
+}
+
+/** The tops of the repository's linked worktrees. */
+export function linkedWorktrees({ gitDir = "" }: Project): string[] {
+  return listFolder(join(gitDir, "worktrees"))
+    .map((name) => join(gitDir, "worktrees", name))
+    .map((own) => resolve(own, readText(join(own, "gitdir"))?.trim() ?? "none"))
+    .flatMap((marker) => (existsSync(marker) ? dirname(marker) : []));
 }
 
 function ancestors(folder: string): string[] {

@@ -1,19 +1,21 @@
 import { oneLine } from "../platform/text.ts";
 import type { Objection } from "./entry.ts";
 import { type Line, labelled, readLines } from "./lines.ts";
-import { readVerdict, startsWithCondition } from "./verdict.ts";
+import { KEYWORDS, readObjections } from "./objections.ts";
+import { readVerdict } from "./verdict.ts";
 import { type Judge, REPORT_SECTIONS, taskId, type Verdict } from "./words.ts";
 
-const OBJECTION = /^B(\d{1,6})(?: ?\(([^)]*)\))? ?(?:[:：]|[—–]|[-.] ) ?(.*)$/i;
-const KEYWORDS = "(?:final )?verdict|escalate|files|reversed by";
-const NOTHING = /^\W*(?:$|(?:none|no|n\/a|nothing|not needed|not required|false)(?: needed)?(?:\W*$|\s*[.,;(—–-]))/i;
-const MAX_OBJECTION_LENGTH = 20_000;
+/** No trigger: a denial, or a condition under which the reader should escalate. */
+const NO_TRIGGER =
+  /^\W*(?:$|no(?:\W*$|\s*[.,;(—–-]| (?:trigger|escalation|need|reason))|(?:none|n\/a|nothing|false|(?:only )?if|when|unless|trigger>|not (?:needed|required|warranted|necessary|applicable|yet|now|at this))(?!\w))/i;
 
 export interface Review {
   verdict?: Verdict;
   objections: Objection[];
   escalate?: string;
   files: string[];
+  /** Its first words that are no heading and no keyword line. */
+  gist?: string;
   /** How the reply breaks its format, in words for its writer. */
   problems: string[];
 }
@@ -21,12 +23,11 @@ export interface Review {
 export function readReview(text: string, judge: Judge): Review {
   const lines = readLines(text);
   const { verdict, problem } = readVerdict(lines, judge);
-  const objections = lines.flatMap((_, i) => objectionAt(lines, i));
+  const objections = readObjections(lines);
   const problems = problem ? [problem] : [];
   const standing = objections.find(({ status }) => status !== "resolved");
   const conflict = verdict === "APPROVE" && standing;
-  if (conflict)
-    problems.push(`It approves while ${standing.id} stands. Request changes, or write that point without a B number.`);
+  if (conflict) problems.push(approvesOver(standing));
   if (judge === "senior-reviewer" && valuesOf(lines, "reversed by").length === 0) {
     problems.push('It needs a line "Reversed by: <the evidence that would reverse this decision>".');
   }
@@ -35,13 +36,23 @@ export function readReview(text: string, judge: Judge): Review {
     objections,
     escalate: escalation(lines),
     files: filesOf(lines),
+    gist: lines.find((line) => line.plain && !line.raw.startsWith("#") && labelled(line, KEYWORDS) === undefined)
+      ?.plain,
     problems,
   };
 }
 
-/** An executor's report. A verdict in it means nothing. */
+export function approvesOver({ id, status }: Objection): string {
+  const other =
+    status === "new"
+      ? `it is only a remark, give it no number`
+      : `it is wholly answered, write "${id}: resolved." and the evidence`;
+  return `It approves while ${id} stands. If that blocks the work, give a verdict that blocks. If ${other}.`;
+}
+
+/** An executor's report, which may stand in a code fence as its example does. A verdict in it means nothing. */
 export function readReport(text: string): { escalate?: string; problems: string[] } {
-  const lines = readLines(text);
+  const lines = readLines(text.replace(/^\s*```\w*\r?\n(.*)```\s*$/s, "$1"));
   const missing = REPORT_SECTIONS.filter((name) => !lines.some((line) => labelled(line, name) !== undefined));
   const problem = `It lacks ${missing.map((name) => `"${name}:"`).join(", ")}. Start a line with each.`;
   return { escalate: escalation(lines), problems: missing.length > 0 ? [problem] : [] };
@@ -51,8 +62,10 @@ export function readReport(text: string): { escalate?: string; problems: string[
 export function readBrief(text: string): { tasks: string[]; escalate?: string } {
   const lines = readLines(text);
   const ids = lines.flatMap((line) => {
-    const word = /^[`[]?([^\s`\],;:]+?)[`\]]?(?:\.?$|[.,;:] | [(—–-])/.exec(labelled(line, "task(?: id)?") ?? "")?.[1];
-    return (word && taskId(word)) || [];
+    const [, word = "", more] =
+      /^[`[]?([^\s`\],;:]+?)[`\]]?(?:\.?$|([.,;:] | [(—–-]))/.exec(labelled(line, "task(?: id)?") ?? "") ?? [];
+    // "Task: Review, carefully, the cache" is a sentence.
+    return (more && /^[A-Z]?[a-z]+$/.test(word) ? undefined : taskId(word)) ?? [];
   });
   return { tasks: [...new Set(ids)], escalate: escalation(lines) };
 }
@@ -69,7 +82,11 @@ function valuesOf(lines: Line[], label: string): string[] {
 }
 
 function escalation(lines: Line[]): string | undefined {
-  const trigger = valuesOf(lines, "(?:escalation signal: )?escalate").find((value) => !NOTHING.test(value));
+  const bare = lines.map((line) => ({ ...line, plain: line.plain.replaceAll("`", "") }));
+  const signals = valuesOf(bare, "escalation signal").flatMap(
+    (value) => /^(?!no)(?:.*\bescalate:|(?=yes\b))(.*)/i.exec(value)?.[1] ?? [],
+  );
+  const trigger = [...valuesOf(bare, "escalate"), ...signals].find((value) => !NO_TRIGGER.test(value));
   return trigger && oneLine(trigger, 500);
 }
 
@@ -82,35 +99,4 @@ function filesOf(lines: Line[]): string[] {
     .flatMap((item) => [item, ...item.split(/\s+/)])
     .map((path) => path.replace(/(?::\d+(?:-\d+)?)?\.?$/, ""))
     .filter(Boolean);
-}
-
-function objectionAt(lines: Line[], i: number): Objection[] {
-  const [, number, aside = "", rest = ""] = OBJECTION.exec(lines[i]?.plain ?? "") ?? [];
-  if (!number || (rest && NOTHING.test(rest) && rest.length < 15)) return [];
-  const first = lines[i]?.raw.replace(/^.*?B\d+[*_]*(?:\s*\([^)]*\))?[*_]*\s*[:：—–.-](?:[*_]+(?=\s|$))?\s*/i, "");
-  const text = [first, ...continuation(lines, i + 1)].join("\n").trim().slice(0, MAX_OBJECTION_LENGTH);
-  return [{ id: `B${Number(number)}`, status: statusOf(rest) ?? statusOf(aside) ?? "new", text }];
-}
-
-function statusOf(words: string): "open" | "resolved" | undefined {
-  const after = /^resolved\b(.*)/i.exec(words)?.[1];
-  if (after !== undefined) {
-    const qualified = /^\W*(?:\?|(?:in )?part|mostly|no\b|not\b)|^\?/i.test(after);
-    return qualified || (startsWithCondition(after) && !/^\W*(?:with|after)\b/i.test(after)) ? "open" : "resolved";
-  }
-  return /^(?:(?:still |remains )?open|unresolved|(?:not(?: yet)?|part\w+|mostly) resolved)\b/i.test(words)
-    ? "open"
-    : undefined;
-}
-
-/** An objection runs on to the next keyword, heading or paragraph that is not indented under it. */
-function continuation(lines: Line[], from: number): string[] {
-  const kept: string[] = [];
-  for (let line = lines[from]; line; line = lines[from + kept.length]) {
-    const keyword = OBJECTION.test(line.plain) || labelled(line, KEYWORDS) !== undefined;
-    const paragraph = kept.length > 1 && kept.at(-1)?.trim() === "" && /^[^\s*-]/.test(line.raw);
-    if (keyword || (line.own && (paragraph || line.raw.startsWith("#")))) break;
-    kept.push(line.raw);
-  }
-  return kept;
 }

@@ -27,7 +27,10 @@ const models = section({
 
 const schema = section({
   state: section({ maxLines: count, maxKB: count, maxNextActionLines: count }),
-  protected: v.array(word, 'must be a list of globs, such as ["tests/golden/**"]'),
+  protected: v.array(
+    v.pipe(word, v.regex(/^[^!]/, 'starts with "!", which is not supported. List only what is protected')),
+    'must be a list of globs, such as ["tests/golden/**"]',
+  ),
   gates: flag,
   trustManual: flag,
   share: flag,

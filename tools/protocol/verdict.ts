@@ -37,7 +37,7 @@ export function verdictWord(text: string): Verdict | undefined {
   return found?.rest === "" ? found.verdict : undefined;
 }
 
-export function startsWithCondition(text: string): boolean {
+function startsWithCondition(text: string): boolean {
   return text !== "" && STARTS_WITH_CONDITION.test(text);
 }
 

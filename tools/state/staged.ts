@@ -72,7 +72,7 @@ function sources(project: Project, committedLogs: string): (id: string) => TaskS
   return (id) => {
     const task = tasks.get(id);
     const withdrawn = present.get(id) === "overturned" || present.get(id) === "reopened";
-    return closedState(task, (withdrawn ? present : committed).get(id)) ?? (task && recordedState(task));
+    return closedState(task, (withdrawn ? present : committed).get(id), project) ?? (task && recordedState(task));
   };
 }
 

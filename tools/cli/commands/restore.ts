@@ -1,9 +1,10 @@
 import type { Command } from "commander";
-import { isPrompt } from "../../gates/fold.ts";
+import { isPrompt, isResult } from "../../gates/fold.ts";
 import { loadLedger, taskEntries } from "../../gates/ledger.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { findRepository } from "../../platform/project.ts";
 import { listSome, plural } from "../../platform/text.ts";
+import type { Entry } from "../../protocol/entry.ts";
 import { isJudge } from "../../protocol/words.ts";
 import { restoreWork } from "../../snapshots/saved.ts";
 import { worktreeAt } from "../../snapshots/snapshot.ts";
@@ -13,12 +14,15 @@ import { examples, taskArgument } from "../program.ts";
 export function define(command: Command): void {
   examples(command, "four-powers restore CACHE_T1")
     .argument("<task>", "the task's ID", taskArgument)
-    .option("--review <number>", "which of its reviews, counted from 1 (default: the last)")
+    .option(
+      "--review <number>",
+      "which of its reviews, counted from 1 (default: the last that saw files change, or else the last)",
+    )
     .action(async (id: string, { review }: { review?: string }) => {
       const project = findRepository();
       const history = taskEntries(project, loadLedger(project).tasks.get(id));
-      const starts = history.flatMap((entry) => (isPrompt(entry) && isJudge(entry.to) && entry.snapshot) || []);
-      const snapshot = starts[Number(review ?? starts.length) - 1];
+      const starts = history.filter((entry) => isPrompt(entry) && isJudge(entry.to) && entry.snapshot);
+      const { snapshot } = (review ? starts[Number(review) - 1] : (lastSpoilt(history, starts) ?? starts.at(-1))) ?? {};
       if (!snapshot)
         throw new UsageError(
           `${id} has ${plural(starts.length, "review")} with saved work. Check the ID and the number.`,
@@ -29,4 +33,10 @@ export function define(command: Command): void {
       if (unsaved.length > 0) print(`These have changed too, but were too large to keep: ${listSome(unsaved, 20)}.`);
       process.exitCode = unsaved.length > 0 ? 1 : 0;
     });
+}
+
+/** A later review may have begun on the spoilt work. Only a new result makes the saved work out of date. */
+function lastSpoilt(history: Entry[], starts: Entry[]): Entry | undefined {
+  const last = history.findLast((entry) => isResult(entry) || (entry.type === "review" && entry.flaw));
+  return starts.find(({ time }) => time === last?.began);
 }
