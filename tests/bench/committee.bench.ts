@@ -22,6 +22,7 @@ export default async function () {
   }
   report("five members against three", seconds(5) / seconds(3), { limit: 1.3 });
   for (const files of [100, 1000]) await ownTime(files);
+  for (const megabytes of [3, 30]) await largeTable(megabytes);
 }
 
 async function sit(size) {
@@ -41,6 +42,14 @@ async function ownTime(count) {
   ]);
   const place = await stage(disputed, { ...FILES, ...Object.fromEntries(files) });
   report(`a folder of ${count} files of 10 KB, no model delay`, await timed(place, "src", 3), { unit: "s" });
+}
+
+/** The worst case for the check: no quotation is there, so each search reads the whole table. */
+async function largeTable(megabytes) {
+  const invented = [1, 2, 3, 4].map((number) => finding(`Fault ${number}`, { file: "data.csv", quote: "1,2,3" }));
+  const place = await stage(panel({ review: () => review(invented) }));
+  place.write("data.csv", "1,2\n".repeat(megabytes * 250_000));
+  report(`a table of ${megabytes} MB, no model delay`, await timed(place, "data.csv", 3), { unit: "s" });
 }
 
 async function timed(place, target, size) {

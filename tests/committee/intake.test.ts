@@ -170,12 +170,19 @@ test.each([
   [["src", "--yes"], "--yes approves a panel that you have named or seen"],
   [["src", "--members", "security"], "A panel has 2 to 5 members"],
   [["src", "--members", "security,broken.md"], "broken.md: the front matter is never closed"],
+  [["src", "--members", "security,folded.md"], "folded.md: the front matter has no name or description"],
   [["src", "--members", "security,Security"], 'Two personas are called "security"'],
   [["src", "--rounds", "0"], "rounds must be a whole number from 1 to 5"],
   [["src", "--add", "numerics"], "Give --resume too"],
   [["--again", "src/cache.ts"], "is not a committee's report"],
 ])("bad input %j is refused before any client starts", async (args, message) => {
-  const place = await stage(panel(), { ...FILES, ".env": "A=1", "data.xlsx": "PK\0", "broken.md": "---\nname: x\n" });
+  const place = await stage(panel(), {
+    ...FILES,
+    ".env": "A=1",
+    "data.xlsx": "PK\0",
+    "broken.md": "---\nname: x\n",
+    "folded.md": "---\n\n## name: x description: y\n\nGoal: z\n---\nRest",
+  });
   expect(await place.kit("committee", ...args)).toMatchObject({
     exitCode: 2,
     stderr: expect.stringContaining(message),

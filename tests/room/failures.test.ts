@@ -1,7 +1,6 @@
 import { utimesSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
-import { raw, stage } from "../support/seats.ts";
+import { meeting, raw, stage } from "../support/seats.ts";
 import { assenting, debate, of, room, speakers, speech } from "./script.ts";
 
 const refusal = (status, words) => raw({ result: { is_error: true, api_error_status: status, result: words } });
@@ -126,7 +125,7 @@ test("a debate that was killed outright resumes without a repeated turn, then ta
   const running = place.kit("room", "Bun?");
   await running;
   // Spares the test the ten seconds after which the dead run's lock counts as stale.
-  for (const name of place.temporary()) utimesSync(join(place.env.TMPDIR, name), 0, 0);
+  utimesSync(place.path(`.git/four-powers-${place.entries()[0].thread}.lock`), 0, 0);
   expect(speakers(place)).toHaveLength(4);
   place.env.FOUR_POWERS_SESSION = "another conversation";
   const resumed = await room(place, "--resume");
@@ -141,4 +140,20 @@ test("a debate that was killed outright resumes without a repeated turn, then ta
   expect(await room(place, "--resume", "We need Windows.")).toMatchObject({ thread: resumed.thread, turns: 9 });
   for (const { prompt } of place.calls) expect(prompt).toContain("We need Windows.");
   expect(new Set(place.entries().map(({ session }) => session)).size).toBe(1);
+});
+
+test("a second run of a debate waits for the first, and repeats nothing", async () => {
+  const waits = meeting(2);
+  const place = await stage(debate({ synthesis: () => waits().then(() => undefined) }));
+  const first = room(place, "Bun?", "--max-turns", "3");
+  await expect.poll(() => of(place, "synthesis"), { timeout: 30_000 }).toHaveLength(1);
+  const second = place.kit("room", "--resume");
+  second.stderr.once("data", waits);
+  expect(await second).toMatchObject({ stdout: expect.stringContaining((await first).synthesis), exitCode: 0 });
+  expect(place.calls).toHaveLength(5);
+});
+
+test("dear openings do not end a debate whose later turns are cheap", async () => {
+  const speaker = ({ name, turn }) => raw({ answer: speech(name, turn), cost: turn === 0 ? 1.1 : 0.05 });
+  expect(await room(await stage(debate({ speaker })), "Bun?")).toMatchObject({ outcome: "split", turns: 12 });
 });

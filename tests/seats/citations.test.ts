@@ -62,6 +62,19 @@ test("a quotation is found across lines and spacing, at the nearest place", () =
     expect(findQuote(source, quote, 0)).toBeUndefined();
 });
 
+test("any stretch of a text is found as a quotation, at its own line", () => {
+  const lines = fc.array(
+    fc.string({ minLength: 1 }).map((line) => `key${line}`),
+    { minLength: 1, maxLength: 6 },
+  );
+  const property = fc.property(lines, fc.nat(), (all, pick) => {
+    const at = pick % all.length;
+    expect(findQuote(textSource("a", all.join("\r\n")), all.slice(at).join(" "), at + 1)).toBe(at + 1);
+  });
+  fc.assert(property, { seed: 4, numRuns: 500 });
+  expect(findQuote(textSource("a", "word ".repeat(9000)), "word ".repeat(5000), 1)).toBe(1);
+});
+
 test("a table reads the same however a spreadsheet saved it", () => {
   const table = "dose µg,é\n";
   const saved = [Buffer.from(`\ufeff${table}`), Buffer.from(`\ufeff${table}`, "utf16le"), Buffer.from(table, "latin1")];

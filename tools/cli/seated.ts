@@ -6,6 +6,8 @@ import { CLIENTS } from "../protocol/words.ts";
 import type { Audience } from "../seats/sitting.ts";
 import { warn } from "./output.ts";
 
+const LAST_RESORT_MS = 5000;
+
 /** The flags that `room` and `committee` share. */
 export function seatFlags(command: Command, budget: string): Command {
   return command
@@ -19,7 +21,11 @@ export function seatFlags(command: Command, budget: string): Command {
 /** Turns a signal, or the loss of whoever reads the output, into an orderly end, so that no seat spends on unseen. */
 export function audience(name: string, silent = false): Audience {
   const ending = new AbortController();
-  const end = (cause: string) => (): void => ending.abort(new Error(cause));
+  const end = (cause: string) => (): void => {
+    ending.abort(new Error(cause));
+    // A wait for a lock or for gh does not watch the signal. Exiting still ends every client.
+    setTimeout(() => process.exit(1), LAST_RESORT_MS).unref();
+  };
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, end("Interrupted."));
   for (const stream of [process.stdout, process.stderr]) stream.on("error", end("The output was closed."));
   return { signal: ending.signal, tell: silent ? () => {} : warn, command: `${spelling()} ${name}` };

@@ -30,9 +30,11 @@ export function targetText({ materials, understood, isChange, leftOut }: Target,
   let room = INLINE_BYTES;
   for (const [index, material] of materials.entries()) {
     const { name, content } = material;
-    if (typeof content === "string" && content.length <= room) {
-      sent.push(quoted("material", content, { name }));
-      room -= content.length;
+    const text =
+      typeof content === "string" && content.length <= room && (material.numbered ? content : withNumbers(content));
+    if (text !== false && text.length <= room) {
+      sent.push(quoted("material", text, { name }));
+      room -= text.length;
     } else if (material.path === name) listed.push(`- ${name}`);
     else listed.push(`- ${name}: read ${handOut(material, join(handouts, `target-${index}`))}`);
   }
@@ -57,6 +59,14 @@ export function targetOutline({ materials, understood }: Target): string {
     quoted("opening", `${content.slice(0, 16_000 / texts.length)}`, { name }),
   );
   return [`The target is ${understood}. It holds: ${names.join(", ")}.`, ...openings].join("\n\n");
+}
+
+function withNumbers(text: string): string {
+  return text
+    .replace(/\n$/, "")
+    .split("\n")
+    .map((line, index) => `${index + 1}\t${line}`)
+    .join("\n");
 }
 
 function handOut({ name, content }: Material, folder: string): string {

@@ -79,19 +79,20 @@ function unescapePath(path = ""): string {
 
 /** Lines carry their numbers after the change. A quotation may come from either side of it. */
 function changeMaterial(name: string, header: string, hunks: string[]): Material {
-  const after: Required<Source> = { name, lines: [] };
-  const before: Required<Source> = { name, lines: [] };
+  const after: Required<Source> = { name, text: "", numbers: [] };
+  const before: Required<Source> = { name, text: "", numbers: [] };
   const shown = header.split("\n").filter((line) => /^(new|old|deleted|rename|Binary) /.test(line));
   for (const hunk of hunks) {
     const [range = "", ...lines] = hunk.split(/\r?\n/);
     let number = Number(/\+(\d+)/.exec(range)?.[1]);
     shown.push(range);
     for (const line of lines.filter((each) => /^[-+ ]/.test(each))) {
-      const numbered = { number, text: line.slice(1) };
-      if (line[0] !== "+") before.lines.push(numbered);
-      if (line[0] !== "-") after.lines.push(numbered);
+      for (const side of { "+": [after], "-": [before] }[line.charAt(0)] ?? [before, after]) {
+        side.text += `${line.slice(1)}\n`;
+        side.numbers.push(number);
+      }
       shown.push(`${line[0] === "-" ? "" : number++}\t${line}`);
     }
   }
-  return { name, content: shown.join("\n"), sources: [after, before] };
+  return { name, content: shown.join("\n"), numbered: true, sources: [after, before] };
 }

@@ -20,8 +20,10 @@ export const isLeftOut = matcher([...HIDDEN, REPORTS, `/${BUNDLES}/*.cjs`]);
 export interface Material {
   /** What members cite it as. */
   name: string;
-  /** What a member reads: text with line numbers, or the bytes of a PDF or an image. */
+  /** What a member reads: text, or the bytes of a PDF or an image. */
   content: string | Buffer;
+  /** The text shows its line numbers already, as a change does. */
+  numbered?: boolean;
   /** What quotations are checked against. */
   sources: Source[];
   /** Where members can read it in the project, if they can. */
@@ -35,11 +37,7 @@ export interface Gathered {
 
 export function textMaterial(name: string, text: string): Material {
   const source = textSource(name, text);
-  return {
-    name,
-    sources: [source],
-    content: (source.lines ?? []).map((line) => `${line.number}\t${line.text}`).join("\n"),
-  };
+  return { name, sources: [source], content: source.text };
 }
 
 /** A file that the user named. It may be outside the project. */

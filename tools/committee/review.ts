@@ -21,7 +21,8 @@ export async function checkReview(
     const file = finding.file.replaceAll("\\", "/").replace(/^\.\/|:\d[\d:-]*$/g, "");
     const own = inTarget(target, file);
     onTarget ||= own.length > 0;
-    const cited = locate(finding, [...own, ...(await shelf.find(file))]);
+    // A change shows only part of a file, so the rest of it may be quoted too.
+    const cited = locate(finding, own.length > 0 && !target.isChange ? own : [...own, ...(await shelf.find(file))]);
     findings.push({ ...finding, file, ...cited, id: `F${place}.${index + 1}`, author });
   }
   const substance = [
@@ -55,6 +56,6 @@ function locate({ quote, line }: WrittenFinding, sources: Source[]): Pick<Findin
       if (found !== undefined) return { citation: "found", file: source.name, line: found };
     }
   }
-  const opaque = sources.find(({ lines }) => !lines);
+  const opaque = sources.find(({ text }) => text === undefined);
   return opaque ? { citation: "unchecked", file: opaque.name } : { citation: "not found" };
 }

@@ -95,7 +95,6 @@ async function conclude(debate: Debate, ending: Ending, writer: Seat<Summary>, s
   const { sitting, transcript, absent, names } = debate;
   const write = async (): Promise<Answer<Summary>> => {
     if (names.filter((name) => transcript.latest(name)).length < 2) throw new Failure("refused", "there was no debate");
-    sitting.purse.require(1);
     sitting.tell("Writing the synthesis.");
     const missing = absent.size > 0 ? ` Absent: ${[...absent.keys()].join(", ")}.` : "";
     return writer.ask(synthesisRequest(ending.outcome, ending.reason + missing), debate.notes());

@@ -8,6 +8,11 @@ const MARK = " (citation fails: ";
 const FILE_NAME = /(\.\p{L}[\p{L}\d]*|(^|\/)(Makefile|Dockerfile|LICENSE|README))$/u;
 const HOST = /^[^/]*\.(com|org|net|io|dev|edu|gov|local|internal|invalid|test)(\/|$)/i;
 
+/** A large table is quoted many times. */
+const levelled = new WeakMap<Source, string>();
+/** Only this many characters of a quotation are checked, which is more than a report shows. */
+const MAX_QUOTE = 500;
+
 export interface Marked {
   /** The text, with a mark after each citation that does not hold. */
   text: string;
@@ -31,22 +36,20 @@ export async function markCitations(text: string, shelf: Shelf): Promise<Marked>
 }
 
 /** The line at which a quotation begins, the nearest to `near` if there are several. Spacing and quote marks may differ. */
-export function findQuote({ lines = [] }: Source, quote: string, near: number): number | undefined {
-  const pieces = lines.map(({ text }) => squeeze(text));
-  const whole = pieces.join("");
-  const wanted = squeeze(quote);
-  const [head = "", ...rest] = whole.includes(wanted) ? [wanted] : wanted.split(/\[?\.\.\.\]?/).filter(Boolean);
-  if (head.length < 3) return undefined;
+export function findQuote(source: Source, quote: string, near: number): number | undefined {
+  const text = levelled.get(source) ?? level(source.text ?? "");
+  levelled.set(source, text);
+  const wanted = level(quote).replace(/\s+/g, "").slice(0, MAX_QUOTE);
+  const parts = loosely(wanted).test(text) ? [wanted] : wanted.split(/\[?\.\.\.\]?/).filter(Boolean);
+  const [head, ...rest] = parts.map(loosely);
+  if (!head || (parts[0]?.length ?? 0) < 3) return undefined;
   let best: number | undefined;
   let line = 0;
-  let lineEnd = pieces[0]?.length ?? 0;
-  for (
-    let at = whole.indexOf(head);
-    at >= 0 && follows(whole, at + head.length, rest);
-    at = whole.indexOf(head, lineEnd)
-  ) {
-    while (lineEnd <= at) lineEnd += pieces[++line]?.length ?? 1;
-    const number = lines[line]?.number ?? 0;
+  let lineEnd = text.indexOf("\n");
+  for (const { 0: found, index } of text.matchAll(head)) {
+    if (!follows(text, index + found.length, rest)) break;
+    for (; lineEnd >= 0 && lineEnd < index; line++) lineEnd = text.indexOf("\n", lineEnd + 1);
+    const number = source.numbers?.[line] ?? line + 1;
     if (best === undefined || Math.abs(number - near) < Math.abs(best - near)) best = number;
     if (number >= near) break;
   }
@@ -60,24 +63,36 @@ async function placeProblem(shelf: Shelf, path: string, first: number, last: num
     if (path.includes(" ")) return placeProblem(shelf, path.slice(path.lastIndexOf(" ") + 1), first, last);
     return FILE_NAME.test(path) && !HOST.test(path) ? "no such file" : undefined;
   }
-  const length = Math.max(...found.map(({ lines }) => lines?.length ?? Number.POSITIVE_INFINITY));
+  const length = Math.max(...found.map(lineCount));
   if (first === 0) return "lines count from 1";
   return Math.max(first, last) > length ? `the file has ${plural(length, "line")}` : undefined;
 }
 
-function follows(whole: string, from: number, parts: string[]): boolean {
+function lineCount({ text }: Source): number {
+  if (text === undefined) return Number.POSITIVE_INFINITY;
+  let count = 0;
+  for (let at = 0; at < text.length; count++) at = text.indexOf("\n", at) + 1 || text.length;
+  return count;
+}
+
+function follows(text: string, from: number, parts: RegExp[]): boolean {
   let at = from;
   return parts.every((part) => {
-    const found = whole.indexOf(part, at);
-    at = found + part.length;
-    return found >= 0;
+    part.lastIndex = at;
+    const found = part.test(text);
+    at = part.lastIndex;
+    return found;
   });
 }
 
-function squeeze(text: string): string {
+/** Matches these characters with any spacing between them. */
+function loosely(characters: string): RegExp {
+  return new RegExp([...characters].map((each) => each.replace(/[$()*+.?[\\\]^{|}]/, "\\$&")).join("\\s*"), "g");
+}
+
+function level(text: string): string {
   return text
     .normalize("NFKC")
-    .replace(/\s+/g, "")
     .replace(/[‘’]/g, "'")
     .replace(/[“”]/g, '"')
     .replace(/[‐-―−]/g, "-");

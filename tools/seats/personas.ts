@@ -104,6 +104,9 @@ function fromFile(path: string, ref: string): Persona {
 function parse(source: string, path: string, ref: string): Persona {
   const { data, body } = parseFrontMatter(source, path);
   const word = (key: string): string => String(data[key] ?? "").trim();
+  // A formatter can fold the fields into a heading. What then passes for front matter is half of the checklist.
+  if (Object.keys(data).length > 0 && !word("name") && !word("description"))
+    throw new UsageError(`${path}: the front matter has no name or description. Write each on a line of its own.`);
   if (!body && !word("description")) throw new UsageError(`${path} is empty. Write the persona's checklist in it.`);
   // Agent files go on with pages of examples of when to call them.
   const [description = ""] = word("description").split(/\\n|\n\n|<example>|Examples?:/);

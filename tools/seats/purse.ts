@@ -26,17 +26,18 @@ export class Purse {
     return this.budget - this.spend.dollars;
   }
 
-  pay(reply: Reply): Reply {
+  /** A conversation's first answer pays for its reading, so later ones are expected to cost half as much. */
+  pay(reply: Reply, first: boolean): Reply {
     const { cost, tokens = NO_TOKENS } = reply;
     const price = cost ?? nominalCost(tokens);
     const dollars = Number((this.spend.dollars + price).toFixed(6));
     this.spend = { dollars, estimated: this.spend.estimated || (cost === undefined && price > 0) };
     this.unrecorded = addTokens(this.unrecorded, tokens);
-    this.recent = [...this.recent.slice(-2), price];
+    this.recent = [...this.recent.slice(-2), first ? price / 2 : price];
     return reply;
   }
 
-  /** Refuses unless this many more answers fit, at the price of the dearest recent one. */
+  /** Refuses unless this many more answers fit, going by the dearest recent one. */
   require(answers: number): void {
     if (this.left > 0 && this.left >= answers * Math.max(0, ...this.recent)) return;
     throw new Failure("budget", `the budget of ${money(this.budget)} would not cover the next step`);

@@ -83,10 +83,11 @@ export class Seat<T> {
       limit.signal.throwIfAborted();
       purse.require(0);
       const line = this.connect(last?.kind === "budget" ? this.venue.asking.size : undefined);
+      const first = !line.used;
       const repeat = line.used && last && `That reply could not be used: ${last.message}. Send the whole answer again.`;
       const paying = line
         .send(repeat || prompt(line, notes, request), deadlines, limit.signal)
-        .then((reply) => purse.pay(reply));
+        .then((reply) => purse.pay(reply, first));
       asking.set(this, paying);
       const reply = await paying;
       tokens = addTokens(tokens, reply.tokens);

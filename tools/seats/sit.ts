@@ -1,4 +1,4 @@
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { sessionNamed } from "../archive/session.ts";
@@ -29,7 +29,10 @@ export async function sit<Settled extends Terms, T>(
   const drivers = await loadDrivers();
   refuseSandbox(drivers);
   const id = resume ? findThread(project, kind, resume === true ? undefined : resume).id : newThreadId(kind);
-  return withTemporary(`four-powers-${id}`, async (temporary) => {
+  const name = `four-powers-${id}`;
+  const lock = join(project.gitDir ?? tmpdir(), name);
+  if (existsSync(`${lock}.lock`)) audience.tell(`${id} is running, or was a moment ago. Waiting for it.`);
+  return withTemporary(lock, name, async (temporary) => {
     // Read again, since another run may have added to it while this one waited.
     const past = resume ? findThread(project, kind, id) : undefined;
     const desk = openDesk(project, await loadSettings(project), past && sessionNamed(project, past.opening.session));
@@ -45,9 +48,9 @@ export async function sit<Settled extends Terms, T>(
   });
 }
 
-function withTemporary<T>(name: string, work: (folder: string) => Promise<T>): Promise<T> {
+function withTemporary<T>(lock: string, name: string, work: (folder: string) => Promise<T>): Promise<T> {
   const remove = (folder: string): void => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
-  return withLock(join(tmpdir(), name), async () => {
+  return withLock(lock, async () => {
     // Only a run that was killed outright leaves such a folder.
     for (const left of listFolder(tmpdir())) if (left.startsWith(`${name}-`)) remove(join(tmpdir(), left));
     const folder = realpathSync(mkdtempSync(join(tmpdir(), `${name}-`)));

@@ -7,15 +7,17 @@ import { matcher } from "./hidden.ts";
 
 export const MAX_SOURCE_BYTES = 32 * 2 ** 20;
 
-/** Something that can be cited. A diff has gaps in its numbers. What is not text has no lines. */
+/** Something that can be cited. */
 export interface Source {
   name: string;
-  lines?: { number: number; text: string }[];
+  /** With LF line ends. Absent for what is not text. */
+  text?: string;
+  /** The number of each line, where they have gaps as in a diff. */
+  numbers?: number[];
 }
 
-export function textSource(name: string, text: string): Source {
-  const lines = text.replace(/(\r\n|\r|\n)$/, "").split(/\r\n|\r|\n/);
-  return { name, lines: lines.map((line, index) => ({ number: index + 1, text: line })) };
+export function textSource(name: string, text: string): Source & { text: string } {
+  return { name, text: text.replace(/\r\n?/g, "\n") };
 }
 
 /** A file's text, also as a spreadsheet saves it: UTF-16, or an older Windows encoding. Undefined if it is not text. */
