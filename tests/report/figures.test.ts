@@ -222,6 +222,15 @@ describe("assignments", () => {
     expect(comparisons[0].changed).toEqual(["executor", "senior-reviewer"]);
   });
 
+  test("a failed attempt, whose effort no client reports, is no other choice of model", () => {
+    const { assignments } = statistics((past) => {
+      for (const agent of ["executor", "senior-reviewer"])
+        past.add({ agent, type: "failure", task: "T1", model: "small" }, "Overloaded.");
+      past.task("T1").work("Done.", { effort: "max" }).approve();
+    });
+    expect(assignments).toMatchObject([{ models: { executor: "small (max)", "senior-reviewer": null }, switched: 0 }]);
+  });
+
   test("a task that a stronger model rescued counts against the one that began it; effort is part of a choice", () => {
     const { assignments } = statistics((past) => {
       past.task("T1").work().block().work("Done.", { model: "large" }).approve();

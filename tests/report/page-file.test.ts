@@ -1,5 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { approved, committee, panel } from "../committee/script.ts";
+import { debate, room } from "../room/script.ts";
 import { repository } from "../support/scratch.ts";
+import { stage } from "../support/seats.ts";
 import { history, times } from "./archive.ts";
 
 const noise = (length, seed) =>
@@ -68,6 +71,22 @@ test("a filtered page holds no text of other work, and no path of this machine",
     false,
     false,
   ]);
+});
+
+test("what a debate and a panel really archive is laid out, and the panel's blockers are in its task", async () => {
+  const [debating, reviewing] = [debate(), panel()];
+  const place = await stage((request) =>
+    (["nominator", "member", "clerk"].includes(request.job) ? reviewing : debating)(request),
+  );
+  await room(place, "Should we shard?", "--max-turns", "4");
+  await committee(place, "src/cache.ts", ...approved(), "--task", "T1");
+  await place.kit("stats", "--html", "report.html");
+  const text = place.read("report.html");
+  const [ofPanel, ofDebate] = text.match(/<article>.*?<\/article>/gs);
+  expect(ofPanel).toContain("Fault of security");
+  expect(ofDebate).toContain("<p>It turns on the cache.</p>");
+  expect(text).toContain("<b>B1 raised</b> Fault of security");
+  expect(text).not.toContain("Outside any task");
 });
 
 test("a page replaces an earlier page, and nothing else", async () => {

@@ -79,3 +79,11 @@ test("a real run, a stale approval and a teammate's receipt are told too", async
   expect((await repo.kit("status", "T1")).stdout).toMatch(/^T1 is stale\. .*run failed: .*false.*review began: a\.c$/s);
   expect((await repo.kit("status", "THEIRS")).stdout).toMatch(/^THEIRS is accepted\.\s+Only the project log/);
 });
+
+test("status names ten runs, and counts the rest", async () => {
+  const repo = repository();
+  await Promise.all(Array.from({ length: 12 }, () => repo.kit("run", "--", "true")));
+  const { stdout } = await repo.kit("status");
+  expect(stdout.match(/wait-run/g)).toHaveLength(10);
+  expect(stdout).toMatch(/--json has 2 more runs\.$/);
+});

@@ -65,12 +65,12 @@ function upholdsApproval({ entry, ruledOn }: Moment): boolean {
   return ruledOn === "approve" && entry.verdict === "UPHOLD REVIEWER";
 }
 
-/** A reply whose model is not on record, such as one logged by hand, is no change of model. */
+/** A reply whose model is not on record, as when logged by hand, is no change of model. A failure names no effort. */
 function modelsOf(moments: Moment[], role: string): string[] {
   const models: string[] = [];
   let replied = false;
   for (const { entry } of moments) {
-    if (entry.agent !== role || !isReply(entry)) continue;
+    if (entry.agent !== role || !isReply(entry) || entry.type === "failure") continue;
     replied = true;
     if (entry.model && !models.includes(modelOf(entry))) models.push(modelOf(entry));
   }

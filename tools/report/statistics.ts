@@ -58,7 +58,9 @@ export function statisticsOf(units: Unit[], receipts: Receipts): Statistics {
 function assignmentOf(outcomes: [Outcome, ...Outcome[]], index: number): Assignment {
   const [{ executor, reviewer }] = outcomes;
   const figures = figuresOf(outcomes);
-  const seniors = figures.usage.flatMap(({ role, model }) => (role === "senior-reviewer" ? model : []));
+  const seniors = figures.usage.flatMap(({ role, model, replies }) =>
+    role === "senior-reviewer" && replies > 0 ? model : [],
+  );
   const named = seniors.length > 1 ? seniors.filter((model) => model !== UNKNOWN_MODEL) : seniors;
   const label = String.fromCharCode(65 + (index % 26)).repeat(1 + Math.floor(index / 26));
   return { label, models: { executor, reviewer, "senior-reviewer": named.sort().join(" and ") || null }, ...figures };

@@ -35,7 +35,7 @@ export const FIGURE_ROWS: [string, (figures: Figures) => string | number][] = [
   ]),
   ["Senior: no effect", (f) => sum(f.usage, ({ role, uncounted }) => role === "senior-reviewer" && uncounted)],
   ["Tokens", (f) => amount(totalTokens(f.tokens))],
-  ["Tokens a task, median", (f) => amount(f.medianTokens)],
+  ["Tokens per task, median", (f) => amount(f.medianTokens)],
   ["Agents' time", (f) => span(f.workMs)],
   ["Start to close, median", (f) => span(f.medianElapsedMs)],
 ];

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { loadLedger } from "../../gates/ledger.ts";
 import { isFinished, sentence, type TaskView, viewTask, viewTasks } from "../../gates/view.ts";
-import { notableRuns } from "../../jobs/evidence.ts";
+import { type NotableRun, notableRuns } from "../../jobs/evidence.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { findProject } from "../../platform/project.ts";
 import { listSome, plural } from "../../platform/text.ts";
@@ -11,6 +11,7 @@ import { print, printJson } from "../output.ts";
 import { examples, taskArgument } from "../program.ts";
 
 const MAX_LISTED = 40;
+const MAX_RUNS = 10;
 
 export function define(command: Command): void {
   examples(command, "four-powers status", "four-powers status CACHE_T1 --check")
@@ -29,7 +30,7 @@ export function define(command: Command): void {
       process.exitCode = check && (held || damage.length > 0) ? 1 : 0;
       if (json) return printJson({ tasks, runs, damage });
       if (one) print((await import("../../report/story.ts")).tellStory(project, one, ledger.tasks.get(one.id)));
-      else print([...overview(tasks), ...runs.map(({ line }) => line)].join("\n"));
+      else print([...overview(tasks), ...runLines(runs)].join("\n"));
       if (damage.length > 0)
         print(`The archive has ${plural(damage.length, "damaged entry", "damaged entries")}. Run "${KIT} verify".`);
     });
@@ -50,4 +51,10 @@ function overview(tasks: TaskView[]): string[] {
   const hidden =
     unfinished.length > MAX_LISTED ? [`${unfinished.length - MAX_LISTED} more unfinished tasks are in --json.`] : [];
   return [...closed, ...hidden, ...unfinished.slice(-MAX_LISTED).map((task) => sentence(task))];
+}
+
+/** The runs come with unread failures first, so what is cut matters least. */
+function runLines(runs: NotableRun[]): string[] {
+  const hidden = runs.length > MAX_RUNS ? [`--json has ${plural(runs.length - MAX_RUNS, "more run")}.`] : [];
+  return [...runs.slice(0, MAX_RUNS).map(({ line }) => line), ...hidden];
 }

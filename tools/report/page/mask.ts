@@ -1,7 +1,7 @@
 import { findSecrets, type Secret } from "../../archive/secrets.ts";
 
 const MASK = "[secret masked]";
-/** The scanner slows with the square of its calls, so texts are scanned together. */
+/** Each scan has a fixed cost, so texts are scanned together. */
 const BATCH = 2 ** 20;
 /** A shorter start of a secret gives nothing away, and may well be an ordinary word. */
 const MIN_CUT = 6;

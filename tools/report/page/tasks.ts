@@ -15,6 +15,7 @@ export interface ShownTask extends History {
 
 const URGENCY: TaskState[] = ["escalated", "blocked", "stale", "approved", "open"];
 const MAX_CARDS = 6;
+const MAX_CAUSES = 4;
 const MAX_DOTS = 12;
 
 /** The unfinished tasks, those that hold work up first. */
@@ -50,7 +51,7 @@ function statePill({ state }: TaskView): Html {
 function card({ view, moments }: ShownTask): Html {
   const causes = holds(view).map(([label, text]) => html`<p><b>${label}</b> ${oneLine(text, 220)}</p>`);
   const title = html`<h3><a href="#task-${view.id}">${view.id}</a> ${statePill(view)}</h3>`;
-  return html`<li class="${TONES[view.state]}">${title}<p class="about">${goalOf(moments)}</p>${causes.slice(0, 4)}<p class="next"><b>Next</b> ${view.next}</p></li>`;
+  return html`<li class="${TONES[view.state]}">${title}<p class="about">${goalOf(moments)}</p>${causes.slice(0, MAX_CAUSES)}${causes.length > MAX_CAUSES && html`<p class="about">And ${causes.length - MAX_CAUSES} more.</p>`}<p class="next"><b>Next</b> ${view.next}</p></li>`;
 }
 
 /** What holds a task up. */
@@ -76,9 +77,9 @@ function facts({ view, task, moments }: ShownTask): Html {
     view.selfReported && "self-reported",
   ];
   const rows: [string, Content][] = [
-    ["Claim", result && gist(result)],
+    ["Last result", result && gist(result)],
     ["Approved by", by && `the ${by.filter(Boolean).join(", ")}`],
-    ["On", listSome(files, 8)],
+    ["On files", listSome(files, 8)],
     ["Runs", runs > 0 && `${runs} recorded${failed > 0 ? `, of which ${failed} failed` : ""}`],
     [`Why ${view.state}`, view.reason],
     ...holds(view).map(([label, text]): [string, Content] => [label, oneLine(text, 600)]),
