@@ -50,7 +50,7 @@ function inTarget({ materials }: Target, file: string): Source[] {
 
 /** A true quotation with a wrong line number is put right, since it was not invented. */
 function locate({ quote, line }: WrittenFinding, sources: Source[]): Pick<Finding, "citation"> & Partial<Finding> {
-  for (const spelling of [quote, quote.replace(/^ *\d*\t[-+]?|^[-+]/gm, "")]) {
+  for (const spelling of new Set([quote, quote.replace(/^ *\d*\t[-+]?|^[-+]/gm, "")])) {
     for (const source of sources) {
       const found = findQuote(source, spelling, line);
       if (found !== undefined) return { citation: "found", file: source.name, line: found };

@@ -40,7 +40,8 @@ export function findQuote(source: Source, quote: string, near: number): number |
   const text = levelled.get(source) ?? level(source.text ?? "");
   levelled.set(source, text);
   const wanted = level(quote).replace(/\s+/g, "").slice(0, MAX_QUOTE);
-  const parts = loosely(wanted).test(text) ? [wanted] : wanted.split(/\[?\.\.\.\]?/).filter(Boolean);
+  const parts =
+    !wanted.includes("...") || loosely(wanted).test(text) ? [wanted] : wanted.split(/\[?\.\.\.\]?/).filter(Boolean);
   const [head, ...rest] = parts.map(loosely);
   if (!head || (parts[0]?.length ?? 0) < 3) return undefined;
   let best: number | undefined;

@@ -8,8 +8,7 @@ export type Drivers = Map<Client, Driver>;
 
 export async function loadDrivers(): Promise<Drivers> {
   const load = async (name: Client) => [name, (await import(`../clients/${name}/seat.ts`)).driver as Driver] as const;
-  const loaded = await Promise.allSettled(CLIENTS.map(load));
-  return new Map(loaded.flatMap((result) => (result.status === "fulfilled" ? [result.value] : [])));
+  return new Map(await Promise.all(CLIENTS.map(load)));
 }
 
 export function clientNamed(name: string): Client {
