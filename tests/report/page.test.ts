@@ -62,10 +62,12 @@ describe.skipIf(skipped)("the page in Chromium", () => {
     return page;
   }
 
-  const openAll = (page) =>
-    page.$$eval("details", (all) => {
-      for (const details of all) Object.assign(details, { open: true, hidden: false });
-    });
+  async function openAll(page) {
+    const open = (all) => all.map((details) => Object.assign(details, { open: true, hidden: false })).length;
+    await page.$$eval("details", open);
+    await page.locator("main:not(:has(noscript))").waitFor();
+    await page.$$eval("details", open);
+  }
 
   // The escaping must hold by itself, so this runs without the page's content security policy too.
   test.each([false, true])("archived markup stays text and fetches nothing (policy off: %s)", async (bypassCSP) => {
@@ -99,6 +101,7 @@ describe.skipIf(skipped)("the page in Chromium", () => {
     expect(await senior.getByRole("img", { name: "OVERTURN REVIEWER: 1 of 2, 50%" }).count()).toBe(1);
     const task = page.locator("#task-CACHE_T1");
     await task.locator("> summary").click();
+    await task.locator("dl").waitFor();
     expect(await task.locator("dd").allTextContents()).toEqual([
       "It is 3x.",
       "the senior reviewer, largest",
@@ -110,6 +113,7 @@ describe.skipIf(skipped)("the page in Chromium", () => {
     await review.locator("summary").click();
     expect(await review.locator("pre").innerText()).toContain("B1: The cache was cold.\nVerdict: REQUEST CHANGES");
     expect(await page.locator("#debates .record > summary > .pill").allTextContents()).toEqual(["panel", "debate"]);
+    await page.locator("#thread-debate > summary").click();
     expect(await page.locator("#thread-debate article li strong").textContent()).toBe("Profile");
     expect(await page.locator("#verify").textContent()).toContain(
       `Checked ${repo.entries().length} entries: 0 problems`,
@@ -127,6 +131,9 @@ describe.skipIf(skipped)("the page in Chromium", () => {
     await page.keyboard.press("Tab");
     await page.keyboard.press("Enter");
     await page.locator("#task-OLDEST pre", { hasText: "haystack" }).waitFor();
+    await page.keyboard.type("/</iframe> &amp;");
+    await page.locator("#found", { hasText: "4 matches for </iframe> &amp;" }).waitFor();
+    await page.locator("#search").blur();
     await page.keyboard.type("/(.*");
     await page.locator("#found", { hasText: "No matches for (.*" }).waitFor();
     await page.keyboard.press("Escape");

@@ -1,4 +1,5 @@
-import { highlight, type Query, queryOf, snippet, textOf } from "./search.ts";
+import { textOf, unpack } from "./records.ts";
+import { highlight, type Query, queryOf, snippet } from "./search.ts";
 
 /** How many records a list shows before its button is pressed. */
 const BATCH = 50;
@@ -34,8 +35,9 @@ document.addEventListener("keydown", (event) => {
 // A link to the place that the address already names causes no change of the hash, so clicks are followed too.
 document.addEventListener("click", ({ target }) => reveal((target as Element).closest("a")?.hash));
 window.addEventListener("hashchange", () => reveal(location.hash));
-document.addEventListener("toggle", ({ target }) => openMatches(target as HTMLDetailsElement), true);
+document.addEventListener("toggle", ({ target }) => onOpen(target as Element), true);
 input.hidden = false;
+document.body.classList.add("ready");
 show();
 reveal(location.hash);
 
@@ -50,7 +52,7 @@ function search(): void {
   found.textContent = query ? `${count || "No"} ${count === 1 ? "match" : "matches"} for ${input.value.trim()}` : "";
   document.body.classList.toggle("searching", query !== undefined);
   show();
-  for (const record of document.querySelectorAll<HTMLDetailsElement>(".record[open]")) openMatches(record);
+  for (const record of document.querySelectorAll<HTMLDetailsElement>(".record[open]")) onOpen(record);
   if (query) found.scrollIntoView();
 }
 
@@ -67,9 +69,11 @@ function show(): void {
   highlight(query);
 }
 
-/** When a record that the search found is opened, so are the texts in it that match. */
-function openMatches(record: HTMLDetailsElement): void {
-  if (!query || !record.matches(".record[open]")) return;
+/** Builds a record when it is opened. If the search found it, the texts in it that match open too. */
+function onOpen(record: Element): void {
+  if (!record.matches(".record[open]")) return;
+  unpack(record);
+  if (!query) return;
   for (const text of record.querySelectorAll(".step > pre"))
     if (text.textContent?.match(query.any)) (text.parentElement as HTMLDetailsElement).open = true;
   highlight(query);
@@ -86,6 +90,7 @@ function reveal(hash = ""): void {
   if (target instanceof HTMLDetailsElement) {
     target.hidden = false;
     target.open = true;
+    unpack(target);
     target.querySelector("summary")?.focus();
   }
   target.scrollIntoView();

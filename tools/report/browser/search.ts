@@ -1,3 +1,5 @@
+import { unpack } from "./records.ts";
+
 const CONTEXT = 70;
 const MAX_HIGHLIGHTS = 2000;
 
@@ -5,8 +7,6 @@ export interface Query {
   words: RegExp[];
   any: RegExp;
 }
-
-const texts = new Map<Element, string>();
 
 /** Words and "quoted phrases", as literal text in any case. */
 export function queryOf(typed: string): Query | undefined {
@@ -18,16 +18,10 @@ export function queryOf(typed: string): Query | undefined {
   return { words: sources.map((source) => new RegExp(source, "i")), any: new RegExp(sources.join("|"), "gi") };
 }
 
-/** A record's whole text, as it was before any snippet was put in it. */
-export function textOf(record: Element): string {
-  const text = texts.get(record) ?? record.textContent ?? "";
-  texts.set(record, text);
-  return text;
-}
-
 /** The first match in a record's messages, with the words round it. */
 export function snippet(record: Element, { any }: Query): HTMLElement {
   const element = Object.assign(document.createElement("span"), { className: "snippet" });
+  unpack(record);
   for (const message of record.querySelectorAll(".step > pre")) {
     const text = message.textContent ?? "";
     const at = text.search(any);

@@ -12,8 +12,8 @@ import { describeFilter, type Filter } from "../selection.ts";
 export const MAX_PAGE_BYTES = 64 * 2 ** 20;
 /** The page shows this many characters of one message, and says where the rest is. */
 export const MAX_TEXT = 1_000_000;
-/** An entry's own markup, weighted for what its elements cost a browser. */
-const ENTRY_BYTES = 1500;
+/** A generous guess at an entry's own markup. */
+const ENTRY_BYTES = 1000;
 
 /** Refuses a page that a browser would choke on, before any text is read, and names a filter that fits. */
 export function checkSize(project: Project, units: Unit[], filter: Filter): void {

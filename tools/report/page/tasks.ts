@@ -2,11 +2,11 @@ import { isPrompt, isResult } from "../../gates/fold.ts";
 import { isFinished, type TaskView } from "../../gates/view.ts";
 import { listSome, oneLine, plural } from "../../platform/text.ts";
 import type { TaskState } from "../../protocol/words.ts";
-import { localDay } from "../calendar.ts";
 import { type History, modelOf } from "../history.ts";
 import { gist, goalOf } from "../narration.ts";
 import { roleName } from "../wording.ts";
 import { type Content, type Html, html } from "./html.ts";
+import { record } from "./record.ts";
 import { pill, type Texts, TONES, timeline, toneOf } from "./timeline.ts";
 
 export interface ShownTask extends History {
@@ -35,8 +35,9 @@ export function taskRecords(tasks: ShownTask[], texts: Texts): Html[] {
     const { view, moments, task } = shown;
     const beats = moments.filter(({ entry }) => !isPrompt(entry)).slice(-MAX_DOTS);
     const track = html`<span class="track" aria-hidden="true">${beats.map((beat) => html`<i class="${toneOf(beat)}"></i>`)}</span>`;
-    const summary = html`${statePill(view)} <b class="name">${view.id}</b> <span class="about">${goalOf(moments)}</span> ${track}<time class="day">${localDay(task.updated)}</time>`;
-    return html`<details class="record" id="task-${view.id}"><summary>${summary}</summary><div class="body">${facts(shown)}${timeline(moments, texts)}</div></details>`;
+    const summary = html`${statePill(view)} <b class="name">${view.id}</b> <span class="about">${goalOf(moments)}</span> ${track}`;
+    const body = [facts(shown), timeline(moments, texts)];
+    return record({ id: `task-${view.id}`, kind: "task", summary, time: task.updated, body });
   });
 }
 
