@@ -62,6 +62,17 @@ FAILED tests/test_grid.py::test_flux - assert 1 == 2
 step 200 train_loss:nan
 {'loss': nan, 'epoch': 0.4}
 iter 7 residual = -NaN
+2026-03-01 10:00:00,120 - solver.io - ERROR - the worker died
+2026-03-01 10:00:00.120 | ERROR    | train:main:9 - the worker died
+10:00:00.120 ERROR [main] the worker died
+./solver: error while loading shared libraries: libmpi.so.40: cannot open shared object file
+./solver: symbol lookup error: ./solver: undefined symbol: dgemm_
+make: *** [Makefile:12: check] Error 12
+\x1b[1mfatal\x1b(B\x1b[m: bad object
+Abort trap: 6
+Caught SIGSEGV in rank 2
+Fatal error in PMPI_Init
+Disk quota exceeded
 loss=inf
 NaN detected in the velocity field`.split("\n");
 
@@ -95,6 +106,12 @@ loss: nanogpt-default
 nan detected: False
 major page faults: 0
 using default settings
+trapFpe: Floating point exception trapping enabled (FOAM_SIGFPE).
+make: *** [Makefile:30: clean] Error 12 (ignored)
+Installing SIGSEGV handler
+10:00:00 ERROR = 0.002
+10:00:00 ERROR 0.002
+| N | ERROR | ORDER |
 Killed 3 idle workers
 INFO step 10 loss 0.42`.split("\n");
 
@@ -111,6 +128,17 @@ const isError = (line) => {
 
 test("the default pattern catches crashes", () => expect(CRASHES.filter((line) => !isError(line))).toEqual([]));
 test("the default pattern leaves metrics alone", () => expect(HARMLESS.filter(isError)).toEqual([]));
+
+test("a metric is no error wherever a full buffer cuts it", () => {
+  const lines = ["Error: 3.25e-05", "error: -1e-9", "MAX ERROR: [.5, 1]", "error: None", "error: null", "Error: false"];
+  const alarms = lines
+    .flatMap((line) => [...line].map((_, at) => line.slice(0, at + 1)))
+    .filter((start) => {
+      place.write("cut.log", start);
+      return search("cut.log", newCursor()) > 0;
+    });
+  expect(alarms).toEqual([]);
+});
 
 test("each error line is counted once, however its bytes are split between reads", () => {
   const line = fc.record({ bad: fc.boolean(), pad: fc.nat(40_000), end: fc.constantFrom("\n", "\r\n", "\r") });

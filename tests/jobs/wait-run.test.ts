@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { copyFileSync, existsSync, readdirSync, renameSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
@@ -161,6 +161,14 @@ describe("the log", () => {
     expect((await here.look(...LOG)).job.matches).toEqual(["Error: between"]);
     here.append("job.log.2", "Error: late\n");
     expect((await here.look(...LOG)).job.matches).toEqual(["Error: late"]);
+  });
+
+  test("an earlier job's rotated log is not taken for that of a job that had written nothing", async () => {
+    const here = lab({ "job.log.1": "Error: last week\n", "job.log": "" });
+    here.age("job.log.1", 600);
+    await here.look(...LOG);
+    rmSync(here.path("job.log"));
+    expect((await here.look(...LOG)).job.matches).toEqual([]);
   });
 
   test.each([1, 500])("no line is missed when it is truncated in place and regrows to %i lines", async (count) => {

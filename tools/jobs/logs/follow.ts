@@ -1,6 +1,6 @@
 import { fstatSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join, parse } from "node:path";
-import { ifPresent, listFolder } from "../../platform/files.ts";
+import { ifPresent, listFolder, sha256 } from "../../platform/files.ts";
 import { readRange, withFile } from "./lines.ts";
 import { type Position, type Scan, scanFile } from "./scan.ts";
 
@@ -59,6 +59,8 @@ function finishRotated(path: string, cursor: Cursor, scan: Scan): Cursor["rotate
     .sort((a, b) => a.stats.mtimeMs - b.stats.mtimeMs);
   const { name, ext, base } = parse(path);
   const numbered = files.filter((file) => {
+    // What an earlier job left is no copy of this log, although any file starts like an empty one.
+    if (file.stats.mtimeMs < (cursor.file?.born ?? 0)) return false;
     const other = basename(file.path);
     const dated = other.startsWith(`${name}.`) && /^[\d._-]+$/.test(basename(other, ext).slice(name.length));
     return dated || (other.startsWith(base) && /^[._-](?:[\d._T-]+|old|bak)$/.test(other.slice(base.length)));
@@ -81,9 +83,5 @@ function isSameFile({ inode, born }: NonNullable<Cursor["file"]>, { ino, birthti
 
 function printOf(fd: number, size: number): string {
   const length = Math.min(size, PRINT_BYTES);
-  let hash = 0;
-  for (const from of [0, size - length]) {
-    for (const byte of readRange(fd, from, length)) hash = (Math.imul(hash, 31) + byte + 1) | 0;
-  }
-  return hash.toString(36);
+  return sha256(Buffer.concat([readRange(fd, 0, length), readRange(fd, size - length, length)])).slice(0, 16);
 }

@@ -1,10 +1,9 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
-import { ifPresent } from "../../platform/files.ts";
+import { stripVTControlCharacters } from "node:util";
+import { decode, ifPresent } from "../../platform/files.ts";
 import { printable } from "../../platform/text.ts";
 
 const TAIL_BYTES = 32 * 1024;
-// biome-ignore lint/suspicious/noControlCharactersInRegex: it finds terminal escape sequences
-const ESCAPES = /\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b]{0,2000}(?:\x07|\x1b\\)|\([A-Z])/g;
 
 /** Runs `read` on an open file. Gives undefined if there is none. */
 export function withFile<T>(path: string, read: (fd: number) => T): T | undefined {
@@ -27,12 +26,12 @@ export function readEnd(path: string, limit: number, from = 0): string | undefin
   return withFile(path, (fd) => {
     const { size } = fstatSync(fd);
     const start = Math.max(from > size ? 0 : from, size - limit);
-    return new TextDecoder().decode(readRange(fd, start, size - start));
+    return decode(readRange(fd, start, size - start));
   });
 }
 
 export function withoutColour(line: string): string {
-  return line.replace(ESCAPES, "").replace(/^\ufeff/, "");
+  return (line.includes("\x1b") ? stripVTControlCharacters(line) : line).replace(/^\ufeff/, "");
 }
 
 /** The last lines of a log as a terminal would leave them: a progress bar counts once, in its last state. */

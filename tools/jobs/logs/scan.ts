@@ -35,6 +35,8 @@ const OVERLAP = 512;
 const KEPT = 8;
 const KEPT_OF_A_KIND = 2;
 const MAX_KINDS = 100;
+/** A full buffer cuts a line anywhere, so these ends may be the start of a metric such as `error: 1e-9`. */
+const CUT_METRIC = /error: *[-+([]*(?:\d*\.|\d+e[-+]?|no?n?|nul?|n\/|fa?l?s?)?$/i;
 const block = Buffer.allocUnsafe(BLOCK_BYTES);
 
 export function noMatches(): Matches {
@@ -55,9 +57,7 @@ export function scanFile(fd: number, size: number, position: Position, scan: Sca
       position.reported = false;
     } else {
       const huge = length === BLOCK_BYTES;
-      // A line that stops at `error:` may be a metric whose value is still being computed.
-      if (huge || (scan.settled && !/error: *$/i.test(text.slice(-20))))
-        position.reported ||= searchLines(text, 0, scan);
+      if (huge || (scan.settled && !CUT_METRIC.test(text.slice(-40)))) position.reported ||= searchLines(text, 0, scan);
       if (!huge) return true;
       position.offset += length - OVERLAP;
     }
@@ -68,15 +68,19 @@ export function scanFile(fd: number, size: number, position: Position, scan: Sca
 
 function searchLines(text: string, from: number, { matcher, matches }: Scan): boolean {
   const before = matches.count;
-  const sieve = matcher.sieve ?? /[^\r\n]/g;
-  sieve.lastIndex = from;
-  for (let hit = sieve.exec(text); hit?.[0]; hit = sieve.exec(text)) {
-    let start = hit.index;
-    while (start > 0 && block[start - 1] !== 10 && block[start - 1] !== 13) start--;
-    const end = lineEnd(text, hit.index);
-    const found = errorIn(withoutColour(block.toString("utf8", start, end)), matcher);
+  const candidates = new Map<number, number>();
+  for (const sieve of matcher.sieves) {
+    sieve.lastIndex = from;
+    while (sieve.test(text)) {
+      let start = sieve.lastIndex - 1;
+      sieve.lastIndex = lineEnd(text, start);
+      while (start > 0 && block[start - 1] !== 10 && block[start - 1] !== 13) start--;
+      candidates.set(start, sieve.lastIndex);
+    }
+  }
+  for (const start of Uint32Array.from(candidates.keys()).sort()) {
+    const found = errorIn(withoutColour(block.toString("utf8", start, candidates.get(start))), matcher);
     if (found) keep(matches, found, () => frameBefore(start));
-    sieve.lastIndex = end;
   }
   return matches.count > before;
 }
