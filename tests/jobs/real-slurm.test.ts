@@ -166,6 +166,16 @@ describe.runIf(CONF)("a real Slurm in trouble", () => {
     expect((await here.finish("--run", cancelled.folder)).summary).toContain("cancellation");
   });
 
+  test("preemption is named", async () => {
+    const here = cluster();
+    const run = await here.running();
+    await here.slurm("sbatch", "--partition=urgent", "--cpus-per-task=32", "--wrap", "true");
+    expect(await here.finish("--run", run.folder)).toMatchObject({
+      ok: false,
+      summary: "ended with preemption (PREEMPTED)",
+    });
+  });
+
   test("node failure is named", async () => {
     const here = cluster();
     const run = await here.running("--no-requeue");

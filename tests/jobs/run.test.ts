@@ -2,7 +2,8 @@ import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { asSupervisor, sightLocal } from "../../tools/jobs/runs/liveness.ts";
 import { DIST, folder, place } from "../support/scratch.ts";
 import { gated, isGone, lab, until } from "./support.ts";
 
@@ -178,6 +179,34 @@ describe("surviving and dying", () => {
     expect(await seen({ boot: "other" }, 30, "login2")).toBe("unknown");
     expect(await seen({ boot: "other" }, 300, "login2")).toContain("heartbeat stopped");
     await kill(run.pid);
+  });
+
+  test.runIf(existsSync("/bin/ps"))(
+    "as on macOS, ps tells that a job runs, and without ps a pid proves nothing",
+    async () => {
+      const here = lab({ "mac.cjs": 'Object.defineProperty(process, "platform", { value: "darwin" });' });
+      here.env.NODE_OPTIONS = `--require "${here.path("mac.cjs")}"`;
+      const run = await here.start("--", ...gated("go", "exit 5"));
+      expect(run.record.local.job.birth).toMatch(/\d:\d\d:\d\d \d{4}$/);
+      expect((await here.look("--run", run.folder)).job.state).toBe("running");
+      const sandboxed = await here.run("wait-run", ["--run", run.folder, "--max", "0"], { env: { PATH: folder() } });
+      expect(sandboxed.stdout).toContain("cannot be seen from here; last sign of life");
+      here.write("go", "");
+      expect((await here.wait("--run", run.folder)).job.exitStatus).toBe(5);
+    },
+  );
+
+  test("a heartbeat that was missed while the machine slept is no loss, unless it stays away", async () => {
+    const run = { dir: folder(), host: hostname(), started: new Date().toISOString() };
+    const local = { ...(await asSupervisor()), pidSpace: "a sandbox", job: { pid: 1 } };
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => vi.useRealTimers());
+    const states = [];
+    for (const seconds of [0, 3600, 10, 10]) {
+      vi.setSystemTime(Date.now() + seconds * 1000);
+      states.push((await sightLocal(run, local)).state);
+    }
+    expect(states).toEqual(["unknown", "unknown", "unknown", "ended"]);
   });
 
   test("git clean during a run loses its output, and neither its record nor its result", async () => {

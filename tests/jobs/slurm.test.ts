@@ -16,6 +16,8 @@ function cluster(files = undefined) {
 test.each([
   ["COMPLETED", 0, "exit status 0"],
   ["FAILED", 1792, "exit status 7"],
+  ["FAILED", "7:0", "exit status 7"],
+  ["FAILED", "0:9", "signal SIGKILL"],
   ["FAILED", 9, "signal SIGKILL"],
   ["FAILED", 4021, "a failure"],
   ["TIMEOUT", 0, "time limit"],
@@ -23,7 +25,7 @@ test.each([
   ["CANCELLED", 0, "cancellation"],
   ["NODE_FAIL", 1, "node failure"],
   ["PREEMPTED", 0, "preemption"],
-])("%s with the wait status %i is named", async (state, code, text) => {
+])("%s with the exit code %s is named", async (state, code, text) => {
   const here = cluster();
   here.queue({ state, code });
   const { job } = await here.look("--slurm", "41");

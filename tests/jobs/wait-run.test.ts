@@ -64,8 +64,13 @@ describe("the end of a job", () => {
   test("files that are all older than the process belong to an earlier owner of its pid", async () => {
     const here = lab({ "job.log": "done\n", "job.exit": "3\n" });
     for (const file of ["job.log", "job.exit"]) here.age(file, 60);
-    const { job } = await here.look("--pid", `${idler().pid}`, "--exit-file", "job.exit", ...LOG);
+    const args = ["--pid", `${idler().pid}`, "--exit-file", "job.exit", ...LOG];
+    const { job } = await here.look(...args);
     expect([job.exitStatus, job.process]).toEqual([3, expect.stringContaining("another process")]);
+    // It may be a new job that appends to the log and has written nothing yet. The report names the way out.
+    expect(job.process).toContain("remove the old exit file");
+    rmSync(here.path("job.exit"));
+    expect((await here.look(...args)).job.state).toBe("running");
   });
 
   test("an exit file that an earlier job left is never this job's success", async () => {

@@ -2,6 +2,7 @@ import { lstatSync, mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { readText, sha256, writeAtomic, writeOnce } from "../platform/files.ts";
+import { readJson } from "../platform/json.ts";
 import type { Cursor } from "./logs/follow.ts";
 import type { ProcessId } from "./process.ts";
 import type { SlurmTasks } from "./slurm/tasks.ts";
@@ -35,11 +36,8 @@ export function temporaryMemory(subject: string): string {
 }
 
 export function loadMemory(file: string): Memory {
-  try {
-    return { cursors: {}, ...(isOurs(dirname(file)) ? JSON.parse(readText(file) ?? "{}") : {}) };
-  } catch {
-    return { cursors: {} };
-  }
+  const saved = readJson<Memory>(file);
+  return { cursors: {}, ...(saved && isOurs(dirname(file)) && saved) };
 }
 
 export function saveMemory(file: string, memory: Memory): void {

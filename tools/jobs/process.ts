@@ -28,6 +28,10 @@ export async function viewProcess(pid: number): Promise<ProcessView> {
   return LINUX || process.platform === "win32" ? { pid, state: "running" } : fromPs(pid);
 }
 
+export async function identify(pid: number): Promise<ProcessId> {
+  return { pid, birth: (await viewProcess(pid)).birth };
+}
+
 export function isAlive({ state, birth }: ProcessView, expected?: string): boolean {
   return state !== "gone" && state !== "zombie" && (!expected || !birth || birth === expected);
 }
@@ -62,7 +66,7 @@ function fromProc(pid: number): ProcessView | undefined {
   }
 }
 
-/** Starting `ps` is dear, so all the watched processes share one call a second. */
+/** Starting `ps` is dear, so the watched processes take turns, at one call a second on average. */
 export async function fromPs(pid: number): Promise<ProcessView> {
   const known = psAnswers.get(pid);
   if (known && Date.now() - known.at < PS_EVERY_MS * psAnswers.size) return known.view;

@@ -20,15 +20,9 @@ export function driftReader(project: Project): (snapshot: Snapshot) => Promise<s
     const paths = await changedSince(root, snapshot, now);
     // What a job writes is not a change to its code, but a new file might be either, so it is named apart.
     const added = new Set(untracked.filter((path) => !Object.hasOwn(snapshot.files, path)));
-    const list = (wanted: boolean): string =>
-      oneLine(
-        listSome(
-          paths.filter((path) => added.has(path) === wanted),
-          8,
-        ),
-        600,
-      );
-    const [changed, fresh] = [list(false), list(true)];
+    const [changed, fresh] = [false, true]
+      .map((wanted) => paths.filter((path) => added.has(path) === wanted))
+      .map((some) => oneLine(listSome(some, 8), 600));
     const verdict = changed ? `The code has changed since: ${changed}.` : "The files that it had then are unchanged.";
     return fresh ? `${verdict} New untracked files: ${fresh}.` : verdict;
   };

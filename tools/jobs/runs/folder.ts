@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { UsageError } from "../../platform/errors.ts";
-import { readText, writeAtomic, writeOnce } from "../../platform/files.ts";
+import { writeAtomic, writeOnce } from "../../platform/files.ts";
+import { readJson } from "../../platform/json.ts";
 import { findProject, type Project } from "../../platform/project.ts";
 import type { Snapshot } from "../../protocol/entry.ts";
 import { WORKSPACE } from "../../protocol/layout.ts";
@@ -21,10 +22,12 @@ export const FILES = {
   heartbeat: "heartbeat",
 } as const;
 
-/** Where a pid has its meaning. */
-export interface Machine {
+/** A run that no scheduler holds. A pid has its meaning only in one boot and one pid namespace. */
+export interface Local {
   boot?: string;
   pidSpace?: string;
+  job: ProcessId;
+  supervisor: ProcessId;
 }
 
 /** The content of `run.json`. It is written once. */
@@ -42,7 +45,7 @@ export interface RunRecord {
   snapshot?: Snapshot;
   /** The uncommitted files that `changes.patch` leaves out. */
   unsaved?: string[];
-  local?: Machine & { job: ProcessId; supervisor: ProcessId };
+  local?: Local;
   slurm?: Submission;
 }
 
@@ -78,6 +81,7 @@ export function readRun(dir: string): Run | undefined {
 
 export function readEnding({ dir }: Run): Ending | undefined {
   const file = join(dir, FILES.end);
+  // Most looks find none, and a failed read costs far more than this test.
   const ending = existsSync(file) ? readJson<Ending>(file) : undefined;
   return typeof ending?.text === "string" ? ending : undefined;
 }
@@ -94,12 +98,4 @@ export function findRun(given: string): Run {
 
 export function seenFile({ dir }: Pick<Run, "dir">, kind: "json" | "read"): string {
   return join(dirname(dir), SEEN, `${basename(dir)}.${kind}`);
-}
-
-function readJson<T>(path: string): T | undefined {
-  try {
-    return JSON.parse(readText(path) ?? "");
-  } catch {
-    return undefined;
-  }
 }

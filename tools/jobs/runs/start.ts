@@ -1,16 +1,16 @@
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { existsSync, rmSync } from "node:fs";
+import { hostname } from "node:os";
 import { basename, join } from "node:path";
 import { currentSession } from "../../archive/session.ts";
 import { explain, UsageError } from "../../platform/errors.ts";
 import { readText } from "../../platform/files.ts";
 import type { Project } from "../../platform/project.ts";
 import { takeSnapshot } from "../../snapshots/snapshot.ts";
-import { checkSubmission, submit } from "../slurm/submit.ts";
+import { submit } from "../slurm/submit.ts";
 import { archiveRun } from "./archive.ts";
 import { createFolder, FILES, type Run, runsFolder, writeRun } from "./folder.ts";
-import { thisMachine } from "./liveness.ts";
 import { savePatch } from "./provenance.ts";
 import { type Supervised, supervise } from "./supervise.ts";
 
@@ -33,12 +33,11 @@ export async function startRun(
   warn: Warn,
 ): Promise<Pick<Supervised, "run"> & Partial<Supervised>> {
   const { command, task, foreground, sbatch } = request;
-  if (sbatch) checkSubmission(command, sbatch);
   const name = request.name ?? nameFor(command);
   const id = `${slug(name)}-${randomBytes(3).toString("hex")}`;
   const dir = join(runsFolder(project), id);
   if (existsSync(dir)) return startRun(project, request, warn);
-  const place = { cwd: process.cwd(), host: thisMachine().host, session: currentSession(project).name };
+  const place = { cwd: process.cwd(), host: hostname(), session: currentSession(project).name };
   createFolder(dir);
   try {
     const code = await recordCode(project, dir, warn);
@@ -73,7 +72,7 @@ export function serveAsSupervisor(): void {
 }
 
 function detach(project: Project, planned: Run, warn: Warn): Promise<Run> {
-  if (/^\S*(?:bwrap|codex-linux-sandbox)\0/.test(process.platform === "linux" ? firstProcess() : "")) {
+  if (/^\S*(?:bwrap|codex-linux-sandbox)\0/.test(firstProcess())) {
     warn("This sandbox may kill background jobs when the call returns. If the run is lost, use --foreground.");
   }
   const supervisor = spawn(process.execPath, [process.argv[1] ?? "", "run", "--supervise"], {

@@ -5,10 +5,10 @@ import { join } from "node:path";
 import { errorCode, explain, UsageError } from "../../platform/errors.ts";
 import type { Project } from "../../platform/project.ts";
 import { type Ending, exited, signalled } from "../ending.ts";
-import { type ProcessId, viewProcess } from "../process.ts";
+import { identify } from "../process.ts";
 import { archiveRun, markArchived } from "./archive.ts";
 import { createFolder, FILES, type Run, writeEnd, writeRun } from "./folder.ts";
-import { HEARTBEAT_MS, thisMachine } from "./liveness.ts";
+import { asSupervisor, HEARTBEAT_MS } from "./liveness.ts";
 
 export interface Supervised {
   run: Run;
@@ -16,19 +16,15 @@ export interface Supervised {
   ended: Promise<Ending>;
 }
 
-const WINDOWS = process.platform === "win32";
-
 /** Starts the job and stays its parent, because only a parent learns how a process ended. */
 export async function supervise(project: Project, planned: Run, warn: (text: string) => void): Promise<Supervised> {
   const started = new Date().toISOString();
   const child = startJob(planned);
   const exit = endOf(child);
   // Read at once: a quick job keeps its entry in /proc only until the event loop next turns.
-  const job = child.pid === undefined ? undefined : identify(child.pid);
+  const job = identify(child.pid ?? process.pid);
   await once(child, "spawn").catch((error: unknown) => cannotStart(planned, error));
-  const { host: _, ...machine } = thisMachine();
-  const local = { ...machine, job: await (job as Promise<ProcessId>), supervisor: await identify(process.pid) };
-  const run = { ...planned, started, local };
+  const run = { ...planned, started, local: { ...(await asSupervisor()), job: await job } };
   const archive = (ending?: Ending): Promise<void> =>
     archiveRun(project, run, ending).catch((error) => warn(`The run is not archived yet: ${explain(error)}`));
   try {
@@ -82,15 +78,11 @@ function endOf(child: ChildProcess): Promise<Ending> {
 
 function signalJob(child: ChildProcess, signal: NodeJS.Signals): void {
   try {
-    if (WINDOWS) child.kill();
+    if (process.platform === "win32") child.kill();
     else if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid, signal);
   } catch {
     // It has just ended.
   }
-}
-
-async function identify(pid: number): Promise<ProcessId> {
-  return { pid, birth: (await viewProcess(pid)).birth };
 }
 
 /** Shows life to other hosts and sandboxes, and brings the record back after `git clean`. */

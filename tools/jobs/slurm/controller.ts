@@ -31,7 +31,7 @@ export interface Slurm {
 }
 
 /** Slurm's manual asks programs to keep calls to the minimum. */
-export const PACE = { firstMs: 1000, idleMs: 60_000, burst: 8, sustainedMs: 30_000 };
+const PACE = { firstMs: 1000, idleMs: 60_000, burst: 8, sustainedMs: 30_000 };
 
 export function openSlurm(timeoutMs: number): Slurm {
   const controllers = new Map<string | undefined, Controller>();

@@ -38,13 +38,11 @@ export async function askAccounting(query: Query): Promise<Answer> {
 export function parseQueue(output: string, wanted: string[]): Map<string, SlurmTasks> {
   const jobs = new Map<string, SlurmTasks>();
   for (const line of output.split("\n")) {
-    const [id = "", array = "", spec = "", state, code, restarts, reason, ...rest] = line.split(SEPARATOR);
+    const [id = "", array = "", spec = "", state, code = "", restarts, reason, ...rest] = line.split(SEPARATOR);
     const [submit, start, end, host = "", user = "", name = "", folder = "", ...outputs] = rest;
     if (!state) continue;
-    // The exit code is a raw wait status, or one of Slurm's own error numbers if the job could not be launched.
-    const [status, signal] = [Number(code) & 0x7f ? 0 : (Number(code) >> 8) & 0xff, signalName(Number(code) & 0x7f)];
-    const task: SlurmTask = { state, status, signal, reason, restarts: Number(restarts) || 0, ended: isoTime(end) };
-    task.submitted = isoTime(submit);
+    const times = { submitted: isoTime(submit), ended: isoTime(end) };
+    const task: SlurmTask = { state, ...exitOf(code), reason, restarts: Number(restarts) || 0, ...times };
     // A job that was cancelled in the queue has a start time too, but no host.
     if (!isQueued(task) && !/^(?:n\/a|\(null\)|)$/i.test(host)) Object.assign(task, { host, started: isoTime(start) });
     const isArray = /^\d/.test(spec);
@@ -60,14 +58,14 @@ export function parseQueue(output: string, wanted: string[]): Map<string, SlurmT
   return jobs;
 }
 
-export function parseAccounting(output: string): Map<string, SlurmTasks> {
+function parseAccounting(output: string): Map<string, SlurmTasks> {
   const jobs = new Map<string, SlurmTasks>();
   for (const line of output.split("\n")) {
-    const [, id, spec, state, status, signal, start, end] =
-      /^(\d+)(?:_([^|]+)|\+0)?\|([A-Z_]+)[^|]*\|(\d+):(\d+)\|([^|]*)\|([^|]*)/.exec(line) ?? [];
+    const [, id, spec, state, code = "", start, end] =
+      /^(\d+)(?:_([^|]+)|\+0)?\|([A-Z_]+)[^|]*\|(\d+:\d+)\|([^|]*)\|([^|]*)/.exec(line) ?? [];
     if (!id || !state) continue;
-    const task = { state, status: Number(status), signal: signalName(Number(signal)) };
-    add(jobs, id, spec ? arrayIndexes(spec) : [""], { ...task, started: isoTime(start), ended: isoTime(end) });
+    const task = { state, ...exitOf(code), started: isoTime(start), ended: isoTime(end) };
+    add(jobs, id, spec ? arrayIndexes(spec) : [""], task);
   }
   return jobs;
 }
@@ -90,6 +88,13 @@ async function call(
   const absent = code === "ENOENT";
   const cause = absent ? "is not on PATH" : timedOut ? "took too long" : `said: ${oneLine(stderr || "nothing", 160)}`;
   return { stdout: stdout ?? "", problem: failed ? `${program} ${cause}` : undefined, absent };
+}
+
+/** Either status:signal, or a raw wait status, which is one of Slurm's own error numbers if the launch failed. */
+function exitOf(code: string): Pick<SlurmTask, "status" | "signal"> {
+  const [first = 0, second] = code.split(":").map(Number);
+  const signal = second ?? first & 0x7f;
+  return { status: second !== undefined ? first : signal ? 0 : (first >> 8) & 0xff, signal: signalName(signal) };
 }
 
 function add(jobs: Map<string, SlurmTasks>, id: string, indexes: string[], task: SlurmTask): void {

@@ -32,7 +32,7 @@ trap 'fp_woken=yes; fp_stopped=yes${passTerm ? '; kill -s TERM "$fp_job"' : ""}'
 for fp_signal in HUP INT USR1 USR2 URG XCPU; do
   trap "fp_woken=yes; kill -s $fp_signal \\"\\$fp_job\\"" "$fp_signal"
 done
-(trap - INT QUIT; exec -- ${command.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ")}) &
+(trap - INT QUIT; exec -- ${command.map(shellQuote).join(" ")}) &
 fp_job=$!
 while :; do
   fp_woken=no

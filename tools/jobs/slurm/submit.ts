@@ -21,19 +21,6 @@ const REFUSED = /^(?:--(?:wrap|wait|test-only|quiet|usage|version)(?:=|$)|-[WQV]
 /** sbatch's own limit is a few megabytes. Anything larger is a program, not a batch script. */
 const MAX_SCRIPT_BYTES = 4 * 2 ** 20;
 
-export function checkSubmission(command: string[], options: string[]): void {
-  // sbatch would take a word that belongs to no option as its script, and run that in place of the recorded command.
-  const isValue = (at: number): boolean => /^(?:-\w|--[\w-]+)$/.test(options[at - 1] ?? "");
-  const stray = options.find(
-    (word, at) => !word.startsWith("-") && (!isValue(at) || scriptText(word).startsWith("#!")),
-  );
-  if (stray !== undefined)
-    throw new UsageError(`"${stray}" is not the value of an option. Put the command and its script after --.`);
-  if (basename(command[0] ?? "") === "sbatch") {
-    throw new UsageError("run --slurm calls sbatch itself. Put sbatch's options before -- and the script after it.");
-  }
-}
-
 /** Submits a command, or a batch script with its #SBATCH lines. Slurm's warnings go to `warn`. */
 export async function submit(
   { dir, name, command }: { dir: string; name: string; command: string[] },
@@ -42,7 +29,7 @@ export async function submit(
 ): Promise<Submission> {
   const script = adoptScript(dir, command);
   const words = [...script.directives.flatMap((line) => line.replace(/\s#.*/, "").split(/\s+/).slice(1)), ...options];
-  refuseSpoilers(words);
+  check(command, options, words);
   const given = (short: string, long: string, variable: string): string | undefined =>
     optionValue(options, short, long) ?? process.env[variable] ?? optionValue(words, short, long);
   const array = given("a", "array", "SBATCH_ARRAY_INX");
@@ -88,10 +75,20 @@ function adoptScript(dir: string, command: string[]): { command: string[]; direc
   return { command: [interpreter, ...(argument ? [argument] : []), path, ...args], directives };
 }
 
-function refuseSpoilers(options: string[]): void {
-  const refused = options.find((option) => REFUSED.test(option));
+/** Refuses what would make Slurm run anything but the recorded command. `words` has the #SBATCH lines too. */
+function check(command: string[], options: string[], words: string[]): void {
+  // sbatch would take a word that belongs to no option as its script.
+  const isValue = (at: number): boolean => /^(?:-\w|--[\w-]+)$/.test(options[at - 1] ?? "");
+  const stray = options.find(
+    (word, at) => !word.startsWith("-") && (!isValue(at) || scriptText(word).startsWith("#!")),
+  );
+  const refused = words.find((word) => REFUSED.test(word));
+  if (stray !== undefined)
+    throw new UsageError(`"${stray}" is not the value of an option. Put the command and its script after --.`);
   if (refused)
     throw new UsageError(`run --slurm cannot pass on ${refused}. Leave it out, and put the command after --.`);
+  if (basename(command[0] ?? "") === "sbatch")
+    throw new UsageError("run --slurm calls sbatch itself. Put sbatch's options before -- and the script after it.");
 }
 
 function scriptText(path: string): string {

@@ -19,11 +19,8 @@ export interface Rules {
 }
 
 /** What has happened to one job since the last report. */
-export function eventOf(
-  { job, before, sighting, matches, logs }: Watch,
-  rules: Rules,
-  now: number,
-): JobEvent | undefined {
+export function eventOf(watch: Watch, rules: Rules, now: number): JobEvent | undefined {
+  const { job, before, sighting, matches } = watch;
   const { phase, queue, quietSince = now } = job.memory;
   if (sighting.ending) return { reason: "EXITED", text: `ended with ${sighting.ending.text}` };
   // Slurm writes an error line when it requeues a job, which is no fault of the job.
@@ -32,8 +29,7 @@ export function eventOf(
   if (queue?.started && before.queue?.started === false) return changed("has started");
   if (phase !== before.phase)
     return changed(`moved from ${oneLine(`${before.phase}`, 80)} to ${oneLine(`${phase}`, 80)}`);
-  const behind = [...logs.values()].some((log) => log.behind);
-  if (!rules.stall || sighting.excused || behind || now - quietSince < rules.stall * 1000) return undefined;
+  if (!isStalled(watch, rules, now)) return undefined;
   return { reason: "STALLED", text: `has written nothing for ${duration(now - quietSince)}` };
 }
 
@@ -41,11 +37,7 @@ export function eventOf(
 export function decide(watches: Watch[], rules: Rules, now: number): Reason | undefined {
   const unfinished = watches.filter(({ sighting }) => !sighting.ending);
   if (unfinished.length === 0) return "EXITED";
-  if (rules.all) {
-    const stalled = ({ job, sighting }: Watch): boolean =>
-      !sighting.excused && now - (job.memory.quietSince ?? now) >= (rules.stall ?? Number.POSITIVE_INFINITY) * 1000;
-    return unfinished.every(stalled) ? "STALLED" : undefined;
-  }
+  if (rules.all) return unfinished.every((watch) => isStalled(watch, rules, now)) ? "STALLED" : undefined;
   const reasons = new Set(
     watches.filter((watch) => !isOldNews(watch)).map((watch) => eventOf(watch, rules, now)?.reason),
   );
@@ -55,6 +47,11 @@ export function decide(watches: Watch[], rules: Rules, now: number): Reason | un
 /** An end that an earlier call reported does not stop a wait for the other jobs. */
 export function isOldNews({ before, sighting }: Watch): boolean {
   return sighting.ending !== undefined && before.ended === sighting.ending.text;
+}
+
+export function isStalled({ job, sighting, logs }: Watch, { stall }: Rules, now: number): boolean {
+  if (!stall || sighting.excused || [...logs.values()].some((log) => log.behind)) return false;
+  return now - (job.memory.quietSince ?? now) >= stall * 1000;
 }
 
 function changed(text: string): JobEvent {

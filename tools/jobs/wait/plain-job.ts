@@ -19,6 +19,8 @@ const EXIT_FILE_GRACE_MS = 120;
 const CLOCK_SLACK_MS = 50;
 /** A pipe may still flush into the log just after the exit file is written. */
 const OUTRUN_MS = 10_000;
+/** The birth of a job that was never seen alive, and that only its files speak of. */
+const EARLIER = "earlier";
 
 /** A job that was started by hand, known by its pid, its exit file or only its output. */
 export async function plainJob(plain: Plain): Promise<Job> {
@@ -59,15 +61,18 @@ function recognise(view: ProcessView, { exitFile, logs }: Plain, memory: Memory)
   const predates = (path: string | undefined): boolean =>
     started !== undefined && (modified(path) ?? started) < started - CLOCK_SLACK_MS;
   const writesLog = modified(logs[0]) !== undefined && !predates(logs[0]);
-  const known = memory.process;
+  // That a job is an earlier one is a guess from its files, so each call makes it afresh.
+  const known = memory.process?.birth === EARLIER && memory.process.pid === pid ? undefined : memory.process;
   if (known?.pid === pid && (!isAlive(view) || known.birth === birth || !writesLog)) return memory;
   // An exit file and a log that are both older than the process belong to a job that had this pid before.
   const stranger = !known && predates(exitFile) && predates(logs[0]);
   const staleExit = !stranger && isAlive(view) && predates(exitFile) ? modified(exitFile) : known && memory.lastExit;
-  return { ...(known ? { cursors: {} } : memory), process: { pid, birth: stranger ? "earlier" : birth }, staleExit };
+  return { ...(known ? { cursors: {} } : memory), process: { pid, birth: stranger ? EARLIER : birth }, staleExit };
 }
 
 function describe(view: ProcessView, { process }: Memory): string {
+  if (process?.birth === EARLIER && isAlive(view))
+    return `pid ${view.pid} is taken for another process, since it began after the log and the exit file were last written. If it is your job, remove the old exit file and call again`;
   if (isAlive(view) && !isAlive(view, process?.birth)) return `pid ${view.pid} now belongs to another process`;
   return `pid ${view.pid} is ${view.state === "zombie" ? "a zombie" : view.state}`;
 }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "../job.ts";
 import type { Matcher } from "../logs/error-lines.ts";
 import { saveMemory } from "../memory.ts";
-import { decide, type Reason, type Rules } from "./decide.ts";
+import { decide, isStalled, type Reason, type Rules } from "./decide.ts";
 import { newWatch, observe, type Watch } from "./watch.ts";
 
 /** Seconds, a little under the ten minutes and the two hours that Claude Code gives a command. */
@@ -65,12 +65,12 @@ export async function waitFor(jobs: Job[], { max, matcher, ...rules }: WaitOptio
 }
 
 /** Notes what a report has told. It comes after the report, so a wait that is killed loses nothing. */
-export function remember(watches: Watch[], reason: Reason, { stall }: Rules): void {
-  for (const { job, sighting, logs } of watches) {
+export function remember(watches: Watch[], reason: Reason, rules: Rules): void {
+  for (const watch of watches) {
+    const { job, sighting, logs } = watch;
     const { memory } = job;
     for (const { cursor } of logs.values()) cursor.shown = cursor.size;
-    if (reason === "STALLED" && Date.now() - (memory.quietSince ?? 0) >= (stall ?? 0) * 1000)
-      memory.quietSince = Date.now();
+    if (reason === "STALLED" && isStalled(watch, rules, Date.now())) memory.quietSince = Date.now();
     memory.ended = sighting.ending?.text;
     if (sighting.ending && !sighting.ending.provisional) job.markRead?.();
     saveMemory(job.memoryFile, memory);
