@@ -9,6 +9,7 @@ import { UsageError } from "../../platform/errors.ts";
 import { ifPresent, readText, writeAtomic } from "../../platform/files.ts";
 import type { Project } from "../../platform/project.ts";
 import type { Entry } from "../../protocol/entry.ts";
+import { loadDigest } from "../cache.ts";
 import { digest, unitKey } from "../digest.ts";
 import { replay } from "../history.ts";
 import { describeFilter, type Filter, select } from "../selection.ts";
@@ -33,13 +34,13 @@ export interface WrittenPage {
   problems: number;
 }
 
-/** A page vouches for what it shows, so it reads every entry anew and uses no cache. */
+/** A page vouches for what it shows, so it reads every entry anew. The cache only makes a refusal quick. */
 export async function writePage(project: Project, filter: Filter, file: string): Promise<WrittenPage> {
   const path = resolve(file);
   checkTarget(path, file);
+  checkSize(project, select(loadDigest(project).units, filter), filter);
   const reading = readArchive(project);
   const units = select(digest(reading.entries), filter);
-  checkSize(project, units, filter);
   const keys = new Set(units.map(({ key }) => key));
   const chosen = reading.entries.filter((entry) => keys.has(unitKey(entry)));
   const { entries, texts, masker } = await readMasked(project, chosen);
