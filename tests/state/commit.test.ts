@@ -109,6 +109,7 @@ test("overturn lists what cites the task, and no fact may cite it afterwards", a
   const { stdout } = await repo.kit("overturn", "T1", "--reason", "The data was wrong");
   expect(stdout).toMatch(/project_state.md:7: remove this fact: It is fast.*\n.*cite it: T2$/);
   expect(repo.read(LOG)).toMatch(/accepted \[T1\].*\n- \S+ overturned \[T1\]: The data was wrong\n$/);
+  expect((await conversation(repo).send("SessionStart")).context).toMatch(/overturned tasks. Remove line 7/);
   expect(await commit(repo, ["It is fast. [T1]", "Other [given]"])).toMatch(
     /:7: this fact cites T1, which is overturned/,
   );

@@ -52,7 +52,14 @@ export function cleanEnv() {
     join(home, ".gitconfig"),
     "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n",
   );
-  return { PATH: systemPath(), HOME: home, TMPDIR: home, GIT_CONFIG_NOSYSTEM: "1", LANG: "C.UTF-8" };
+  return {
+    PATH: systemPath(),
+    HOME: home,
+    TMPDIR: home,
+    GIT_CONFIG_NOSYSTEM: "1",
+    LANG: "C.UTF-8",
+    npm_config_update_notifier: "false",
+  };
 }
 
 /** A folder to work in. `run` starts one of the built commands there, and resolves to its exit code and output. */

@@ -4,8 +4,9 @@ import { isFinished, sentence, viewTasks } from "../gates/view.ts";
 import { setupNotice } from "../install/presence.ts";
 import { notableRuns } from "../jobs/evidence.ts";
 import { readText, relativePath } from "../platform/files.ts";
-import { oneLine } from "../platform/text.ts";
+import { listSome, oneLine } from "../platform/text.ts";
 import { KIT, STATE_FILE } from "../protocol/layout.ts";
+import { factsOf } from "../state/facts.ts";
 import { MAX_PARSED_BYTES, NEXT_ACTION, outline, sectionText } from "../state/outline.ts";
 
 const MAX_BYTES = 2000;
@@ -17,14 +18,19 @@ export async function briefing(desk: Desk): Promise<string> {
   const state = outline(readText(join(project.root, STATE_FILE))?.slice(0, MAX_PARSED_BYTES) ?? "");
   const said = (label: string, title: RegExp): string =>
     clip(`${label}: ${oneLine(sectionText(state, title)) || `none in ${STATE_FILE}.`}`, 350);
+  const views = await viewTasks(project, ledger);
+  const overturned = new Set(views.flatMap(({ id, state }) => (state === "overturned" ? id : [])));
+  const withdrawn = factsOf(state).filter(({ cites }) => cites.some((id) => overturned.has(id)));
   const head = [
     `Four Powers. This session's folder: ${relativePath(project.root, session.dir)}`,
     said("Goal", /^(?:\w+ )?goals?\b/),
     said("Next action", NEXT_ACTION),
     await setupNotice(project),
+    withdrawn.length > 0 &&
+      `${STATE_FILE} still has facts of overturned tasks. Remove line ${listSome(withdrawn.map(({ line }) => `${line}`))}.`,
     ledger.damage.length > 0 && `The archive is damaged. Run "${KIT} verify".`,
   ].filter((line) => typeof line === "string");
-  const tasks = (await viewTasks(project, ledger))
+  const tasks = views
     .filter((view) => !isFinished(view))
     .sort(
       (a, b) =>
