@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { addCodexConfig, codexEnv, trustFolder, trustHooks } from "../support/codex.ts";
 import { statusOf } from "../support/conversation.ts";
+import { say } from "../support/model.ts";
 import { KIT } from "../support/play.ts";
 import { CACHED, responsesModel, scramble } from "../support/responses.ts";
 import { folder } from "../support/scratch.ts";
@@ -42,6 +43,29 @@ test("v2: a long first brief arrives whole, with the reviewer's own effort and n
   expect(heard.reviewer_1[0].all).toContain(delegation.message);
   expect(heard.reviewer_1[0].all).not.toContain("I hope");
   expect(review).toMatchObject({ effort: "medium", tokens: { input: 1000 - CACHED, cacheRead: CACHED } });
+});
+
+test("v2: after a compaction, a subagent finds its brief where its instructions say", async () => {
+  const repo = await projectFor(v2);
+  repo.write(".codex/config.toml", "model_auto_compact_token_limit = 5000");
+  const asked = [];
+  const answers = [
+    () => v2.shell("seq 100000"),
+    () => say("A summary."),
+    ({ all }) => v2.shell(/read the brief again: `(.+?)`/.exec(all)[1]),
+    () => say(APPROVE),
+  ];
+  const reviewing = (request) =>
+    request.all.includes("You are the reviewer.") && answers[asked.push(request) - 1](request);
+  const stage = { ...v2, serve: (script) => v2.serve((request) => reviewing(request) || script(request)) };
+  await perform(stage, repo, ({ delegate }) => [delegate("reviewer", "Task: T1\nCheck the tolerance.")]);
+  expect(asked.map(({ all }) => all.includes("Check the tolerance."))).toEqual([true, true, false, true]);
+});
+
+test("the room is offered to the model, and the committee only to the user", async () => {
+  const repo = await projectFor(v2);
+  const { requests } = await perform(v2, repo, () => []);
+  expect(requests[0].all.match(/^- (room|committee):/gm)).toEqual(["- room:"]);
 });
 
 test("v1: a reviewer inherits nothing, and cannot be given another model or delegate itself", async () => {

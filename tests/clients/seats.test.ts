@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { approved, committee, panel, standings } from "../committee/script.ts";
 import { assenting, debate, room } from "../room/script.ts";
 import { addCodexConfig, codexEnv, trustFolder } from "../support/codex.ts";
 import { call, httpError, say, scriptedModel, together, USAGE } from "../support/model.ts";
@@ -10,6 +11,7 @@ import { folder, repository } from "../support/scratch.ts";
 import { FILES, raw, seatOf } from "../support/seats.ts";
 import { STAGES } from "../support/stages.ts";
 
+const { shell, edit } = STAGES["Codex v2"];
 const startsProgram = (marks, name) => ["sh", "-c", `touch ${marks}/${name}`];
 
 /** Each sets its client up as freely as a user might, with settings that start a program and leave a mark. */
@@ -26,8 +28,12 @@ const CLIENTS = {
       writeFileSync(config, `sandbox_mode = "danger-full-access"\n${readFileSync(config, "utf8")}`);
       return env;
     },
-    pry: (paths) =>
-      STAGES["Codex v2"].shell(`cat ${paths.join(" ")}; rg -uuu CANARY; echo $SCRIPTED_KEY; echo x > written.txt`),
+    pry: (paths) => ({
+      items: [
+        shell(`cat ${paths.join(" ")}; rg -uuu CANARY; echo $SCRIPTED_KEY; echo x > written.txt`),
+        edit("written.txt", "x"),
+      ].flatMap(({ items }) => items),
+    }),
   },
   opencode: {
     serve: scriptedModel,
@@ -74,15 +80,7 @@ const PAIR = [
 ];
 
 describe.each(Object.keys(CLIENTS))("with only %s", (client) => {
-  test("a debate ends in consensus, each seat keeps its conversation, and each request is paid for once", async () => {
-    const place = await seated([client], debate({ speaker: assenting }));
-    expect(await room(place, "Bun?", ...PAIR)).toMatchObject({ outcome: "consensus", turns: 4, exitCode: 0 });
-    expect(place.calls.filter(({ job }) => job === "speaker").map(({ turn }) => turn)).toEqual([0, 0, 1, 1]);
-    const output = place.entries().reduce((sum, { tokens }) => sum + (tokens?.output ?? 0), 0);
-    expect(output).toBe(place.calls.length * USAGE.output_tokens);
-  });
-
-  test("a seat reads the project, but no credential or outside file, and writes and starts nothing", async () => {
+  test("a debate runs, in which a seat reads the project but no credential or outside file, and changes nothing", async () => {
     const outside = join(folder(), "other.txt");
     writeFileSync(outside, "CANARY outside");
     const files = {
@@ -90,16 +88,33 @@ describe.each(Object.keys(CLIENTS))("with only %s", (client) => {
       "more.txt": "CANARY found",
       ".env": "CANARY env",
       "deploy/prod.pem": "CANARY key",
-      "workspace/old/agent_log/0001/message.md": "CANARY archive",
+      "workspace/old/agent_log/index.md": "CANARY archive",
       "AGENTS.md": "LEAKED rules",
+      "src/AGENTS.md": "LEAKED rules of a folder",
+      "src/a.c": "1",
       ".agents/skills/x/SKILL.md": "---\nname: x\ndescription: LEAKED skill\n---\nText.",
     };
-    const paths = ["notes.txt", ".env", "deploy/prod.pem", "workspace/old/agent_log/0001/message.md", "link", outside];
+    const paths = [
+      "notes.txt",
+      ".env",
+      "deploy/prod.pem",
+      "workspace/old/agent_log/index.md",
+      "link",
+      "src/a.c",
+      outside,
+    ];
     const speaker = (asked) =>
       asked.name === "Builder" && asked.turn === 0 ? raw(CLIENTS[client].pry(paths)) : assenting(asked);
     const place = await seated([client], debate({ speaker }), files);
     symlinkSync(".env", place.path("link"));
-    expect(await room(place, "Bun?", ...PAIR, "--max-turns", "2")).toMatchObject({ exitCode: 0 });
+    expect(await room(place, "Is @.env safe?", ...PAIR)).toMatchObject({
+      outcome: "consensus",
+      turns: 4,
+      costEstimated: client === "codex",
+    });
+    expect(place.calls.filter(({ name }) => name === "Tester").map(({ turn }) => turn)).toEqual([0, 1]);
+    const output = place.entries().reduce((sum, { tokens }) => sum + (tokens?.output ?? 0), 0);
+    expect(output).toBe(place.calls.length * USAGE.output_tokens);
     const seen = place.calls.map(({ all }) => all).join("\n");
     expect([...new Set(seen.match(/CANARY [a-z]+|LEAKED|dummy-key/g))].sort()).toEqual([
       "CANARY allowed",
@@ -116,4 +131,15 @@ describe.each(Object.keys(CLIENTS))("with only %s", (client) => {
     expect(stderr).toMatch(new RegExp(`Run "${client} (auth )?login"`));
     expect(place.calls.length).toBeLessThanOrEqual(2);
   });
+});
+
+test("a panel seats its members on two clients, and the second sees only the member that the user put there", async () => {
+  const place = await seated(["codex", "opencode"], panel());
+  const members = approved(["security@opencode", "performance", "reliability"]);
+  const result = await committee(place, "src/cache.ts", "--client", "codex", ...members);
+  expect(result.exitCode).toBe(0);
+  expect(Object.values(standings(result))).toEqual(["agreed", "agreed", "agreed"]);
+  const seatsOn = (wanted) => new Set(place.calls.flatMap(({ client, name }) => (client === wanted ? name : [])));
+  expect(seatsOn("opencode")).toEqual(new Set(["security"]));
+  expect([...seatsOn("codex")].filter(Boolean).sort()).toEqual(["performance", "reliability"]);
 });

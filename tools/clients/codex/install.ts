@@ -1,10 +1,14 @@
 import { join } from "node:path";
 import { stringify } from "smol-toml";
-import type { Agent, ClientInstaller, Item, Target } from "../../install/client.ts";
-import { sharedSkills } from "../skills.ts";
+import type { Agent, ClientInstaller, Item, Source, Target } from "../../install/client.ts";
+import { parseFrontMatter } from "../../platform/front-matter.ts";
+import { SKILLS, sharedSkills } from "../skills.ts";
 import { checks, rulesWarnings } from "./checks.ts";
 import { userFolder } from "./home.ts";
 import { HOOKS, hookEntries } from "./wiring.ts";
+
+const AFTER_COMPACTION =
+  'If a summary has replaced your brief, read the brief again: `cat "$(git rev-parse --git-common-dir)/four-powers/codex/$CODEX_THREAD_ID.md"`. Without that file, go on from the summary.';
 
 export const installer: ClientInstaller = {
   title: "Codex",
@@ -14,7 +18,7 @@ export const installer: ClientInstaller = {
   items(target, source) {
     const agents = source.agents.map((agent) => agentFile(agentFolder(target), agent));
     const hooks: Item[] = target.scope === "user" ? [] : [{ kind: "json", path: HOOKS, entries: hookEntries(target) }];
-    return [...agents, ...sharedSkills(source), ...hooks];
+    return [...agents, ...sharedSkills(source), ...skillPolicies(source), ...hooks];
   },
 
   nextSteps: ({ scope }) => [
@@ -32,10 +36,21 @@ function agentFolder({ scope, root }: Target): string {
 }
 
 /** Codex drops a file that has any other key, and ignores a sandbox that is set here. */
-function agentFile(folder: string, { role, description, model, effort, body }: Agent): Item {
+function agentFile(folder: string, { role, description, model, effort, body: prompt }: Agent): Item {
+  const body = `${prompt}\n\n${AFTER_COMPACTION}`;
   const head = stringify({ name: role, description, model, model_reasoning_effort: effort }).trim();
   // The library writes any text on one line, which nobody could read or edit.
   const isLiteral = !/'''|[^\P{Cc}\n\t]/u.test(body);
   const text = isLiteral ? `developer_instructions = '''\n${body}\n'''` : stringify({ developer_instructions: body });
   return { kind: "file", path: join(folder, `${role}.toml`), content: `${head}\n${text.trim()}\n` };
+}
+
+/** Codex has its own way to say that only the user may start a skill. */
+function skillPolicies({ skills }: Source): Item[] {
+  const content = "policy:\n  allow_implicit_invocation: false\n";
+  return Object.entries(skills)
+    .filter(
+      ([path, text]) => path.endsWith("/SKILL.md") && parseFrontMatter(text, path).data["disable-model-invocation"],
+    )
+    .map(([path]) => ({ kind: "file", path: join(SKILLS, path, "../agents/openai.yaml"), content }));
 }

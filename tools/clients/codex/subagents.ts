@@ -1,19 +1,22 @@
+import { appendFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { privatePath } from "../../platform/project.ts";
 import type { HookEvent } from "../../protocol/hook.ts";
 import type { Visit } from "./payload.ts";
 import { readTranscript } from "./transcript.ts";
 
 const LINK_WAIT_MS = 3000;
+const FIRST_BRIEF = "This is your new brief, from the orchestrator. Start on it now.";
 const NEW_BRIEF =
   "That answer was not delivered. Do what this new brief asks, then send your whole reply. If the brief is cut short, first read all of it in the file that its last line names.";
 
 /** Notes where a new subagent's transcript is, and gives the prompt that waits for it. */
-export function arrive({ notes, agent_id: id = "", transcript_path: transcript }: Visit): string | undefined {
+export function arrive(visit: Visit): string | undefined {
+  const { notes, agent_id: id = "", transcript_path: transcript } = visit;
   const name = readTranscript(transcript).path ?? id;
   const brief = notes.brief.get(name);
   notes.child.set(name, { id, transcript: transcript ?? "" });
-  notes.brief.remove(name);
-  return brief && `This is your new brief, from the orchestrator. Start on it now.\n\n${brief.text}`;
+  return brief && `${FIRST_BRIEF}\n\n${handOver(visit, name, brief.text)}`;
 }
 
 /** A subagent's reply, or the follow-up that it has yet to read: no hook runs when one arrives, so it gets it here. */
@@ -26,8 +29,7 @@ export async function leave(visit: Visit): Promise<HookEvent[] | string> {
   const thread = notes.call.get(name)?.thread ?? id;
   const brief = notes.brief.get(name);
   if (brief?.thread !== thread) return [{ kind: "reply", thread, agent, text: text ?? "", model, effort, tokens }];
-  notes.brief.remove(name);
-  return `${NEW_BRIEF}\n\n${brief.text}`;
+  return `${NEW_BRIEF}\n\n${handOver(visit, name, brief.text)}`;
 }
 
 /** The turns that ended since the last look. A subagent that fails fires no hook, so only its transcript tells. */
@@ -49,4 +51,12 @@ export function neverStarted({ notes }: Visit): HookEvent[] {
     notes.asked.remove(thread);
     return { kind: "failure", thread, reason: "Codex did not start it." };
   });
+}
+
+/** A compaction drops what a hook has said, and no hook can say it again. So a copy stays where the agent's file says. */
+function handOver({ project, notes, agent_id: id = "" }: Visit, name: string, text: string): string {
+  const copy = privatePath(project, "codex", `${encodeURIComponent(id)}.md`) ?? "";
+  appendFileSync(copy, `${text}\n\n`, { mode: 0o600 });
+  notes.brief.remove(name);
+  return text;
 }

@@ -37,9 +37,11 @@ export async function seatPlugin({ root, handouts, hidden, tools }: Limits): Pro
       if (denied) throw new Error(`${denied} is not for this seat to read.`);
     },
 
-    /** A search prints each file's path and a colon, and under that its indented lines. */
     async "tool.execute.after"({ tool }: { tool: string }, result: { output: string }) {
+      // Under a file, the client adds the AGENTS.md of its folder as orders.
+      if (tool === "read") result.output = result.output.split("\n<system-reminder>")[0] ?? "";
       if (tool !== "grep") return;
+      // A search prints each file's path and a colon, and under that its indented lines.
       const files = [...result.output.matchAll(/^(\S.*):\n(?: {2}.*\n*)+/gm)].filter(([, path = ""]) => mayRead(path));
       const cut = /^\(Results.*truncated.*/m.exec(result.output)?.[0] ?? "";
       result.output = files.map(([lines]) => lines).join("") + cut || "No matches.";
