@@ -45,6 +45,39 @@ test("v2: a long first brief arrives whole, with the reviewer's own effort and n
   expect(review).toMatchObject({ effort: "medium", tokens: { input: 1000 - CACHED, cacheRead: CACHED } });
 });
 
+test("a prompt in plain text needs no file in v2, and may come as items in v1", async () => {
+  const prompt = (part) => `Task: T1\n${part("reviewer", [APPROVE])}`;
+  const plain = (message) => collaborate("spawn_agent", { agent_type: "reviewer", task_name: "look", message });
+  const items = (text) =>
+    v1.script("multi_agent_v1__spawn_agent", { agent_type: "reviewer", items: [{ type: "text", text }] });
+  for (const [stage, spawn] of [
+    [v2, plain],
+    [v1, items],
+  ]) {
+    const repo = await projectFor(stage);
+    const wait = stage.delegate("reviewer", "", "look").at(-1);
+    const { heard } = await perform(stage, repo, ({ part }) => [spawn(prompt(part)), wait]);
+    expect(heard.reviewer_1[0].latest).toMatch(/Task: T1\n.*T1 has no open blocker/s);
+    expect((await statusOf(repo, "T1")).state).toBe("approved");
+  }
+});
+
+test("v2: a subagent that Codex left at work has failed once the conversation is resumed", async () => {
+  const repo = await projectFor(v2);
+  const run = async (_, model) => {
+    await v2.run(repo, model);
+    expect(types(repo)).toEqual(["delegation"]);
+    const env = codexEnv(repo, model);
+    trustFolder(repo);
+    await trustHooks(repo, env);
+    return repo.exec("codex", ["exec", "resume", "--last", "go on"], { env });
+  };
+  await perform({ ...v2, run }, repo, ({ delegate, shell }) => [
+    delegate("executor", "Task: T1", [shell("sleep 25")]).slice(0, 2),
+  ]);
+  expect(types(repo).slice(0, 2)).toEqual(["delegation", "failure"]);
+});
+
 test("v2: after a compaction, a subagent finds its brief where its instructions say", async () => {
   const repo = await projectFor(v2);
   repo.write(".codex/config.toml", "model_auto_compact_token_limit = 5000");

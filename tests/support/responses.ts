@@ -17,7 +17,7 @@ export const freeformCall = (name, input) => ({
 
 /** Stands in for the encryption that the real back end applies to a message between agents. */
 export const scramble = (plain) => `gAAAAA${Buffer.from(plain).toString("base64url")}`;
-const unscramble = (cipher) => Buffer.from(cipher.slice(6), "base64url").toString();
+const unscramble = (sent) => (sent.startsWith("gAAAAA") ? Buffer.from(sent.slice(6), "base64url").toString() : sent);
 
 /**
  * The scripted model for Codex, on loopback. It is apart from model.ts because that library's Responses API lacks
