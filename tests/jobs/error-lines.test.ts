@@ -33,6 +33,10 @@ Bus error
 Illegal instruction
 Floating point exception
 run.sh: line 2: pyhton: command not found
+run.sh: 2: pyhton: not found
+run.sh: line 4: ./solver: No such file or directory
+run.sh: line 5: ./solver: Permission denied
+python3: can't open file '/w/trian.py': [Errno 2] No such file or directory
 terminate called after throwing an instance of 'std::bad_alloc'
 solver: grid.c:88: step: Assertion \`dt > 0' failed.
 ==77==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x60
@@ -112,6 +116,8 @@ Installing SIGSEGV handler
 10:00:00 ERROR = 0.002
 10:00:00 ERROR 0.002
 | N | ERROR | ORDER |
+-- Looking for pthread_create - not found
+rm: cannot remove 'old.csv': No such file or directory
 Killed 3 idle workers
 INFO step 10 loss 0.42`.split("\n");
 

@@ -63,6 +63,46 @@ test("a forgotten job is looked up in accounting, and without it is never a succ
   );
 });
 
+// Recorded from sacct 22.05 with slurmdbd. Job 4 had exited with 137.
+const RECORDED = `1|COMPLETED|0:0|1799102676|1799102676
+2|FAILED|7:0|1799102676|1799102676
+3|FAILED|0:9|1799102676|1799102677
+4|FAILED|9:0|1799102676|1799102676
+8|CANCELLED by 0|0:0|1799102676|1799102680
+9|TIMEOUT|0:0|1799102676|1799102703
+7_[0-40:2%2]|CANCELLED by 0|0:0|None|1799102680
+10_0|CANCELLED by 0|0:0|1799102676|1799102680
+10_[1-9%1]|CANCELLED by 0|0:0|None|1799102680
+`;
+
+test("what a real sacct printed is understood", async () => {
+  const here = cluster();
+  here.say("sacct", RECORDED);
+  const { jobs } = await here.look("--slurm", "1", "2", "3", "7", "8", "9", "10");
+  expect(Object.fromEntries(jobs.map(({ name, summary }) => [name.split(" ").at(-1), summary]))).toEqual({
+    1: "ended with exit status 0 (COMPLETED)",
+    2: "ended with exit status 7 (FAILED)",
+    3: "ended with signal SIGKILL (FAILED)",
+    7: expect.stringContaining("21 tasks: 21 with cancellation"),
+    8: "ended with cancellation (CANCELLED)",
+    9: "ended with time limit reached (TIMEOUT)",
+    10: expect.stringContaining("10 tasks: 10 with cancellation"),
+  });
+});
+
+test("a status over 127, which accounting cuts short, comes from the run's note or an earlier answer", async () => {
+  const here = cluster();
+  here.say("sbatch", "4\n");
+  const run = await here.start("--slurm", "--", "true");
+  writeFileSync(run.path("tasks/job"), "node7 1799102676 0 1799102676 137 no\n");
+  here.queue({ id: 4, state: "FAILED", code: 137 * 256 });
+  await here.look("--slurm", "4");
+  here.queue();
+  here.say("sacct", RECORDED);
+  expect((await here.look("--run", run.folder)).job.exitStatus).toBe(137);
+  expect((await here.look("--slurm", "4")).job.exitStatus).toBe(137);
+});
+
 test("an array's failed task still counts after the controller has forgotten it", async () => {
   const here = cluster();
   here.queue({ id: 42, array: 41, index: 0, state: "FAILED", code: 256 }, { index: "1-2", state: "PENDING" });

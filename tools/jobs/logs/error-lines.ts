@@ -22,6 +22,7 @@ const CRASHES = [
   new RegExp(String.raw`(?:${START}|[\w)]: )(?:fatal error|error|fatal)(?:\[\w+\]| [A-Z]+\d+)?:(?!${METRIC})`),
   new RegExp(String.raw`\b(?:ERROR|CRITICAL)(?::(?!${METRIC})|\s*\])|\bFATAL\b|Fatal (?:Python )?[Ee]rror`),
   /\d:\d\d:\d\d\S* (?:- (?:[\w.]+ - )?|\| )?ERROR +(?:- |\| |[A-Za-z[])/,
+  /^\S{1,300}: (?:(?:line )?\d+|can't open file .{1,300}): (?:.{1,300} )?(?:not found|No such file or directory|Permission denied)$/,
   /Segmentation fault|core dumped|Bus error|Illegal instruction|Floating point exception(?! trapping)|Abort trap/,
   /(?:^|\d +)(?:Killed|Aborted)(?::|\s*$|\s{2})|(?:[Kk]illed by|exited on) signal|(?<!handlers? for )\bSIG(?:SEGV|ABRT|BUS|ILL)\b(?! handler)/,
   /\b[Oo]ut [Oo]f [Mm]emory\b|oom[-_]kill|OOMKilled|No space left on device|Disk quota exceeded/,
@@ -42,7 +43,7 @@ const PASSED =
  */
 const SIEVES = [
   /ERRO|ERR!|FATA|CRIT|ABOR|SIG[SABI]|FAIL|BAD |CANC/g,
-  /xception|raceback|n halted|on signa|f [Mm]emory|No space|sk quota|erminate|ot found|d stoppe|on fault|e dumped|oom[-_]kill/g,
+  /xception|raceback|n halted|on signa|f [Mm]emory|No space|No such |n denied|sk quota|erminate|ot found|d stoppe|on fault|e dumped|oom[-_]kill/g,
   /Illega|severe|[Kk]illed|[Ff]atal[^\w\r\n]|Abort[e ]|panic[k:]| Stop\./g,
   /rror(?![=\w]|: -?\d*\.\d)|fail(?<!\b0 fail)/g,
   /nan\b|inf\b/gi,

@@ -13,7 +13,7 @@ export function merge(news: News, remembered: SlurmTasks, own: OwnRecords | unde
   const indexes = new Set([...(own?.expected ?? []), ...Object.keys({ ...remembered, ...listed })]);
   // After `scancel --user`, one row with no index stands for all the tasks of an array that were still queued.
   const rest = indexes.size > 1 && indexes.delete("") ? listed[""] : undefined;
-  const complete = indexes.size > 0 && [...indexes].every((key) => listed[key]);
+  const complete = indexes.size > 0 && [...indexes].every((key) => queue[key]);
   const noted = complete ? {} : (own?.read() ?? {});
   const tasks: SlurmTasks = {};
   for (const key of new Set([...indexes, ...Object.keys(noted)])) {
@@ -22,7 +22,12 @@ export function merge(news: News, remembered: SlurmTasks, own: OwnRecords | unde
     const neverRan = !earlier?.started && !noted[key];
     const unlisted = (): SlurmTask => (neverRan && rest) || forgotten({ ...earlier, state: "UNKNOWN", ...noted[key] });
     const task = listed[key] ?? (seenToEnd ? earlier : unlisted());
-    tasks[key] = { ...task, logs: task.logs ?? earlier?.logs, restarts: task.restarts ?? earlier?.restarts };
+    // Accounting drops the top bit of an exit status, so 137 comes back as 9.
+    const exact = [noted[key], earlier].find(
+      (other) => other?.state === "FAILED" && other.status === (task.status ?? 0) + 128,
+    );
+    const status = !queue[key] && exact ? exact.status : task.status;
+    tasks[key] = { ...task, status, logs: task.logs ?? earlier?.logs, restarts: task.restarts ?? earlier?.restarts };
   }
   if (rest && !Object.values(tasks).some(({ state }) => state === rest.state)) tasks["the rest"] = rest;
   return tasks;
