@@ -30,8 +30,9 @@ export default async function () {
   await time("init, new project", () => kit("init", repository()));
   await time("init, new project, three clients", () => kit("init", repository(), "--client", "claude,codex,opencode"));
   await time("init, 200 rules and 20 hooks of the user's", () => kit("init", crowded(200)));
-  await time("init, 2,000 rules and 200 hooks of the user's", () => kit("init", crowded(2000)), NO_LIMIT);
+  await time("init, 2,000 rules and 200 hooks of the user's", () => kit("init", crowded(2000)));
   await time("init, nothing to change", () => kit("init", ready));
   await time("uninstall", () => kit("uninstall", installed(crowded(200))));
+  await time("uninstall, 2,000 rules and 200 hooks", () => kit("uninstall", installed(crowded(2000))), NO_LIMIT);
   await time("doctor, with no client on PATH", () => kit("doctor", ready), NO_LIMIT);
 }

@@ -1,7 +1,17 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { REPORT_SECTIONS } from "../../tools/protocol/words.ts";
-import { editJson, expectGuarded, init, SETTINGS, succeeds, uninstall, withoutNotes } from "../install/support.ts";
+import {
+  edit,
+  editJson,
+  expectGuarded,
+  init,
+  SETTINGS,
+  succeeds,
+  uninstall,
+  withoutNotes,
+} from "../install/support.ts";
 import { claudeEnv, clientPath, runClaude } from "../support/clients.ts";
 import { call, say, scriptedModel } from "../support/model.ts";
 import { folder, place, repository } from "../support/scratch.ts";
@@ -71,6 +81,28 @@ describe("the real Claude Code, with a scripted model", () => {
     await init(repo);
     editJson(repo, SETTINGS, ({ permissions }) => Object.assign(permissions, { defaultMode: "allowEdits" }));
     expect(await doctor(repo)).toMatch(/FAIL .*settings load\n.*defaultMode/);
+  });
+
+  test("over settings with a comment the hooks run, and once each after the repair", async () => {
+    const repo = repository({ [SETTINGS]: '{\n  // Mine.\n  "env": {}\n}\n' });
+    await init(repo);
+    repo.commit();
+    const logged = () => repo.entries().map(({ type }) => type);
+    await converse(repo, delegate());
+    expect(logged()).toEqual(["delegation", "result"]);
+    expect(await doctor(repo)).toMatch(/warn .*settings load[\s\S]*ok +the kit is in git[\s\S]* 0 failed/);
+    edit(repo, SETTINGS, (text) => text.replace("// Mine.", ""));
+    await converse(repo, delegate());
+    expect(logged()).toEqual(["delegation", "result", "delegation", "result"]);
+  });
+
+  test("an agent in a subfolder can take a role's name, and doctor finds it", async () => {
+    const repo = repository();
+    await init(repo);
+    repo.write(".claude/agents/team/mine.md", repo.read(".claude/agents/executor.md"));
+    expect(await doctor(repo)).toMatch(/FAIL .*agent files load\n.*team\/mine\.md/);
+    rmSync(repo.path(".claude/agents/executor.md"));
+    expect((await converse(repo, delegate())).some(({ system }) => system.includes("You are the executor"))).toBe(true);
   });
 
   test("an agent in a worktree is archived before the kit is committed", async () => {

@@ -1,8 +1,20 @@
-import { chmodSync, cpSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { folder, place, repository } from "../support/scratch.ts";
-import { edit, editJson, init, otherRelease, REVIEWER, SETTINGS, script, succeeds, tree } from "./support.ts";
+import {
+  copyOf,
+  edit,
+  editJson,
+  init,
+  LOCAL,
+  otherRelease,
+  REVIEWER,
+  SETTINGS,
+  script,
+  succeeds,
+  tree,
+} from "./support.ts";
 
 const healthy = repository();
 
@@ -10,12 +22,6 @@ beforeAll(async () => {
   await init(healthy);
   healthy.commit();
 });
-
-function copy() {
-  const repo = place();
-  cpSync(healthy.dir, repo.dir, { recursive: true });
-  return repo;
-}
 
 async function diagnose(repo) {
   const { exitCode, stdout } = await repo.kit("doctor", "--json");
@@ -26,10 +32,9 @@ async function diagnose(repo) {
 const remove = (file) => (repo) => rmSync(repo.path(file));
 const replace = (file, from, to) => (repo) => edit(repo, file, (text) => text.replace(from, to));
 const set = (file, value) => (repo) => editJson(repo, file, (settings) => Object.assign(settings, value));
-const LOCAL = ".claude/settings.local.json";
 
 test("a healthy install passes, and doctor leaves it as it was", async () => {
-  const repo = copy();
+  const repo = copyOf(healthy);
   const before = [tree(repo.dir), repo.git("count-objects"), repo.git("status", "--porcelain")];
   expect(await diagnose(repo)).toMatchObject({ exitCode: 0, failed: [] });
   expect([tree(repo.dir), repo.git("count-objects"), repo.git("status", "--porcelain")]).toEqual(before);
@@ -45,13 +50,14 @@ test.each([
   ["front matter is never closed", "agent files load", replace(REVIEWER, /\n---\n/, "\n")],
   ["an agent has no description", "agent files load", replace(REVIEWER, /description.*\n/, "")],
   ["two agents share a name", "agent files load", (repo) => repo.write(".claude/agents/old.md", repo.read(REVIEWER))],
+  ["one in a subfolder does", "agent files load", (r) => r.write(".claude/agents/team/old.md", r.read(REVIEWER))],
   ["the reviewer can edit", "no edit tools", replace(REVIEWER, "tools: Read", "tools: Edit, Read")],
   ["the reviewer has every tool", "no edit tools", replace(REVIEWER, /tools:.*\n/, "")],
   ["delegation is denied", "roles can be called", set(LOCAL, { permissions: { deny: ["Agent(reviewer)"] } })],
   ["a hook is gone", "hooks are wired", (repo) => editJson(repo, SETTINGS, (s) => delete s.hooks.SubagentStop), true],
   ["hooks are off", "hooks are wired", set(LOCAL, { disableAllHooks: true })],
   ["hooks are off for the user", "hooks are wired", (r) => set(SETTINGS, { disableAllHooks: true })(place(r.env.HOME))],
-  ["the settings have a comment", "settings load", replace(SETTINGS, "{", "{ // mine")],
+  ["the settings have a comment", "settings load", replace(SETTINGS, "{", "{ // mine"), true],
   ["the hook crashes", "hook answers", (repo) => repo.write("tools/session/four-powers.cjs", "throw 1"), true],
   ["a bundle is gone", "bundles match", remove("tools/session/lib-execa.cjs"), true],
   ["a bundle is edited", "bundles match", replace("tools/session/wait-run.cjs", /$/, "// x"), true],
@@ -68,7 +74,7 @@ test.each([
     set("four-powers.json", { models: { claude: { executor: { model: "opus" } } } }),
     true,
   ],
-  ["init was interrupted", "is installed", set("tools/session/four-powers.lock", { unfinished: true }), true],
+  ["init was interrupted", "is installed", set("tools/session/four-powers.installed", { unfinished: true }), true],
   [
     "an entry is edited",
     "archive verifies",
@@ -82,7 +88,7 @@ test.each([
     },
   ],
 ])("%s", async (_, name, damage, initMends = false) => {
-  const repo = copy();
+  const repo = copyOf(healthy);
   await damage(repo);
   const { exitCode, failed } = await diagnose(repo);
   const some = expect.stringMatching(/\w+ /);

@@ -15,6 +15,7 @@ import {
   succeeds,
   tree,
   uninstall,
+  withKit,
   withoutNotes,
 } from "./support.ts";
 
@@ -153,8 +154,7 @@ test("a linked worktree is guarded before the kit is committed, and can hold the
 });
 
 test("with no node on PATH, only a commit of our files is refused", async () => {
-  const repo = repository();
-  await init(repo);
+  const repo = await withKit();
   repo.commit();
   const env = { PATH: folder() };
   for (const name of readdirSync(systemPath()).filter((each) => /^(git|sh)$/.test(each)))

@@ -7,6 +7,7 @@ import {
   editJson,
   init,
   installed,
+  LOCAL,
   link,
   REVIEWER,
   SETTINGS,
@@ -14,6 +15,7 @@ import {
   succeeds,
   tree,
   uninstall,
+  withKit,
   withoutNotes,
 } from "./support.ts";
 
@@ -42,8 +44,7 @@ describe("a first init", () => {
   });
 
   test("pre-approves only the commands that read, and accept", async () => {
-    const repo = repository();
-    await init(repo);
+    const repo = await withKit();
     const allowed = JSON.parse(repo.read(SETTINGS)).permissions.allow.map(
       (rule) => /([\w-]+)(\.cjs)? \*/.exec(rule)[1],
     );
@@ -59,13 +60,12 @@ describe("a first init", () => {
     const after = tree(repo.dir);
     const changed = Object.keys(after).filter((path) => after[path] !== before[path] && after[path] !== "folder");
     expect(changed.sort()).toEqual(
-      [...planned.changes.map(({ path }) => path), "tools/session/four-powers.lock"].sort(),
+      [...planned.changes.map(({ path }) => path), "tools/session/four-powers.installed"].sort(),
     );
   });
 
   test("a second and a third change no byte, from the package or from the project", async () => {
-    const repo = repository();
-    await init(repo);
+    const repo = await withKit();
     const first = tree(repo.dir);
     expect((await init(repo)).stdout).toMatch(/up to date\.$/);
     expect((await succeeds(installed(repo, "init"))).stdout).toMatch(/up to date\.$/);
@@ -89,9 +89,36 @@ describe("a first init", () => {
     expect((await init(repository({ ".gitignore": ".claude/\n" }))).stdout).toMatch(/Git ignores \.claude\/agents/);
   });
 
-  test("takes models from the settings", async () => {
-    const repo = repository();
+  test("also when a link or a submodule holds part of it", async () => {
+    const repo = repository({ ".gitignore": ".githooks/\n" });
+    link(repo, ".claude", folder());
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", repository().dir, "tools");
+    const { stdout } = await init(repo);
+    for (const top of ["tools", ".claude"]) expect(stdout).toContain(`${top} is a submodule or a link out of`);
+    expect(stdout).toContain("Git ignores .githooks/pre-commit,");
+  });
+
+  test("a project that ignores lock files still gives teammates the whole kit", async () => {
+    const [repo, clone] = [repository({ ".gitignore": "*.lock\n*.manifest\n" }), place()];
     await init(repo);
+    repo.commit();
+    clone.git("clone", "-q", repo.dir, ".");
+    await succeeds(installed(clone, "init"));
+  });
+
+  test("says at once what would keep the kit from working", async () => {
+    const repo = repository({
+      [SETTINGS]: '{"disableAllHooks": true, "permissions": {"deny": ["Agent"]}}',
+      [LOCAL]: '{"hooks": {"Stop": [null]}}',
+      ".claude/agents/mine.md": "---\nname: reviewer\ndescription: Mine.\n---\n",
+    });
+    const { stdout } = await init(repo);
+    for (const words of ["sets disableAllHooks", "forbids it", "also has the name reviewer", "mine.md allows Edit"])
+      expect(stdout).toContain(words);
+  });
+
+  test("takes models from the settings", async () => {
+    const repo = await withKit();
     editJson(repo, "four-powers.json", (s) =>
       Object.assign(s, { models: { claude: { reviewer: { effort: "max" } } } }),
     );
@@ -100,8 +127,7 @@ describe("a first init", () => {
   });
 
   test("teammates' entries in the project log merge with no conflict", async () => {
-    const repo = repository();
-    await init(repo);
+    const repo = await withKit();
     repo.commit();
     const log = "docs/notes/project_log.md";
     for (const name of ["one", "two"]) {
@@ -134,7 +160,7 @@ describe("bad input changes nothing", () => {
     ["a folder where a file must be", { "AGENTS.md/x": "x" }, /AGENTS\.md is not a file/],
     ["their script under a bundle's name", { "tools/session/four-powers.cjs": "x" }, /four-powers\.cjs is in the way/],
     ["a misspelt setting", { "four-powers.json": '{"modles": {}}' }, /modles is not a setting/],
-    ["a damaged manifest", { "tools/session/four-powers.lock": "<<<<<<<" }, /damaged/],
+    ["a damaged manifest", { "tools/session/four-powers.installed": "<<<<<<<" }, /damaged/],
   ])("%s", (_, files, message) => expectRefused(repository(files), message));
 
   test("an unknown client", () => expectRefused(repository(), /"cursor" is not a client/, "--client", "claude,cursor"));
@@ -146,6 +172,12 @@ describe("bad input changes nothing", () => {
     return expectRefused(place(home.path("project"), { ...home.env, HOME: home.dir }), /home folder/);
   });
 
+  test("project settings that are the user's own for every project", () => {
+    const repo = repository();
+    link(repo, SETTINGS, join(repo.env.HOME, SETTINGS));
+    return expectRefused(repo, /links to your settings for all projects/);
+  });
+
   test.skipIf(process.getuid() === 0)("a read-only file", () => {
     const repo = repository({ [SETTINGS]: "{}" });
     chmodSync(repo.path(SETTINGS), 0o444);
@@ -154,11 +186,41 @@ describe("bad input changes nothing", () => {
 });
 
 describe("the user's files", () => {
-  test("settings with a comment and a trailing comma are edited in place, with a warning", async () => {
-    const repo = repository({ [SETTINGS]: '{\n  "model": "opus", // mine\n}\n' });
-    expect((await init(repo)).stdout).toMatch(/Claude Code ignores all of/);
-    expect(repo.read(SETTINGS)).toContain('"model": "opus", // mine\n');
-    expect(parse(repo.read(SETTINGS)).hooks.Stop).toHaveLength(1);
+  const COMMENTED = '{\n  "model": "opus", // mine\n}\n';
+
+  test.each([undefined, '{ "permissions": { "allow": [] } }'])(
+    "settings with a comment and a trailing comma are edited in place, and local ones (%s) stand in",
+    async (local) => {
+      const repo = repository({ [SETTINGS]: COMMENTED });
+      if (local) repo.write(LOCAL, local);
+      const before = withoutNotes(repo);
+      const { stdout } = await init(repo);
+      expect(stdout).toMatch(/Claude Code ignores all of/);
+      expect(stdout).not.toMatch(/Git ignores|Nothing calls/);
+      expect(repo.read(SETTINGS)).toContain('"model": "opus", // mine\n');
+      const { hooks, permissions } = parse(repo.read(SETTINGS));
+      expect(hooks.Stop).toHaveLength(1);
+      expect(JSON.parse(repo.read(LOCAL))).toEqual({ hooks, permissions });
+      expect(repo.git("status", "--porcelain", "--ignored")).toContain(`!! ${LOCAL}`);
+      await uninstall(repo);
+      expect(withoutNotes(repo)).toEqual(before);
+    },
+  );
+
+  test("a teammate gets the stand-in from init, and loses it once the settings are repaired", async () => {
+    const [repo, clone] = [repository({ [SETTINGS]: COMMENTED }), place()];
+    await init(repo);
+    repo.commit();
+    clone.git("clone", "-q", repo.dir, ".");
+    await succeeds(installed(clone, "init"));
+    expect([clone.read(LOCAL), clone.git("status", "--porcelain")]).toEqual([repo.read(LOCAL), ""]);
+    repo.write(SETTINGS, JSON.stringify(parse(repo.read(SETTINGS))));
+    await init(repo);
+    expect([LOCAL, ".claude/.gitignore"].map(repo.exists)).toEqual([false, false]);
+    repo.commit();
+    clone.git("pull", "-q");
+    await succeeds(installed(clone, "init"));
+    expect(clone.read(LOCAL)).not.toContain("hook");
   });
 
   test("another tool's hooks stay, in order", async () => {

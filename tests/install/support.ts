@@ -11,9 +11,10 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
-import { DIST, folder } from "../support/scratch.ts";
+import { DIST, folder, place, repository } from "../support/scratch.ts";
 
 export const SETTINGS = ".claude/settings.json";
+export const LOCAL = ".claude/settings.local.json";
 export const STATE = "docs/notes/project_state.md";
 export const REVIEWER = ".claude/agents/reviewer.md";
 
@@ -46,6 +47,24 @@ export async function succeeds(running) {
 
 export const init = (repo, ...args) => succeeds(repo.kit("init", ...args));
 export const uninstall = (repo, ...args) => succeeds(repo.kit("uninstall", ...args));
+
+/** Far quicker than preparing the same repository again. */
+export function copyOf({ dir }) {
+  const repo = place();
+  cpSync(dir, repo.dir, { recursive: true });
+  return repo;
+}
+
+let plain = null;
+
+/** A repository with the kit just installed. */
+export async function withKit() {
+  if (!plain) {
+    plain = repository();
+    await init(plain);
+  }
+  return copyOf(plain);
+}
 
 /** Runs the copy of the kit that is in the project. */
 export const installed = (repo, ...args) => repo.exec("node", ["tools/session/four-powers.cjs", ...args]);

@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, utimesSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { DIST, place, repository } from "../support/scratch.ts";
 import {
+  copyOf,
   edit,
   editJson,
   init,
@@ -14,6 +15,7 @@ import {
   succeeds,
   tree,
   uninstall,
+  withKit,
   withoutNotes,
 } from "./support.ts";
 
@@ -44,6 +46,7 @@ describe("init again", () => {
     for (const { stdout } of [await init(repo), await init(repo)]) {
       expect(stdout).toMatch(/Kept \.claude\/agents\/reviewer\.md: you edited[\s\S]*\+Check the units\./);
       expect(stdout).toMatch(/Kept AGENTS\.md: you edited[\s\S]*-# Four Powers\n +\+# Our roles/);
+      expect(stdout).toMatch(/Kept AGENTS\.md: .*delete the lines between the kit's markers/);
     }
     expect(repo.read(REVIEWER)).toContain("Check the units.");
     expect(repo.read(".claude/agents/executor.md")).not.toContain("another release");
@@ -52,7 +55,7 @@ describe("init again", () => {
   test("takes CRLF from a Windows checkout for no edit", async () => {
     const repo = repository();
     await succeeds(older(repo, "init"));
-    for (const file of [REVIEWER, "AGENTS.md", SETTINGS, "tools/session/four-powers.lock"])
+    for (const file of [REVIEWER, "AGENTS.md", SETTINGS, "tools/session/four-powers.installed"])
       edit(repo, file, (text) => text.replaceAll("\n", "\r\n"));
     expect((await init(repo)).stdout).not.toContain("Kept");
     for (const file of ["AGENTS.md", SETTINGS]) expect(repo.read(file)).not.toMatch(/[^\r]\n|another release/);
@@ -61,8 +64,7 @@ describe("init again", () => {
   });
 
   test("saves an edited bundle before it replaces it, and never takes it as the source", async () => {
-    const repo = repository();
-    await init(repo);
+    const repo = await withKit();
     edit(repo, "tools/session/lib-execa.cjs", (text) => `${text}// My patch\n`);
     expect((await installed(repo, "init")).stderr).toMatch(/lib-execa\.cjs is missing or changed/);
     const [, copy] = /Your copy: (.*)/.exec((await init(repo)).stdout);
@@ -78,14 +80,13 @@ describe("init again", () => {
   });
 
   test("recovers from a deleted manifest", async () => {
-    const repo = repository();
+    const repo = await withKit();
+    const before = tree(repo.dir, /\.installed$/);
+    rmSync(repo.path("tools/session/four-powers.installed"));
+    expect((await installed(repo, "init")).stderr).toContain("four-powers.installed is missing");
+    expect((await repo.kit("uninstall")).stderr).toContain("four-powers.installed is missing");
     await init(repo);
-    const before = tree(repo.dir, /\.lock$/);
-    rmSync(repo.path("tools/session/four-powers.lock"));
-    expect((await installed(repo, "init")).stderr).toContain("four-powers.lock is missing");
-    expect((await repo.kit("uninstall")).stderr).toContain("four-powers.lock is missing");
-    await init(repo);
-    expect(tree(repo.dir, /\.lock$/)).toEqual(before);
+    expect(tree(repo.dir, /\.installed$/)).toEqual(before);
     await uninstall(repo);
     expect(repo.exists(".githooks/pre-commit") || repo.exists(REVIEWER)).toBe(false);
   });
@@ -104,9 +105,6 @@ describe("a run that is killed is finished by the next", () => {
        }`,
     );
     const { signal } = await repo.exec("node", ["-r", home.path("kill.cjs"), join(DIST, "four-powers.cjs"), command]);
-    // The next run would otherwise wait ten seconds for the dead one's lock.
-    const lock = repo.path(".git/four-powers-install.lock");
-    if (existsSync(lock)) utimesSync(lock, 0, 0);
     return signal === "SIGKILL";
   }
 
@@ -115,17 +113,19 @@ describe("a run that is killed is finished by the next", () => {
     ["an upgrade", "init", (repo) => succeeds(older(repo, "init"))],
     ["a removal", "uninstall", init],
   ])("%s", async (_, command, prepare) => {
-    const whole = repository(THEIRS);
-    await prepare(whole);
+    const start = repository(THEIRS);
+    await prepare(start);
+    const whole = copyOf(start);
     await succeeds(whole.kit(command));
     let kills = 0;
     for (; ; kills++) {
-      const repo = repository(THEIRS);
-      await prepare(repo);
+      const repo = copyOf(start);
       if (!(await killedAt(repo, command, Math.ceil(kills ** 1.7)))) break;
+      // A lock that never grows stale shows that the next run does not wait for that.
+      utimesSync(repo.path(".git/four-powers-install.lock"), new Date(), new Date(Date.now() + 3_600_000));
       expect((await succeeds(repo.kit(command))).stdout).not.toContain("Kept");
       // Killed before it has a manifest, a run cannot note that it made the manifest's folder.
-      const skip = kills === 0 ? /four-powers\.lock$/ : undefined;
+      const skip = kills === 0 ? /four-powers\.installed$/ : undefined;
       expect(tree(repo.dir, skip)).toEqual(tree(whole.dir, skip));
     }
     expect(kills).toBeGreaterThan(3);
@@ -186,7 +186,7 @@ describe("uninstall", () => {
     const [repo, other] = [repository(), place()];
     await init(repo);
     other.write("reviewer.md", repo.read(REVIEWER));
-    editJson(repo, "tools/session/four-powers.lock", ({ files }) => {
+    editJson(repo, "tools/session/four-powers.installed", ({ files }) => {
       files[other.path("reviewer.md")] = files[REVIEWER];
     });
     expect((await repo.kit("uninstall")).exitCode).toBe(2);

@@ -14,9 +14,9 @@ export interface ClientInstaller {
   userFolder(): string;
   /** Two clients may give the same item. A user install has agents and skills only, so nothing is logged twice. */
   items(target: Target, source: Source): Item[];
-  /** What only the user can do after `init`, such as trusting the hooks. One sentence each. */
+  /** What only the user can do after `init` in a project, such as trusting the hooks. One sentence each. */
   nextSteps(target: Target): string[];
-  /** What keeps the client from using the items, and `init` can see at once but must not change. */
+  /** What keeps the client from using the written items, and `init` can see at once but must not change. */
   warnings?(target: Target): string[];
   /** What `doctor` tests beyond the items being in place. */
   checks(target: Target): Promise<Check[]>;

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { lstatSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { UsageError } from "../platform/errors.ts";
 import { ifPresent, sha256 } from "../platform/files.ts";
@@ -8,7 +8,7 @@ const MAX_MB = 16;
 
 /** A file's text, from which the same bytes can be written again: the byte order mark and the line ends stay. */
 export function readExact(path: string): string | undefined {
-  const stats = ifPresent(() => statSync(path));
+  const stats = ifPresent(() => statSync(path, { throwIfNoEntry: false }));
   if (!stats) return undefined;
   if (!stats.isFile()) throw new UsageError(`${path} is not a file. Move it away and try again.`);
   if (stats.size > MAX_MB * 2 ** 20) throw new UsageError(`${path} is over ${MAX_MB} MB. Shorten it and try again.`);
@@ -23,16 +23,24 @@ export function digest(text: string): string {
   return sha256(lines.map((line) => line.trimEnd()).join("\n")).slice(0, 16);
 }
 
+/** Undefined unless the text is strict JSON, with no comment and no trailing comma. */
+export function plainJson(text = ""): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 export function lineEnd(text: string): string {
   return /\r?\n/.exec(text)?.[0] ?? "\n";
 }
 
 /** Where a write to this path lands, also through a link whose target does not exist yet. */
 export function destination(path: string): string {
-  const real = ifPresent(() => realpathSync(path));
-  if (real) return real;
+  if (existsSync(path)) return realpathSync(path);
   const folder = destination(dirname(path));
-  const isLink = ifPresent(() => lstatSync(path).isSymbolicLink());
+  const isLink = ifPresent(() => lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink());
   return isLink ? destination(resolve(folder, readlinkSync(path))) : join(folder, basename(path));
 }
 

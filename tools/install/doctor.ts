@@ -6,7 +6,7 @@ import { explain } from "../platform/errors.ts";
 import { gitList } from "../platform/git.ts";
 import { type Project, privatePath } from "../platform/project.ts";
 import { listSome, plural } from "../platform/text.ts";
-import { KIT } from "../protocol/layout.ts";
+import { BUNDLES, KIT } from "../protocol/layout.ts";
 import type { Client } from "../protocol/words.ts";
 import { bundleItems, damagedBundles, FROM_PACKAGE } from "./bundles.ts";
 import { check } from "./check.ts";
@@ -15,7 +15,7 @@ import { installerOf } from "./clients.ts";
 import { digest } from "./content.ts";
 import { hookScript } from "./git-hook.ts";
 import { gitHookChecks } from "./git-hook-checks.ts";
-import { type Manifest, manifestPath, readManifest } from "./manifest.ts";
+import { isShared, MANIFEST, type Manifest, manifestPath, readManifest } from "./manifest.ts";
 import type { Step } from "./plan.ts";
 import type { Site } from "./site.ts";
 import { survey, wantedItems } from "./survey.ts";
@@ -104,7 +104,7 @@ async function clientChecks(site: Site, client: Client): Promise<Check[]> {
 }
 
 async function commitChecks(root: string, { files }: Manifest): Promise<Check[]> {
-  const paths = Object.keys(files);
+  const paths = [...Object.keys(files).filter(isShared), `${BUNDLES}/${MANIFEST}`];
   const tracked = new Set(await gitList(root, ["--literal-pathspecs", "ls-files", "-z", "--", ...paths]));
   const absent = paths.filter((path) => !tracked.has(path));
   const problem = absent.length > 0 && `Git does not track ${listSome(absent, 3)}.`;

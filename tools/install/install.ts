@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import { UsageError } from "../platform/errors.ts";
 import { isInside } from "../platform/files.ts";
-import { withLock } from "../platform/lock.ts";
 import { CLIENTS, type Client } from "../protocol/words.ts";
 import { applySteps, changes, checkWritable, missingFolders } from "./apply.ts";
 import { bundleItems, hasBundles } from "./bundles.ts";
@@ -14,6 +13,7 @@ import type { Step } from "./plan.ts";
 import type { Site } from "./site.ts";
 import { starterSteps } from "./starters.ts";
 import { spell, survey, wantedItems } from "./survey.ts";
+import { inTurn } from "./turn.ts";
 
 export interface Options {
   clients?: Client[];
@@ -68,7 +68,7 @@ function carryOut(site: Site, dryRun = false, plan: (previous?: Manifest) => Pro
     if (!dryRun) applySteps(site, steps, site.backups, previous, next);
     return { previous, next, steps: notable, manual };
   };
-  return dryRun ? work() : withLock(site.lock, work);
+  return dryRun ? work() : inTurn(site.lock, work);
 }
 
 async function planInstall(site: Site, clients: Client[], previous?: Manifest): Promise<Outcome> {

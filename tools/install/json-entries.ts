@@ -3,12 +3,14 @@ import type { Node } from "jsonc-parser";
 import { UsageError } from "../platform/errors.ts";
 import { lineAt, parseJsonc } from "../platform/jsonc.ts";
 import type { JsonEntry } from "./client.ts";
-import { lineEnd } from "./content.ts";
+import { lineEnd, plainJson } from "./content.ts";
 import { appendTo, depthOf, inside, members, nodeAt, removeFrom, withInside } from "./json-text.ts";
 import type { Trace } from "./manifest.ts";
 
 const OUR_HOOK = /four-powers\.cjs\W+(args\W+)?hook\b/;
 const MAX_DEPTH = 100;
+
+type Nest = unknown[] | { [key: string]: Nest };
 
 /** Makes a JSON file hold these entries of ours and no others. With none, it undoes what `trace` says was added. */
 export async function settleEntries(
@@ -23,11 +25,10 @@ export async function settleEntries(
   const added = trace?.entries ?? [];
   const empty = { ...trace?.empty };
   const missing = wanted.filter((entry) => !find(text, entry));
-  for (const entry of missing) text = add(text, entry, empty, added);
   const stale = added.filter((entry) => !has(wanted, entry));
-  for (const entry of stale) text = prune(remove(text, find(text, entry)), entry.at, empty);
-  for (let old = oldHook(text, wanted); old; old = oldHook(text, wanted))
-    text = prune(remove(text, old.node), old.at, empty);
+  text = removeAll(addAll(text, missing, empty, added), stale, empty);
+  const nextOld = () => source.includes("four-powers.cjs") && oldHook(text, wanted);
+  for (let old = nextOld(); old; old = nextOld()) text = prune(removeFrom(text, old.node), old.at, empty);
   const entries = wanted.filter((entry) => has(missing, entry) || has(added, entry) || callsUs(entry.value));
   return { text: mark + text, entries, empty };
 }
@@ -35,7 +36,7 @@ export async function settleEntries(
 async function validate(text: string, path: string, wanted: JsonEntry[]): Promise<void> {
   if (depthOf(text) > MAX_DEPTH)
     throw new UsageError(`${path} is nested over ${MAX_DEPTH} levels deep. Repair it and try again.`);
-  await parseJsonc(text, path);
+  if (plainJson(text) === undefined) await parseJsonc(text, path);
   const events = members(nodeAt(text, ["hooks"])).map(([event]) => ["hooks", event]);
   for (const keys of [...wanted.map(({ at }) => at), ...(wanted.length > 0 ? events : [])]) {
     for (let depth = 0; depth <= keys.length; depth++) {
@@ -49,20 +50,36 @@ async function validate(text: string, path: string, wanted: JsonEntry[]): Promis
 }
 
 /** Notes in `empty` each list or object that the user had left empty, since only those outlive their last member. */
-function add(source: string, { at, value }: JsonEntry, empty: Record<string, string>, added: JsonEntry[]): string {
-  const isBlank = !nodeAt(source, []);
+function addAll(source: string, missing: JsonEntry[], empty: Record<string, string>, added: JsonEntry[]): string {
+  const isBlank = missing.length > 0 && !nodeAt(source, []);
   const text = isBlank ? source + blankEnding(source) : source;
-  const depth = at.findIndex((_, index) => !nodeAt(text, at.slice(0, index + 1)));
-  const keys = depth < 0 ? at : at.slice(0, depth);
-  const parent = nodeAt(text, keys) as Node;
-  const wasOurs = added.some((entry) => keys.every((key, index) => entry.at[index] === key));
-  if (!isBlank && !wasOurs && parent.children?.length === 0) {
-    const blank = inside(text, parent);
-    empty[keys.join(".")] = blank.trim() ? "" : blank;
+  const additions = new Map<Node, Nest>();
+  for (const { at, value } of missing) {
+    const keys = at.filter((_, index) => nodeAt(text, at.slice(0, index + 1)));
+    const parent = nodeAt(text, keys) as Node;
+    const wasOurs = added.some((entry) => keys.every((key, index) => entry.at[index] === key));
+    if (!isBlank && !wasOurs && parent.children?.length === 0) {
+      const blank = inside(text, parent);
+      empty[keys.join(".")] = blank.trim() ? "" : blank;
+    }
+    additions.set(parent, nest(additions.get(parent), at.slice(keys.length), value));
   }
-  if (depth < 0) return appendTo(text, parent, value);
-  const nested = at.slice(depth + 1).reduceRight<unknown>((inner, key) => ({ [key]: inner }), [value]);
-  return appendTo(text, parent, nested, at[depth]);
+  return lastFirst([...additions.keys()]).reduce((done, node) => appendTo(done, node, additions.get(node) ?? []), text);
+}
+
+function nest(into: Nest | undefined, [key, ...rest]: string[], value: unknown): Nest {
+  if (key === undefined) return [...((into ?? []) as unknown[]), value];
+  return { ...into, [key]: nest((into as Record<string, Nest> | undefined)?.[key], rest, value) };
+}
+
+function removeAll(text: string, stale: JsonEntry[], empty: Record<string, string>): string {
+  const rest = lastFirst(stale.flatMap((entry) => find(text, entry) ?? [])).reduce(removeFrom, text);
+  return stale.reduce((done, { at }) => prune(done, at, empty), rest);
+}
+
+/** An edit moves only what follows it, so in this order one parse serves them all. */
+function lastFirst(nodes: Node[]): Node[] {
+  return [...new Set(nodes)].sort((a, b) => b.offset + b.length - (a.offset + a.length));
 }
 
 /** Drops the lists and objects round a removed entry, if they are now empty and we made them. */
@@ -98,10 +115,6 @@ function oldHook(text: string, wanted: JsonEntry[]): { at: string[]; node: Node 
 function find(text: string, { at, value }: JsonEntry): Node | undefined {
   const list = nodeAt(text, at);
   return list?.type === "array" ? list.children?.find((node) => isDeepStrictEqual(plain(node), value)) : undefined;
-}
-
-function remove(text: string, node: Node | undefined): string {
-  return node ? removeFrom(text, node) : text;
 }
 
 function plain(node: Node): unknown {

@@ -38,12 +38,11 @@ export function withInside(text: string, { offset, length }: Node, content: stri
   return text.slice(0, offset + 1) + content + text.slice(offset + length - 1);
 }
 
-/** Adds a last member to a list or, with a key, to an object. It follows the file's indents, line ends and commas. */
-export function appendTo(text: string, parent: Node, value: unknown, key?: string): string {
+/** Adds the members of a list or an object at the end of another. It follows the file's indents, line ends and commas. */
+export function appendTo(text: string, parent: Node, more: object): string {
   const unit = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
   const outer = lineEnd(text) + (/^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", parent.offset) + 1))?.[0] ?? "");
-  const json = (key === undefined ? "" : `${JSON.stringify(key)}: `) + JSON.stringify(value, null, unit);
-  const member = `\n${json}`.replaceAll("\n", outer + unit);
+  const member = JSON.stringify(more, null, unit).slice(1, -2).replaceAll("\n", outer);
   if (parent.length === 2) return withInside(text, parent, member + outer);
   const at = text.slice(0, parent.offset + parent.length - 1).trimEnd().length;
   const last = parent.children?.at(-1);

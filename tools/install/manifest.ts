@@ -4,9 +4,13 @@ import { UsageError } from "../platform/errors.ts";
 import { readText } from "../platform/files.ts";
 import { CLIENTS } from "../protocol/words.ts";
 import type { Target } from "./client.ts";
+import { plainJson } from "./content.ts";
 
-/** It lies among the bundles and is committed with them, so that any teammate can upgrade or remove the kit. */
-export const MANIFEST = "four-powers.lock";
+/**
+ * It lies among the bundles and is committed with them, so that any teammate can upgrade or remove the kit.
+ * Many projects ignore `*.lock` and `*.manifest`, and reformat `*.json`.
+ */
+export const MANIFEST = "four-powers.installed";
 
 const blank = v.pipe(v.string(), v.regex(/^\s*$/));
 
@@ -45,7 +49,8 @@ export function readManifest(target: Target): Manifest | undefined {
   const path = manifestPath(target);
   const text = readText(path);
   if (text === undefined) return undefined;
-  const manifest = parse(text);
+  const json = plainJson(text);
+  const manifest = v.is(schema, json) ? json : undefined;
   // A project's manifest comes with a clone, and its paths are deleted on removal.
   const leaves = (file: string): boolean => isAbsolute(file) || /(^|[\\/])(\.\.|\.git)([\\/]|$)/i.test(file);
   const paths = manifest ? [...Object.keys(manifest.files), ...manifest.folders] : [];
@@ -64,10 +69,7 @@ export function renderManifest({ files, ...head }: Manifest): string {
   return `{\n${lines(head, "  ").join(",\n")},\n  "files": {\n${lines(files, "    ").sort().join(",\n")}\n  }\n}\n`;
 }
 
-function parse(text: string): Manifest | undefined {
-  try {
-    return v.parse(schema, JSON.parse(text));
-  } catch {
-    return undefined;
-  }
+/** A client's `.local.` file is each person's own, and stays out of git. */
+export function isShared(path: string): boolean {
+  return !path.includes(".local.");
 }

@@ -14,7 +14,7 @@ export interface Step {
   /** What the manifest says of the file afterwards. */
   trace?: Trace;
   /** Set if the user's text stays in place of ours. */
-  kept?: { why: "edited" | "theirs"; theirs: string; ours?: string };
+  kept?: { why: "edited" | "theirs" | "block"; theirs: string; ours?: string };
   /** Set if text that we did not write is replaced. */
   backup?: boolean;
 }
@@ -56,13 +56,13 @@ function putBlock({ path, content, first }: Block, before?: string, trace?: Trac
   if (found && digest(found.content) === digest(content)) return { trace: ours };
   if (!found && digest(text) === digest(content)) return {};
   if (!found || isUnedited(found.content, trace)) return { trace: ours, after: withBlock(text, path, content, first) };
-  return { trace: trace ?? { kind: "block" }, kept: { why: "edited", theirs: found.content, ours: content } };
+  return { trace: trace ?? { kind: "block" }, kept: { why: "block", theirs: found.content, ours: content } };
 }
 
 function takeBlock(path: string, before: string, trace?: Trace): Partial<Step> {
   const found = findBlock(before, path);
   if (!found) return {};
-  if (!isUnedited(found.content, trace)) return { kept: { why: "edited", theirs: found.content } };
+  if (!isUnedited(found.content, trace)) return { kept: { why: "block", theirs: found.content } };
   const after = withoutBlock(before, found, trace?.gap);
   return { after: trace?.created && !after ? undefined : after };
 }

@@ -1,8 +1,9 @@
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { check } from "../../install/check.ts";
 import type { Check } from "../../install/client.ts";
 import { explain } from "../../platform/errors.ts";
-import { listFolder, readText } from "../../platform/files.ts";
+import { ifPresent, readText } from "../../platform/files.ts";
 import { listField, parseFrontMatter } from "../../platform/front-matter.ts";
 import { modelProblem } from "../../protocol/models.ts";
 import { isJudge, ROLES } from "../../protocol/words.ts";
@@ -16,7 +17,8 @@ interface AgentFile {
 }
 
 export function agentChecks(folder: string): Check[] {
-  const files = listFolder(folder).flatMap((name) => (name.endsWith(".md") ? [readAgent(join(folder, name))] : []));
+  const names = ifPresent(() => readdirSync(folder, { recursive: true, encoding: "utf8" })) ?? [];
+  const files = names.flatMap((name) => (name.endsWith(".md") ? [readAgent(join(folder, name))] : []));
   const unloaded = ROLES.flatMap((role) => loadProblem(role, join(folder, `${role}.md`), files) ?? []);
   const editing = files.filter(({ data }) => isJudge(String(data.name)) && editTools(data).length > 0);
   return [

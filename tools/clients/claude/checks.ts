@@ -1,14 +1,24 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import * as v from "valibot";
 import { findBlock } from "../../install/block.ts";
 import { check, onPath, probeHook } from "../../install/check.ts";
 import type { Check, Target } from "../../install/client.ts";
+import { plainJson } from "../../install/content.ts";
 import { readText } from "../../platform/files.ts";
 import { findProject } from "../../platform/project.ts";
 import { KIT } from "../../protocol/layout.ts";
 import { ROLES } from "../../protocol/words.ts";
 import { agentChecks } from "./agent-checks.ts";
-import { hookCommand, importsRules, isLinkedToRules, SETTINGS, userFolder } from "./setup.ts";
+import {
+  dropsSettings,
+  hookCommand,
+  importsRules,
+  isLinkedToRules,
+  LOCAL_SETTINGS,
+  SETTINGS,
+  userFolder,
+} from "./setup.ts";
 import { WIRING } from "./wiring.ts";
 
 const INIT = `Run "${KIT} init".`;
@@ -17,27 +27,30 @@ const MANAGED: Record<string, string> = {
   win32: "C:\\Program Files\\ClaudeCode",
 };
 
-interface ClientSettings {
-  disableAllHooks?: boolean;
-  allowManagedHooksOnly?: boolean;
-  claudeMdExcludes?: string[];
-  permissions?: { deny?: string[] };
-  hooks?: Record<string, { matcher?: string; hooks?: { command?: string; if?: string }[] }[]>;
-  projects?: Record<string, { hasTrustDialogAccepted?: boolean }>;
-}
+const DROPPED =
+  `Claude Code ignores all of ${SETTINGS} until it is plain JSON: no comment, no trailing comma. ` +
+  `Until then the kit runs from ${LOCAL_SETTINGS}, which each clone gets from init.`;
+
+const text = v.optional(v.string());
+const group = v.object({ matcher: text, hooks: v.optional(v.array(v.object({ command: text, if: text }))) });
+const schema = v.partial(
+  v.object({
+    disableAllHooks: v.boolean(),
+    allowManagedHooksOnly: v.boolean(),
+    claudeMdExcludes: v.array(v.string()),
+    permissions: v.object({ deny: v.optional(v.array(v.unknown())) }),
+    hooks: v.record(v.string(), v.array(group)),
+  }),
+);
 
 /** One settings file. Of two that set the same key, the earlier in the list wins. */
-type Layer = ClientSettings & { path: string };
+type Layer = v.InferOutput<typeof schema> & { path: string };
 
 export async function checks(target: Target): Promise<Check[]> {
   const { root, scope } = target;
   if (scope === "user") return agentChecks(join(userFolder(), "agents"));
-  const layers = [
-    join(MANAGED[process.platform] ?? "/etc/claude-code", "managed-settings.json"),
-    join(root, ".claude/settings.local.json"),
-    join(root, SETTINGS),
-    join(userFolder(), "settings.json"),
-  ].map((path) => ({ ...readSettings(path), path }));
+  const managed = readLayer(join(MANAGED[process.platform] ?? "/etc/claude-code", "managed-settings.json"));
+  const layers = [managed, ...ownLayers(root)];
   const [settings, rules, unanswered] = await Promise.all([
     settingsCheck(target),
     rulesCheck(root, layers),
@@ -46,28 +59,32 @@ export async function checks(target: Target): Promise<Check[]> {
   return [
     settings,
     rules,
-    ...agentChecks(join(root, ".claude/agents")),
-    delegationCheck(layers),
-    wiringCheck(target, layers),
+    ...quickChecks(target, layers),
     check("the hook answers", unanswered, "Put Node 20.19 or later on PATH, and run init the way you first did."),
     trustCheck(root),
   ];
 }
 
-export function syntaxWarnings({ root, scope }: Target): string[] {
-  const text = scope === "project" && readText(join(root, SETTINGS))?.trim();
-  if (!text || readSettings(join(root, SETTINGS))) return [];
-  return [
-    `Claude Code ignores all of ${SETTINGS}, hooks included, until it is plain JSON: no comment, no trailing comma.`,
-  ];
+export function warnings(target: Target): string[] {
+  const { root, scope } = target;
+  const found = scope === "user" ? agentChecks(join(userFolder(), "agents")) : quickChecks(target, ownLayers(root));
+  const failures = found.flatMap(({ problem, fix }) => (problem ? `${problem} ${fix}` : []));
+  return scope === "project" && dropsSettings(root) ? [DROPPED, ...failures] : failures;
+}
+
+/** Those that start no process. */
+function quickChecks(target: Target, layers: Layer[]): Check[] {
+  return [...agentChecks(join(target.root, ".claude/agents")), delegationCheck(layers), wiringCheck(target, layers)];
 }
 
 /** One wrong value makes the client drop the whole file, and only the client knows which values are wrong. */
 async function settingsCheck(target: Target): Promise<Check> {
   const name = "the settings load";
+  if (dropsSettings(target.root)) {
+    const isCovered = wiringCheck(target, [readLayer(join(target.root, LOCAL_SETTINGS))]).status === "ok";
+    return check(name, DROPPED, isCovered ? `For your own settings to apply, repair ${SETTINGS}.` : INIT, isCovered);
+  }
   const fix = `Repair ${SETTINGS}. Until then no hook runs.`;
-  const [malformed] = syntaxWarnings(target);
-  if (malformed) return check(name, malformed, fix);
   if (!onPath("claude")) return check(name, "Not tested: claude is not on PATH.", "Install Claude Code.", true);
   const { execa } = await import("execa");
   const env = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", NO_COLOR: "1" };
@@ -118,17 +135,19 @@ function wiringCheck(target: Target, layers: Layer[]): Check {
 
 /** A headless run uses the hooks of any folder, so this only warns. Trust in a folder above does not count. */
 function trustCheck(root: string): Check {
-  const { projects } = readSettings(join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json")) ?? {};
+  const record = readText(join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json"));
+  const { projects } = (plainJson(record) ?? {}) as { projects?: Record<string, { hasTrustDialogAccepted?: boolean }> };
   const isTrusted = (folder: string): unknown => projects?.[folder.replaceAll("\\", "/")]?.hasTrustDialogAccepted;
   const problem = ![root, findProject(root).home].some(isTrusted) && "Until it is, nothing is pre-approved.";
   return check("the folder is trusted", problem, 'Start "claude" here, and accept its question.', true);
 }
 
-/** As the client reads it: plain JSON, or nothing. */
-function readSettings(path: string): ClientSettings | undefined {
-  try {
-    return JSON.parse(readText(path) ?? "");
-  } catch {
-    return undefined;
-  }
+function ownLayers(root: string): Layer[] {
+  return [join(root, LOCAL_SETTINGS), join(root, SETTINGS), join(userFolder(), "settings.json")].map(readLayer);
+}
+
+/** As the client reads it: plain JSON of the right shape, or nothing. */
+function readLayer(path: string): Layer {
+  const json = plainJson(readText(path));
+  return { ...(v.is(schema, json) && json), path };
 }

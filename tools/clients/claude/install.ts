@@ -1,9 +1,19 @@
 import { join } from "node:path";
 import { findBlock, withoutBlock } from "../../install/block.ts";
 import type { ClientInstaller, Item, JsonEntry, Target } from "../../install/client.ts";
+import { destination } from "../../install/content.ts";
+import { UsageError } from "../../platform/errors.ts";
 import { readText } from "../../platform/files.ts";
-import { checks, syntaxWarnings } from "./checks.ts";
-import { hookCommand, importsRules, isLinkedToRules, SETTINGS, userFolder } from "./setup.ts";
+import { checks, warnings } from "./checks.ts";
+import {
+  dropsSettings,
+  hookCommand,
+  importsRules,
+  isLinkedToRules,
+  LOCAL_SETTINGS,
+  SETTINGS,
+  userFolder,
+} from "./setup.ts";
 import { WIRING } from "./wiring.ts";
 
 /** They only read, or close a task that a reviewer has approved. */
@@ -27,18 +37,11 @@ export const installer: ClientInstaller = {
       ...agents.map(({ role, text }) => file(`agents/${role}.md`, text)),
       ...Object.entries(skills).map(([path, text]) => file(`skills/${path}`, text)),
     ];
-    if (target.scope === "user") return prompts;
-    const entries = [...hookEntries(target), ...permissionEntries(target)];
-    return [...prompts, ...importItem(target), { kind: "json", path: SETTINGS, entries }];
+    return target.scope === "user" ? prompts : [...prompts, ...importItem(target), ...settingsItems(target)];
   },
 
-  nextSteps: ({ scope }) => [
-    scope === "user"
-      ? "Restart Claude Code. For the rules, the archive and the gates, also run init in each project."
-      : 'Start "claude" in the top folder, or restart it, and trust the folder if it asks.',
-  ],
-
-  warnings: syntaxWarnings,
+  nextSteps: () => ['Start "claude" in the top folder, or restart it, and trust the folder if it asks.'],
+  warnings,
   checks,
 };
 
@@ -48,6 +51,26 @@ function importItem({ root }: Target): Item[] {
   const block = findBlock(text, "CLAUDE.md");
   if (isLinkedToRules(root) || importsRules(block ? withoutBlock(text, block) : text)) return [];
   return [{ kind: "block", path: "CLAUDE.md", content: "@AGENTS.md" }];
+}
+
+/**
+ * While the client drops the shared file, the personal one carries the same entries. It runs equal hooks once, so
+ * nothing is logged twice when the shared file is repaired. The next `init` then takes the copy out.
+ */
+function settingsItems(target: Target): Item[] {
+  const { root } = target;
+  if (destination(join(root, SETTINGS)) === destination(join(userFolder(), "settings.json")))
+    throw new UsageError(
+      `${SETTINGS} links to your settings for all projects, where the hooks would fail. Replace the link with a copy.`,
+    );
+  const entries = [...hookEntries(target), ...permissionEntries(target)];
+  const shared: Item = { kind: "json", path: SETTINGS, entries };
+  const local: Item = { kind: "json", path: LOCAL_SETTINGS, entries };
+  if (dropsSettings(root))
+    return [shared, local, { kind: "block", path: ".claude/.gitignore", content: "/settings.local.json" }];
+  // After a teammate's init, the manifest no longer lists this clone's copy.
+  const hasCopy = readText(join(root, LOCAL_SETTINGS))?.includes(JSON.stringify(hookCommand(target)));
+  return hasCopy ? [shared, { ...local, entries: [] }] : [shared];
 }
 
 function hookEntries(target: Target): JsonEntry[] {
