@@ -106,13 +106,14 @@ export async function runDemo(dir) {
   if (installed.exitCode !== 0) throw new Error(installed.stderr);
   repo.commit("Install Four Powers");
   const story = scenes();
-  const { seen } = await play(
+  const { requests } = await play(
     repo,
     story.map(([, step]) => step),
   );
+  const { toolResults } = requests.findLast(({ tools }) => tools.includes("Agent"));
   const lines = story.flatMap(([caption, , show], i) => [
     caption,
-    ...(show ? [seen[i].trim().replace(/^/gm, "    > ")] : []),
+    ...(show ? [toolResults[i].trim().replace(/^/gm, "    > ")] : []),
   ]);
   return { repo, lines, index: repo.read(join("workspace", repo.entries()[0].session, "agent_log/index.md")) };
 }

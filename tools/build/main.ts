@@ -27,7 +27,7 @@ const PAGE = "four-powers:page";
 const root = join(import.meta.dirname, "../..");
 const dist = join(root, "dist");
 const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
-const foldSource = ["fold", "verdicts", "task", "checkpoint"].map((name) =>
+const foldSource = ["fold", "verdicts", "task", "checkpoint", "ledger"].map((name) =>
   readText(join(root, `tools/gates/${name}.ts`)),
 );
 const chunkName = (library: string): string => `lib-${library.replace(/^.*[/:]/, "")}`;
@@ -97,9 +97,9 @@ const builds = await Promise.all([
   }),
 ]);
 writeFileSync(join(dist, `${chunkName(KIT)}.cjs`), `exports.files = ${JSON.stringify(shippedFiles(root), null, 1)};\n`);
+writeFileSync(join(dist, `${chunkName(PAGE)}.cjs`), await pageModule(root));
 // The digest that tools/cli/launch.ts looks for.
 for (const file of readdirSync(dist).map((name) => join(dist, name)))
   appendFileSync(file, `//${sha256(readFileSync(file)).slice(0, 32)}\n`);
-writeFileSync(join(dist, `${chunkName(PAGE)}.cjs`), await pageModule(root));
 const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 writeFileSync(join(dist, "LICENSES.txt"), licenceNotices(root, inputs));
