@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { ifPresent, listFolder, sha256, writeOnce } from "../platform/files.ts";
-import { findProject, type Project, privatePath } from "../platform/project.ts";
+import { findProject, PRIVATE, type Project } from "../platform/project.ts";
 import { today } from "../platform/text.ts";
 import { WORKSPACE } from "../protocol/layout.ts";
 
@@ -9,6 +9,7 @@ export const LOG_FOLDER = "agent_log";
 /** The prefix of an entry that is still being written. */
 export const INCOMING = ".incoming-";
 export const UUID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+const VAULT = `${PRIVATE}/archive`;
 
 export interface Session {
   name: string;
@@ -19,9 +20,10 @@ export interface Session {
   vault?: string;
 }
 
-export function sessionNamed(project: Project, name: string): Session {
-  const dir = join(project.home, WORKSPACE, name);
-  return { name, dir, log: join(dir, LOG_FOLDER), vault: privatePath(project, "archive", name) };
+/** Every hook does this for each of hundreds of sessions, where path.join would take milliseconds. */
+export function sessionNamed({ home, gitDir }: Project, name: string): Session {
+  const dir = `${home}/${WORKSPACE}/${name}`;
+  return { name, dir, log: `${dir}/${LOG_FOLDER}`, vault: gitDir && `${gitDir}/${VAULT}/${name}` };
 }
 
 /** The session at a path that a user gave. A linked worktree's `workspace/` stands for the main one. */
@@ -38,7 +40,7 @@ export function sessionAt(path: string): Session {
 
 /** Everything in the workspace that may be a session, with those that only the vault still holds. */
 export function listSessions(project: Project): Session[] {
-  const vault = privatePath(project, "archive");
+  const vault = project.gitDir && join(project.gitDir, VAULT);
   const names = new Set([...listFolder(join(project.home, WORKSPACE)), ...(vault ? listFolder(vault) : [])]);
   return [...names].sort().map((name) => sessionNamed(project, name));
 }

@@ -3,6 +3,8 @@ import { basename, dirname, join, resolve } from "node:path";
 import { UsageError } from "./errors.ts";
 import { ifPresent, listFolder, readText } from "./files.ts";
 
+export const PRIVATE = "four-powers";
+
 export interface Project {
   /** The top of the worktree that the command runs in. */
   root: string;
@@ -39,7 +41,7 @@ export function findRepository(from = process.cwd()): Required<Project> {
 
 /** A path in the kit's own folder under git's common folder, which `git clean` and `git push` both leave alone. */
 export function privatePath({ gitDir }: Project, ...parts: string[]): string | undefined {
-  return gitDir && join(gitDir, "four-powers", ...parts);
+  return gitDir && join(gitDir, PRIVATE, ...parts);
 }
 
 /** The tops of the repository's linked worktrees. */
