@@ -79,21 +79,36 @@ describe("the real Claude Code, with a scripted model", () => {
   test("doctor finds a value for which the client drops all of the settings", async () => {
     const repo = repository();
     await init(repo);
-    editJson(repo, SETTINGS, ({ permissions }) => Object.assign(permissions, { defaultMode: "allowEdits" }));
-    expect(await doctor(repo)).toMatch(/FAIL .*settings load\n.*defaultMode/);
+    editJson(repo, SETTINGS, (settings) => Object.assign(settings, { statusLine: "mine" }));
+    expect(await doctor(repo)).toMatch(/FAIL .*settings load\n.*statusLine/);
   });
 
-  test("over settings with a comment the hooks run, and once each after the repair", async () => {
-    const repo = repository({ [SETTINGS]: '{\n  // Mine.\n  "env": {}\n}\n' });
+  test.each([
+    ["a comment", '{ "env": {} /* Mine. */ }', "/* Mine. */"],
+    [
+      "an unknown mode",
+      '{ "permissions": { "defaultMode": "allowEdits", "deny": [] } }',
+      '"defaultMode": "allowEdits",',
+    ],
+    ["a bad matcher", '{ "hooks": { "PreToolUse": [{ "matcher": {}, "hooks": [] }] } }', '"matcher": {},'],
+  ])("over settings with %s the hooks run, and once each after the repair", async (_, settings, fault) => {
+    const repo = repository({ [SETTINGS]: settings });
     await init(repo);
     repo.commit();
     const logged = () => repo.entries().map(({ type }) => type);
     await converse(repo, delegate());
     expect(logged()).toEqual(["delegation", "result"]);
     expect(await doctor(repo)).toMatch(/warn .*settings load[\s\S]*ok +the kit is in git[\s\S]* 0 failed/);
-    edit(repo, SETTINGS, (text) => text.replace("// Mine.", ""));
+    edit(repo, SETTINGS, (text) => text.replace(fault, ""));
     await converse(repo, delegate());
     expect(logged()).toEqual(["delegation", "result", "delegation", "result"]);
+  });
+
+  test("a bad hook that the client skips needs no stand-in", async () => {
+    const repo = repository({ [SETTINGS]: '{ "hooks": { "Stop": [{ "matcher": {}, "hooks": [] }] } }' });
+    expect((await init(repo)).stdout).not.toContain("settings.local");
+    await converse(repo, delegate());
+    expect(repo.entries()).toHaveLength(2);
   });
 
   test("an agent in a subfolder can take a role's name, and doctor finds it", async () => {

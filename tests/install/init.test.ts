@@ -117,6 +117,13 @@ describe("a first init", () => {
       expect(stdout).toContain(words);
   });
 
+  test("an agent's worktree stays out of the next commit", async () => {
+    const repo = await withKit();
+    repo.commit();
+    repo.git("worktree", "add", "-q", ".claude/worktrees/agent-1");
+    expect(repo.git("status", "--porcelain")).toBe("");
+  });
+
   test("takes models from the settings", async () => {
     const repo = await withKit();
     editJson(repo, "four-powers.json", (s) =>
@@ -216,7 +223,7 @@ describe("the user's files", () => {
     expect([clone.read(LOCAL), clone.git("status", "--porcelain")]).toEqual([repo.read(LOCAL), ""]);
     repo.write(SETTINGS, JSON.stringify(parse(repo.read(SETTINGS))));
     await init(repo);
-    expect([LOCAL, ".claude/.gitignore"].map(repo.exists)).toEqual([false, false]);
+    expect([repo.exists(LOCAL), repo.read(".claude/.gitignore").includes("local")]).toEqual([false, false]);
     repo.commit();
     clone.git("pull", "-q");
     await succeeds(installed(clone, "init"));

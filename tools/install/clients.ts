@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { UsageError } from "../platform/errors.ts";
 import { CLIENTS, type Client } from "../protocol/words.ts";
+import { clientNamed } from "../seats/clients.ts";
 import { onPath } from "./check.ts";
 import type { ClientInstaller, Target } from "./client.ts";
 
@@ -11,10 +11,7 @@ export async function installerOf(name: Client): Promise<ClientInstaller> {
 
 /** The clients in a list such as `claude,codex`. */
 export function parseClients(list: string): Client[] {
-  const names = list.toLowerCase().match(/[^\s,]+/g) ?? [""];
-  const unknown = names.find((name) => !CLIENTS.includes(name as Client));
-  if (unknown !== undefined) throw new UsageError(`"${unknown}" is not a client. Choose from: ${CLIENTS.join(", ")}.`);
-  return CLIENTS.filter((name) => names.includes(name));
+  return (list.match(/[^\s,]+/g) ?? [""]).map(clientNamed);
 }
 
 /** Those that the project or the machine uses. With no sign of any, Claude Code. */

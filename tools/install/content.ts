@@ -23,15 +23,6 @@ export function digest(text: string): string {
   return sha256(lines.map((line) => line.trimEnd()).join("\n")).slice(0, 16);
 }
 
-/** Undefined unless the text is strict JSON, with no comment and no trailing comma. */
-export function plainJson(text = ""): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 export function lineEnd(text: string): string {
   return /\r?\n/.exec(text)?.[0] ?? "\n";
 }

@@ -3,8 +3,8 @@ import type { Node } from "jsonc-parser";
 import { UsageError } from "../platform/errors.ts";
 import { lineAt, parseJsonc } from "../platform/jsonc.ts";
 import type { JsonEntry } from "./client.ts";
-import { lineEnd, plainJson } from "./content.ts";
-import { appendTo, depthOf, inside, members, nodeAt, removeFrom, withInside } from "./json-text.ts";
+import { lineEnd } from "./content.ts";
+import { appendTo, depthOf, inside, members, nodeAt, removeFrom, treeOf, withInside } from "./json-text.ts";
 import type { Trace } from "./manifest.ts";
 
 const OUR_HOOK = /four-powers\.cjs\W+(args\W+)?hook\b/;
@@ -36,7 +36,7 @@ export async function settleEntries(
 async function validate(text: string, path: string, wanted: JsonEntry[]): Promise<void> {
   if (depthOf(text) > MAX_DEPTH)
     throw new UsageError(`${path} is nested over ${MAX_DEPTH} levels deep. Repair it and try again.`);
-  if (plainJson(text) === undefined) await parseJsonc(text, path);
+  if (treeOf(text).errors.length > 0) await parseJsonc(text, path);
   const events = members(nodeAt(text, ["hooks"])).map(([event]) => ["hooks", event]);
   for (const keys of [...wanted.map(({ at }) => at), ...(wanted.length > 0 ? events : [])]) {
     for (let depth = 0; depth <= keys.length; depth++) {

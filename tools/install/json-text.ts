@@ -1,15 +1,20 @@
-import { createScanner, type Node, parseTree } from "jsonc-parser";
+import { createScanner, type Node, type ParseError, parseTree } from "jsonc-parser";
 import { lineEnd } from "./content.ts";
 
 // The library's own edits reformat their neighbours and drop comments. These only insert, and each undoes the other.
 
 /** One text is searched many times between two edits. */
-let parsed: { text: string; root?: Node } | undefined;
+let parsed: { text: string; root?: Node; errors: ParseError[] } | undefined;
+
+export function treeOf(text: string): { root?: Node; errors: ParseError[] } {
+  const errors: ParseError[] = [];
+  if (parsed?.text !== text) parsed = { text, root: parseTree(text, errors, { allowTrailingComma: true }), errors };
+  return parsed;
+}
 
 /** The value at these keys. Of two equal keys the last counts, as it does for the clients. */
 export function nodeAt(text: string, keys: string[]): Node | undefined {
-  if (parsed?.text !== text) parsed = { text, root: parseTree(text, [], { allowTrailingComma: true }) };
-  return keys.reduce((node, key) => members(node).findLast(([name]) => name === key)?.[1], parsed.root);
+  return keys.reduce((node, key) => members(node).findLast(([name]) => name === key)?.[1], treeOf(text).root);
 }
 
 export function depthOf(text: string): number {

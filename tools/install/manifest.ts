@@ -1,10 +1,10 @@
+import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import * as v from "valibot";
 import { UsageError } from "../platform/errors.ts";
-import { readText } from "../platform/files.ts";
+import { readJson } from "../platform/json.ts";
 import { CLIENTS } from "../protocol/words.ts";
 import type { Target } from "./client.ts";
-import { plainJson } from "./content.ts";
 
 /**
  * It lies among the bundles and is committed with them, so that any teammate can upgrade or remove the kit.
@@ -47,9 +47,8 @@ export function manifestPath({ root, bundles }: Pick<Target, "root" | "bundles">
 
 export function readManifest(target: Target): Manifest | undefined {
   const path = manifestPath(target);
-  const text = readText(path);
-  if (text === undefined) return undefined;
-  const json = plainJson(text);
+  if (!existsSync(path)) return undefined;
+  const json = readJson(path);
   const manifest = v.is(schema, json) ? json : undefined;
   // A project's manifest comes with a clone, and its paths are deleted on removal.
   const leaves = (file: string): boolean => isAbsolute(file) || /(^|[\\/])(\.\.|\.git)([\\/]|$)/i.test(file);

@@ -1,24 +1,16 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import * as v from "valibot";
 import { findBlock } from "../../install/block.ts";
 import { check, onPath, probeHook } from "../../install/check.ts";
 import type { Check, Target } from "../../install/client.ts";
-import { plainJson } from "../../install/content.ts";
 import { readText } from "../../platform/files.ts";
+import { readJson } from "../../platform/json.ts";
 import { findProject } from "../../platform/project.ts";
 import { KIT } from "../../protocol/layout.ts";
 import { ROLES } from "../../protocol/words.ts";
 import { agentChecks } from "./agent-checks.ts";
-import {
-  dropsSettings,
-  hookCommand,
-  importsRules,
-  isLinkedToRules,
-  LOCAL_SETTINGS,
-  SETTINGS,
-  userFolder,
-} from "./setup.ts";
+import { type Layer, LOCAL_SETTINGS, readLayer, SETTINGS, sharedFault } from "./settings.ts";
+import { hookCommand, importsRules, isLinkedToRules, userFolder } from "./setup.ts";
 import { WIRING } from "./wiring.ts";
 
 const INIT = `Run "${KIT} init".`;
@@ -26,25 +18,6 @@ const MANAGED: Record<string, string> = {
   darwin: "/Library/Application Support/ClaudeCode",
   win32: "C:\\Program Files\\ClaudeCode",
 };
-
-const DROPPED =
-  `Claude Code ignores all of ${SETTINGS} until it is plain JSON: no comment, no trailing comma. ` +
-  `Until then the kit runs from ${LOCAL_SETTINGS}, which each clone gets from init.`;
-
-const text = v.optional(v.string());
-const group = v.object({ matcher: text, hooks: v.optional(v.array(v.object({ command: text, if: text }))) });
-const schema = v.partial(
-  v.object({
-    disableAllHooks: v.boolean(),
-    allowManagedHooksOnly: v.boolean(),
-    claudeMdExcludes: v.array(v.string()),
-    permissions: v.object({ deny: v.optional(v.array(v.unknown())) }),
-    hooks: v.record(v.string(), v.array(group)),
-  }),
-);
-
-/** One settings file. Of two that set the same key, the earlier in the list wins. */
-type Layer = v.InferOutput<typeof schema> & { path: string };
 
 export async function checks(target: Target): Promise<Check[]> {
   const { root, scope } = target;
@@ -69,7 +42,15 @@ export function warnings(target: Target): string[] {
   const { root, scope } = target;
   const found = scope === "user" ? agentChecks(join(userFolder(), "agents")) : quickChecks(target, ownLayers(root));
   const failures = found.flatMap(({ problem, fix }) => (problem ? `${problem} ${fix}` : []));
-  return scope === "project" && dropsSettings(root) ? [DROPPED, ...failures] : failures;
+  const fault = scope === "project" && sharedFault(root);
+  return fault ? [dropped(fault), ...failures] : failures;
+}
+
+function dropped(fault: string): string {
+  return (
+    `Claude Code ignores all of ${SETTINGS} because of ${fault}. ` +
+    `Until you repair that, the kit runs from ${LOCAL_SETTINGS}, which each clone gets from init.`
+  );
 }
 
 /** Those that start no process. */
@@ -77,12 +58,18 @@ function quickChecks(target: Target, layers: Layer[]): Check[] {
   return [...agentChecks(join(target.root, ".claude/agents")), delegationCheck(layers), wiringCheck(target, layers)];
 }
 
-/** One wrong value makes the client drop the whole file, and only the client knows which values are wrong. */
+/** One wrong value makes the client drop the whole file, and only the client knows them all. */
 async function settingsCheck(target: Target): Promise<Check> {
   const name = "the settings load";
-  if (dropsSettings(target.root)) {
+  const fault = sharedFault(target.root);
+  if (fault) {
     const isCovered = wiringCheck(target, [readLayer(join(target.root, LOCAL_SETTINGS))]).status === "ok";
-    return check(name, DROPPED, isCovered ? `For your own settings to apply, repair ${SETTINGS}.` : INIT, isCovered);
+    return check(
+      name,
+      dropped(fault),
+      isCovered ? `For your own settings to apply, repair ${SETTINGS}.` : INIT,
+      isCovered,
+    );
   }
   const fix = `Repair ${SETTINGS}. Until then no hook runs.`;
   if (!onPath("claude")) return check(name, "Not tested: claude is not on PATH.", "Install Claude Code.", true);
@@ -135,8 +122,8 @@ function wiringCheck(target: Target, layers: Layer[]): Check {
 
 /** A headless run uses the hooks of any folder, so this only warns. Trust in a folder above does not count. */
 function trustCheck(root: string): Check {
-  const record = readText(join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json"));
-  const { projects } = (plainJson(record) ?? {}) as { projects?: Record<string, { hasTrustDialogAccepted?: boolean }> };
+  type Known = { projects?: Record<string, { hasTrustDialogAccepted?: boolean }> };
+  const { projects } = readJson<Known>(join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json")) ?? {};
   const isTrusted = (folder: string): unknown => projects?.[folder.replaceAll("\\", "/")]?.hasTrustDialogAccepted;
   const problem = ![root, findProject(root).home].some(isTrusted) && "Until it is, nothing is pre-approved.";
   return check("the folder is trusted", problem, 'Start "claude" here, and accept its question.', true);
@@ -144,10 +131,4 @@ function trustCheck(root: string): Check {
 
 function ownLayers(root: string): Layer[] {
   return [join(root, LOCAL_SETTINGS), join(root, SETTINGS), join(userFolder(), "settings.json")].map(readLayer);
-}
-
-/** As the client reads it: plain JSON of the right shape, or nothing. */
-function readLayer(path: string): Layer {
-  const json = plainJson(readText(path));
-  return { ...(v.is(schema, json) && json), path };
 }

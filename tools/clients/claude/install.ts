@@ -5,15 +5,8 @@ import { destination } from "../../install/content.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { readText } from "../../platform/files.ts";
 import { checks, warnings } from "./checks.ts";
-import {
-  dropsSettings,
-  hookCommand,
-  importsRules,
-  isLinkedToRules,
-  LOCAL_SETTINGS,
-  SETTINGS,
-  userFolder,
-} from "./setup.ts";
+import { LOCAL_SETTINGS, SETTINGS, sharedFault } from "./settings.ts";
+import { hookCommand, importsRules, isLinkedToRules, userFolder } from "./setup.ts";
 import { WIRING } from "./wiring.ts";
 
 /** They only read, or close a task that a reviewer has approved. */
@@ -37,7 +30,8 @@ export const installer: ClientInstaller = {
       ...agents.map(({ role, text }) => file(`agents/${role}.md`, text)),
       ...Object.entries(skills).map(([path, text]) => file(`skills/${path}`, text)),
     ];
-    return target.scope === "user" ? prompts : [...prompts, ...importItem(target), ...settingsItems(target)];
+    if (target.scope === "user") return prompts;
+    return [...prompts, ...importItem(target), ...settingsItems(target), ignoreItem(target)];
   },
 
   nextSteps: () => ['Start "claude" in the top folder, or restart it, and trust the folder if it asks.'],
@@ -66,11 +60,16 @@ function settingsItems(target: Target): Item[] {
   const entries = [...hookEntries(target), ...permissionEntries(target)];
   const shared: Item = { kind: "json", path: SETTINGS, entries };
   const local: Item = { kind: "json", path: LOCAL_SETTINGS, entries };
-  if (dropsSettings(root))
-    return [shared, local, { kind: "block", path: ".claude/.gitignore", content: "/settings.local.json" }];
+  if (sharedFault(root)) return [shared, local];
   // After a teammate's init, the manifest no longer lists this clone's copy.
   const hasCopy = readText(join(root, LOCAL_SETTINGS))?.includes(JSON.stringify(hookCommand(target)));
   return hasCopy ? [shared, { ...local, entries: [] }] : [shared];
+}
+
+/** The client leaves its agents' worktrees here, and "git add -A" would commit each as an embedded repository. */
+function ignoreItem({ root }: Target): Item {
+  const content = `/worktrees/${sharedFault(root) ? "\n/settings.local.json" : ""}`;
+  return { kind: "block", path: ".claude/.gitignore", content, first: true };
 }
 
 function hookEntries(target: Target): JsonEntry[] {

@@ -1,11 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Target } from "../../install/client.ts";
-import { destination, plainJson } from "../../install/content.ts";
-import { readText } from "../../platform/files.ts";
-
-export const SETTINGS = ".claude/settings.json";
-export const LOCAL_SETTINGS = ".claude/settings.local.json";
+import { destination } from "../../install/content.ts";
 
 export function userFolder(): string {
   return process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
@@ -14,12 +10,6 @@ export function userFolder(): string {
 /** A shell command and not `args`, which other clients that read these hooks may not know. */
 export function hookCommand({ bundles }: Target): string {
   return `node "$CLAUDE_PROJECT_DIR/${bundles}/four-powers.cjs" hook claude`;
-}
-
-/** The client drops the whole of a settings file that has a comment or a trailing comma. */
-export function dropsSettings(root: string): boolean {
-  const text = readText(join(root, SETTINGS))?.trim();
-  return Boolean(text) && plainJson(text) === undefined;
 }
 
 export function isLinkedToRules(root: string): boolean {
