@@ -68,19 +68,19 @@ export function scanFile(fd: number, size: number, position: Position, scan: Sca
 
 function searchLines(text: string, from: number, { matcher, matches }: Scan): boolean {
   const before = matches.count;
-  const candidates = new Map<number, number>();
-  for (const sieve of matcher.sieves) {
-    sieve.lastIndex = from;
-    while (sieve.test(text)) {
-      let start = sieve.lastIndex - 1;
-      sieve.lastIndex = lineEnd(text, start);
-      while (start > 0 && block[start - 1] !== 10 && block[start - 1] !== 13) start--;
-      candidates.set(start, sieve.lastIndex);
-    }
-  }
-  for (const start of Uint32Array.from(candidates.keys()).sort()) {
-    const found = errorIn(withoutColour(block.toString("utf8", start, candidates.get(start))), matcher);
+  const next = (sieve: RegExp, at: number): number => {
+    sieve.lastIndex = at;
+    return sieve.test(text) ? sieve.lastIndex - 1 : text.length;
+  };
+  // Each sieve runs ahead to its next hit, and the earliest is taken, so lines come in order and once each.
+  const cursors = matcher.sieves.map((sieve) => ({ sieve, hit: next(sieve, from) }));
+  const earliest = (): number => cursors.reduce((least, { hit }) => Math.min(least, hit), text.length);
+  for (let start = earliest(); start < text.length; start = earliest()) {
+    const end = lineEnd(text, start);
+    while (start > 0 && block[start - 1] !== 10 && block[start - 1] !== 13) start--;
+    const found = errorIn(withoutColour(block.toString("utf8", start, end)), matcher);
     if (found) keep(matches, found, () => frameBefore(start));
+    for (const cursor of cursors) if (cursor.hit < end) cursor.hit = next(cursor.sieve, end);
   }
   return matches.count > before;
 }
