@@ -38,15 +38,23 @@ test("three are nominated with time and cost, and nobody is seated before the ap
   ]);
 });
 
-test("a nominator cannot seat a file or another vendor", async () => {
+test.each([
+  ["a file or another vendor", ["security@codex", "./a.md", "numerics"]],
+  ["two members of one name", ["security", "expert:Security", "numerics"]],
+])("a nominator cannot seat %s", async (_, names) => {
   const nominee = (name) => ({ name, role: "r", perspective: "p", hope: "h" });
-  const place = await stage(
-    panel({ nominator: () => ({ members: ["security@codex", "./a.md", "numerics"].map(nominee) }) }),
-  );
+  const place = await stage(panel({ nominator: () => ({ members: names.map(nominee) }) }));
   expect(await place.kit("committee", "src")).toMatchObject({
     exitCode: 1,
     stderr: expect.stringContaining("Name one with --members."),
   });
+});
+
+test("the printed approval works in the subfolder where it was printed", async () => {
+  const place = await stage(panel(), { ...FILES, "agents/db.md": "Check the indexes." });
+  const inside = (...args) => place.run("four-powers", ["committee", ...args], { cwd: place.path("src") });
+  const { stdout } = await inside("cache.ts", "--members", "../agents/db.md,security");
+  expect((await inside(.../--resume .*/.exec(stdout)[0].split(" "))).stdout).toContain("Findings: 2 agreed");
 });
 
 test("at a terminal it asks for the target, the panel and a missing expert", async () => {
@@ -163,6 +171,7 @@ test("a description is a target, also when it begins with a number", async () =>
 test.each([
   [[], "What should the committee review?"],
   [["src/cahce.ts"], "src/cahce.ts does not exist"],
+  [["main"], "main is no file, folder or commit"],
   [["main..nowhere"], "Git does not know the range"],
   [["main..HEAD"], "There is nothing that members could read"],
   [[".env"], "may hold credentials"],
@@ -170,7 +179,7 @@ test.each([
   [["src", "--yes"], "--yes approves a panel that you have named or seen"],
   [["src", "--members", "security"], "A panel has 2 to 5 members"],
   [["src", "--members", "security,broken.md"], "broken.md: the front matter is never closed"],
-  [["src", "--members", "security,folded.md"], "folded.md: the front matter has no name or description"],
+  [["src", "--members", "security,ruled.md"], "ruled.md: the front matter has no name or description"],
   [["src", "--members", "security,Security"], 'Two personas are called "security"'],
   [["src", "--rounds", "0"], "rounds must be a whole number from 1 to 5"],
   [["src", "--add", "numerics"], "Give --resume too"],
@@ -181,7 +190,7 @@ test.each([
     ".env": "A=1",
     "data.xlsx": "PK\0",
     "broken.md": "---\nname: x\n",
-    "folded.md": "---\n\n## name: x description: y\n\nGoal: z\n---\nRest",
+    "ruled.md": "---\n\n## Checklist\n\nGoal: z\n---\nRest",
   });
   expect(await place.kit("committee", ...args)).toMatchObject({
     exitCode: 2,

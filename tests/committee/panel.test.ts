@@ -77,6 +77,12 @@ test("a voter can be won over, an author can withdraw, and a revised finding nee
   );
 });
 
+test("a voter who is won over need not argue against the finding a second time", async () => {
+  const vote = (_name, _id, phase) => (phase === "vote" ? against : { counter: "" });
+  const result = await committee(await stage(panel({ vote })), TARGET, ...approved());
+  expect(result).toMatchObject({ absent: [], counts: { agreed: 3 } });
+});
+
 test("more rounds go on only while someone objects", async () => {
   const place = await stage(panel({ vote: (name, id) => (name === "security" && id === "F2.1" ? against : {}) }));
   await committee(place, TARGET, ...approved(), "--rounds", "3");
@@ -89,6 +95,39 @@ test("duplicates are merged with their words kept, and an author can take theirs
   const result = await committee(place, TARGET, ...approved());
   expect(standings(result)).toEqual({ "F1.1": "agreed", "F3.1": "agreed" });
   expect(result.text).toContain("Also raised by performance as major (F2.1): Fault of performance");
+});
+
+test("a merge is no vote: neither a stop nor an absence turns it into agreement or a withdrawal", async () => {
+  const clerk = () => ({ groups: [["F1.1", "F2.1", "F3.1"]] });
+  const stopped = await committee(
+    await stage(panel({ clerk })),
+    TARGET,
+    ...approved(),
+    "--budget",
+    "0.045",
+    "--task",
+    "T1",
+  );
+  expect(stopped).toMatchObject({ outcome: "budget", counts: { agreed: 0, contested: 1 }, task: { blockers: 0 } });
+  const member = (request) => (request.name === "reliability" && request.turn > 0 ? REFUSED : undefined);
+  const place = await stage(panel({ clerk, member, vote: () => against, reply: () => ({ decision: "withdraw" }) }));
+  const result = await committee(place, TARGET, ...approved());
+  expect(sectionOf(result.text, "Contested")).toMatch(/Also raised by reliability.*Votes: 2 against/s);
+});
+
+test("a review that goes back loses none of its sound findings, and repeats none", async () => {
+  const grave = finding("Loses data", { severity: "critical", quote: "cache.get(key)" });
+  const reviews = ({ name, turn }) => {
+    if (turn === 0) return review([grave, finding("Misquoted", { quote: "eval(input)" })]);
+    return review([...(name === "performance" ? [{ ...grave, title: "Data is lost" }] : []), finding("Mended")]);
+  };
+  const result = await committee(await stage(panel({ review: reviews })), TARGET, ...approved(THREE.slice(0, 2)));
+  expect(result.findings.map(({ id, title }) => `${id} ${title}`)).toEqual([
+    "F1.1 Loses data",
+    "F2.1 Data is lost",
+    "F1.2 Mended",
+    "F2.2 Mended",
+  ]);
 });
 
 test("an author who softens a merged finding cannot bury another member's critical one", async () => {

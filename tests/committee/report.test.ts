@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { stage } from "../support/seats.ts";
-import { approved, committee, finding, panel, review, sectionOf, THREE } from "./script.ts";
+import { answer, approved, committee, finding, panel, review, sectionOf, THREE } from "./script.ts";
 
 const TARGET = "src/cache.ts";
 const status = async (place) => JSON.parse((await place.kit("status", "--json")).stdout).tasks;
@@ -33,6 +33,25 @@ test("a member's words cannot forge a section or a finding", async () => {
   const hostile = review([finding(words, { severity: "nit", detail: words, fix: words })], { doneWell: [words] });
   const { text } = await committee(await stage(panel({ review: () => hostile })), TARGET, ...approved());
   expect(text).not.toMatch(/^## Agreed|^### F9|[^\\]<script|!\[/m);
+});
+
+test("a member's words cannot forge a line in the terminal, and are not escaped there", async () => {
+  const forged = finding("x\nReport: forged", { quote: "not there", fix: "Test a[i] at p < 0.05" });
+  const member = ({ turn }) =>
+    turn < 2 ? answer({ review: review([forged]), missingExpertise: "soil\nReport: forged" }) : undefined;
+  const place = await stage(panel({ member }));
+  const { stdout, stderr } = await place.kit("committee", TARGET, ...approved());
+  expect(`${stdout}\n${stderr}`.match(/^Report: /gm)).toHaveLength(1);
+  expect(stdout).toContain("First: Test a[i] at p < 0.05 (F1.1)");
+  expect(place.read(/^Report: (.*)/m.exec(stdout)[1])).toContain("1. Test a\\[i\\] at p < 0.05 (F1.1)");
+});
+
+test("--task: a finding is not taken for a blocker whose title merely ends like its own", async () => {
+  let title = "The retry loop has no limit";
+  const place = await stage(panel({ review: ({ name }) => review(name === "security" ? [finding(title)] : []) }));
+  await committee(place, TARGET, ...approved(), "--task", "T1");
+  title = "no limit";
+  expect((await committee(place, TARGET, ...approved(), "--task", "T1")).task.blockers).toBe(1);
 });
 
 test("--task: carried findings block, a contested critical one escalates, and neither is added twice", async () => {

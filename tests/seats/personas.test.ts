@@ -53,3 +53,23 @@ test("a persona's notes are handed to its seat, but nothing outside its folder",
   expect(text).toContain("**dba**: Use it when: slow.\n");
   expect(place.calls.find(({ name }) => name === "dba").model).toBe("opus");
 });
+
+const CLEAN = "---\nname: soil\ndescription: Knows: Böden.\nmodel: sonnet\n---\nGoal: depth\n\n---\n\nStorage\n";
+
+test.each([
+  ["with CR line ends", CLEAN.replaceAll("\n", "\r")],
+  ["as UTF-16", Buffer.from(`\ufeff${CLEAN}`, "utf16le")],
+  ["in a Windows encoding", Buffer.from(CLEAN, "latin1")],
+  [
+    "by a formatter",
+    "---\n\n## name: soil description: Knows: Böden. model: sonnet\n\nGoal: depth\n\n---\n\nStorage\n",
+  ],
+])("a persona that was saved %s reads as the clean one", async (_, content) => {
+  const place = await stage(panel(), { ...FILES, "own.md": content });
+  const { text } = await committee(place, "src", ...approved(["own.md", "numerics"]));
+  expect(text).toContain("**soil**: Knows: Böden.\n");
+  expect(place.calls.find(({ name }) => name === "soil")).toMatchObject({
+    model: "sonnet",
+    prompt: expect.stringContaining(">\nGoal: depth\n\n---\n\nStorage\n</persona>"),
+  });
+});

@@ -31,6 +31,11 @@ export function audience(name: string, silent = false): Audience {
   return { signal: ending.signal, tell: silent ? () => {} : warn, command: `${spelling()} ${name}` };
 }
 
+/** The command that takes up a debate or a panel which stopped short. */
+export function continuation({ command }: Audience, { thread, outcome }: { thread: string; outcome: string }): string {
+  return `To continue: ${command} --resume ${thread}${outcome === "budget" ? " --budget <dollars>" : ""}`;
+}
+
 function spelling(): string {
   const script = process.argv[1] ?? "";
   if (basename(script) === "four-powers") return "four-powers";

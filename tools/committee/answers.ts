@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { field, text, words } from "../seats/schema.ts";
+import { field, passage, text, words } from "../seats/schema.ts";
 
 export const SEVERITIES = ["critical", "major", "minor", "nit"] as const;
 
@@ -14,7 +14,7 @@ const finding = v.object({
   ...claim,
   file: words("The name of the material, or a path from the top of the project."),
   line: field(v.number(), "The line where the quotation begins. For a PDF, the page."),
-  quote: words("A few words or lines from that place, copied exactly, without line numbers or diff marks."),
+  quote: passage("A few words or lines from that place, copied exactly, without line numbers or diff marks."),
 });
 
 const review = v.object({

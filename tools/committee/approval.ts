@@ -34,7 +34,7 @@ export async function candidates(
     if (members) throw new UsageError("This panel has its members. Bring another with --add, or start a new panel.");
     return add ? latecomers(sitting, minutes, add) : [];
   }
-  const known = (latestData(past, "nominees") as Member[] | undefined) ?? terms.again?.members ?? [];
+  const known = latestData<Member[]>(past, "nominees") ?? terms.again?.members ?? [];
   if (yes && !members && known.length === 0)
     throw new UsageError(
       "--yes approves a panel that you have named or seen. Add --members a,b,c, or leave --yes out to see a nomination.",
@@ -44,12 +44,9 @@ export async function candidates(
   const nominees = refs ? await named(sitting, refs, known, []) : (nomination?.value ?? known);
   if (past && yes) return nominees;
   const message = `${prose(intakeText(brief, terms))}\n\nNominated:\n\n${bullets(nominees.map(memberText))}`;
-  const data = { nominees, config: { ...terms, client: sitting.client } };
-  sitting.record(
-    { agent: "committee", type: past ? "turn" : "committee", summary: `Review of ${brief.target.understood}`, data },
-    message,
-    nomination,
-  );
+  const summary = `Review of ${brief.target.understood}`;
+  const data = { nominees, config: terms };
+  sitting.record({ agent: "committee", type: past ? "turn" : "committee", summary, data }, message, nomination);
   return nominees;
 }
 

@@ -4,7 +4,7 @@ import { UsageError } from "../platform/errors.ts";
 import { ifPresent, writeAtomic } from "../platform/files.ts";
 import { listSome } from "../platform/text.ts";
 import { asText } from "../seats/sources.ts";
-import { quoted } from "../seats/writing.ts";
+import { joined, quoted } from "../seats/writing.ts";
 import type { Material } from "./material.ts";
 import type { Target } from "./target.ts";
 
@@ -38,7 +38,7 @@ export function targetText({ materials, understood, isChange, leftOut }: Target,
     } else if (material.path === name) listed.push(`- ${name}`);
     else listed.push(`- ${name}: read ${handOut(material, join(handouts, `target-${index}`))}`);
   }
-  return [
+  const parts = [
     `The target is ${understood}.`,
     isChange &&
       "In a change, + marks an added line and - a removed one. Numbers are those after the change. The files on disk may be at another revision.",
@@ -46,9 +46,8 @@ export function targetText({ materials, understood, isChange, leftOut }: Target,
     ...sent,
     listed.length > 0 &&
       `These belong to the target too. Read them yourself, and cite them by the name before any colon:\n${listed.join("\n")}`,
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+  ];
+  return joined(parts, "\n\n");
 }
 
 /** Enough of the target to choose a panel by. */

@@ -39,7 +39,7 @@ export function isComplete({ outcome, absent }: Verdict): boolean {
 /** The last result, if the panel is complete and nothing new is asked of it. */
 function finished({ past, terms }: Sitting<Config>, { add, members }: Request): Verdict | undefined {
   const verdict = past?.entries.at(-1)?.data?.verdict as Verdict | undefined;
-  const config = latestData(past, "config") as Config | undefined;
+  const config = latestData<Config>(past, "config");
   const same = !add && !members && config?.task === terms.task && config?.rounds === terms.rounds;
   return verdict && same && isComplete(verdict) ? verdict : undefined;
 }
@@ -88,10 +88,8 @@ async function intake({ terms, past, desk, tell }: Sitting<Config>, minutes: Min
 /** Every run begins with this entry, which holds the settings and the version of the target that it works with. */
 function seat(sitting: Sitting<Config>, { target }: Brief, minutes: Minutes, members: Member[]): void {
   const step = members.length > 0 ? ({ kind: "seat", members } as const) : undefined;
-  const data = { step, digest: target.digest, config: { ...sitting.terms, client: sitting.client } };
-  sitting.record(
-    { agent: "user", type: "turn", data },
-    step ? `Approved:\n\n${bullets(members.map(memberText))}` : "Resumed.",
-  );
+  const data = { step, digest: target.digest, config: sitting.terms };
+  const message = step ? `Approved:\n\n${bullets(members.map(memberText))}` : "Resumed.";
+  sitting.record({ agent: "user", type: "turn", data }, message);
   if (step) minutes.add(step);
 }

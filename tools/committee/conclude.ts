@@ -40,8 +40,8 @@ export async function conclude(
   ending: Pick<Verdict, "outcome" | "reason">,
   began: string,
 ): Promise<Verdict> {
-  const { sitting, brief, absent, present } = panel;
-  const { terms, desk } = sitting;
+  const { sitting, brief, present } = panel;
+  const { terms, desk, absent } = sitting;
   // Scanned before it becomes Markdown, whose escapes would hide a secret from the scan.
   const { clean, removed } = await redact({
     steps: panel.minutes.steps,
@@ -67,8 +67,8 @@ export async function conclude(
     report,
     summary: report ? countsText(counted) : "No member gave a review.",
     counts: counts(counted),
-    warnings: warnings(counted),
-    recommendation: actions(minutes, counted)[0],
+    warnings: report ? warnings(counted) : [],
+    recommendation: report && actions(minutes, counted)[0],
     findings: counted.items.map(({ finding, standing }) => ({
       id: finding.id,
       severity: finding.severity,
@@ -112,12 +112,11 @@ function blockTask(
   const blockers = task ? openBlockers(task).map((blocker) => blocker.text) : [];
   const { blocking, escalating } = consequences(counted);
   const claim = ({ title, severity }: (typeof blocking)[number]): string => `${oneLine(title, 300)} (${severity},`;
-  const fresh = (findings: typeof blocking, among: string[]): string[] =>
-    findings
-      .filter((each) => !among.some((old) => old.includes(claim(each))))
-      .map((each) => `${claim(each)} ${each.id} in ${report})`);
-  const objections = fresh(blocking, blockers).map((words) => ({ status: "new", text: words }) as const);
-  const contested = fresh(escalating, task?.triggers ?? []);
+  const cited = (each: (typeof blocking)[number]): string => `${claim(each)} ${each.id} in ${report})`;
+  const objections = blocking
+    .filter((each) => !blockers.some((old) => old.startsWith(claim(each))))
+    .map((each) => ({ status: "new", text: cited(each) }) as const);
+  const contested = escalating.filter((each) => !task?.triggers.some((old) => old.includes(claim(each)))).map(cited);
   const escalate = contested.length > 0 ? `a panel could not settle: ${contested.join("; ")}` : undefined;
   if (objections.length > 0 || escalate) {
     const fields = { type: "panel", agent: "committee", origin: "manual", verdict: "REQUEST CHANGES" } as const;

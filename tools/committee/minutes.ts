@@ -40,7 +40,7 @@ export interface Item {
   /** As it was first raised, if it has been revised. */
   original?: Finding;
   duplicates: Finding[];
-  /** The latest of each member. To raise a finding is to agree with it, and to withdraw it is to disagree. */
+  /** The latest of each member. To raise a finding is to agree, and to withdraw it is to disagree. A merge is no vote. */
   stances: Map<string, Pick<Vote, "vote">>;
   messages: Message[];
   /** Those who have had their chance to vote on it as it stands. */
@@ -120,10 +120,11 @@ export class Minutes {
       .filter(({ finding }) => ids.includes(finding.id))
       .sort((a, b) => bySeverity(a.finding, b.finding) || Number(isNew(a)) - Number(isNew(b)) || failed(a) - failed(b));
     for (const item of rest) {
-      // Only a member's own vote can undo a merge, and nobody votes on their own finding.
-      if (!lead || !isNew(item) || item.duplicates.length > 0 || lead.stances.has(item.finding.author)) continue;
+      const { author } = item.finding;
+      // Only a member's own vote can undo a merge, and nobody votes on their own finding or twice on another.
+      if (!lead || !isNew(item) || item.duplicates.length > 0 || lead.stances.has(author)) continue;
+      if (lead.duplicates.some((same) => same.author === author)) continue;
       lead.duplicates.push(item.finding);
-      lead.stances.set(item.finding.author, { vote: "agree" });
       this.byId.delete(item.finding.id);
     }
   }

@@ -5,6 +5,7 @@ import { catalogue, findPersona, refuseNamesakes } from "../seats/personas.ts";
 import { money, nominalCost } from "../seats/purse.ts";
 import type { Answer } from "../seats/seat.ts";
 import type { Sitting } from "../seats/sitting.ts";
+import { joined } from "../seats/writing.ts";
 import { CONTEXT_FILE, targetOutline } from "./briefing.ts";
 import type { Config } from "./config.ts";
 import type { Member } from "./minutes.ts";
@@ -26,7 +27,8 @@ export async function nominate(sitting: Sitting<Config>, { target, context }: Br
   sitting.tell("Choosing a panel.");
   const answer = await orFailure(
     seat.ask([targetOutline(target), ...context, list].join("\n\n"), [], ({ members }) => {
-      const names = new Set(members.map(({ name }) => name).filter(allowed));
+      const valid = members.filter(({ name }) => allowed(name));
+      const names = new Set(valid.map(({ name }) => name.replace(/^expert:\s*/, "").toLowerCase()));
       return members.length === 3 && names.size === 3 ? undefined : "it must hold three different names from the list";
     }),
   );
@@ -64,16 +66,14 @@ export async function named(
 }
 
 export function intakeText({ target, context, earlier }: Brief, { again, web, task }: Config): string {
-  return [
+  return joined([
     `Target: ${target.understood}.`,
     target.leftOut.length > 0 && `Left out, as credentials, the kit's own or unreadable: ${listSome(target.leftOut)}.`,
     context.length > 0 && `Every member also gets ${CONTEXT_FILE}.`,
     again && `Earlier findings to judge, from ${again.report}: ${earlier.length}.`,
     web && "Members may search the web.",
     task && `Serious findings will block the task ${task}.`,
-  ]
-    .filter(Boolean)
-    .join("\n");
+  ]);
 }
 
 /** What the user approves. */
@@ -85,7 +85,7 @@ export async function proposalText(sitting: Sitting<Config>, { target }: Brief, 
       perspective,
       hope && `We hope to learn: ${hope}`,
     ];
-    return lines.filter(Boolean).join("\n   ");
+    return joined(lines, "\n   ");
   });
   const { minutes, dollars } = estimate(target.bytes, members.length, sitting.terms.rounds);
   const expected = `Expect ${minutes} to ${3 * minutes} minutes and ${money(dollars)} to ${money(3 * dollars)}, a rough guess from the target's size. It stops at ${money(sitting.terms.budget)}.`;

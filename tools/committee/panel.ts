@@ -1,4 +1,3 @@
-import { Failure, orFailure } from "../seats/failure.ts";
 import { hiding } from "../seats/hidden.ts";
 import { type Persona, personaNote } from "../seats/personas.ts";
 import type { Answer, Note, Seat } from "../seats/seat.ts";
@@ -24,10 +23,7 @@ export interface Brief {
 
 /** The seated members, and the way to put something to all of them at once. */
 export class Panel {
-  /** Why each member who failed is absent. They get another chance when the panel is resumed. */
-  readonly absent = new Map<string, string>();
   readonly shelf: Shelf;
-  private readonly hidden: string[];
   private readonly seats = new Map<string, { seat: Seat<MemberAnswer>; briefing: Note[] }>();
 
   constructor(
@@ -37,39 +33,25 @@ export class Panel {
     private readonly personas: Persona[],
   ) {
     const { root } = sitting.desk.project;
-    this.hidden = [
-      ...hiding(
-        root,
-        personas.map(({ file }) => file),
-      ),
-      REPORTS,
-    ];
-    this.shelf = new Shelf(root, this.hidden);
+    this.shelf = new Shelf(root, [...hiding(root, personas), REPORTS]);
   }
 
   get present(): string[] {
-    return this.minutes.members.map(({ name }) => name).filter((name) => !this.absent.has(name));
+    return this.minutes.members.map(({ name }) => name).filter((name) => !this.sitting.absent.has(name));
   }
 
-  /** One round. `work` gives a few words for the line of progress. A member whose work fails is absent from then on. */
+  /** One round. `work` gives a few words for the line of progress. */
   async round(phase: string, members: string[], work: (member: string) => Promise<string>): Promise<void> {
     if (members.length === 0) return;
     const { purse, tell } = this.sitting;
     purse.require(1);
     tell(`${phase}: ${members.join(", ")}.`);
     let done = 0;
-    const failures = await Promise.all(
-      members.map(async (member) => {
-        const result = await orFailure(work(member));
-        done++;
-        if (!(result instanceof Failure))
-          return tell(`  ${member}: ${result} (${done} of ${members.length}; ${purse}).`);
-        if (result.kind === "budget") return result;
-        this.absent.set(member, `${result.message}, in the ${phase.toLowerCase()}`);
-        return this.sitting.recordAbsence(member, result);
-      }),
-    );
-    for (const failure of failures) if (failure) throw failure;
+    const attend = async (member: string): Promise<void> => {
+      const result = await work(member).finally(() => done++);
+      tell(`  ${member}: ${result} (${done} of ${members.length}; ${purse}).`);
+    };
+    await this.sitting.together(members, attend, `, in the ${phase.toLowerCase()}`);
   }
 
   /** A member hears of an item only what its author and the member itself have said, so votes stay independent. */
@@ -113,7 +95,8 @@ export class Panel {
     const place = members.findIndex(({ name }) => name === member);
     const persona = this.personas[place] as Persona;
     const tools = this.sitting.terms.web ? "web" : "read";
-    const seat = this.sitting.seat(member, { ...MEMBER, tools, among: members.length, persona, hidden: this.hidden });
+    const { hidden } = this.shelf;
+    const seat = this.sitting.seat(member, { ...MEMBER, tools, among: members.length, persona, hidden });
     seat.connect();
     const hope = members[place]?.hope;
     const texts = [

@@ -1,5 +1,5 @@
 import { plural } from "../platform/text.ts";
-import { bullets, prose, section } from "../seats/writing.ts";
+import { bullets, joined, prose, section } from "../seats/writing.ts";
 import { isSerious } from "./answers.ts";
 import type { Finding, Minutes } from "./minutes.ts";
 import { type Counted, consequences, type Rechecked, type Standing, type Tally } from "./tally.ts";
@@ -41,16 +41,14 @@ export function reportText(
     ];
     return nested(memberText(member), notes);
   });
-  const steps = actions(minutes, tally).map((action, index) => `${index + 1}. ${action}`);
+  const steps = actions(minutes, tally).map((action, index) => `${index + 1}. ${prose(action)}`);
   const missing = [...minutes.missing].map(([member, field]) => prose(`${field} (named by ${member})`));
-  return `${[
+  const blocks = [
     `# Committee review, ${date}`,
     prose(intake),
-    ...(cutShort
-      ? [`**Incomplete:** ${prose(cutShort)}. Findings that were not put to a vote are listed as contested.`]
-      : []),
+    cutShort && `**Incomplete:** ${prose(cutShort)}. Findings that were not put to a vote are listed as contested.`,
     `**${countsText(tally)}**`,
-    ...warnings(tally).map((warning) => `> **Unsettled and critical.** ${warning}`),
+    ...warnings(tally).map((warning) => `> **Unsettled and critical.** ${prose(warning)}`),
     ...section("Members", bullets(members)),
     ...section("Earlier findings", bullets(earlier.map(earlierItem))),
     ...(["agreed", "majority", "contested"] as const).flatMap((standing) =>
@@ -62,7 +60,8 @@ export function reportText(
     ...section("Missing expertise", bullets(missing)),
     ...section("Actions, in order", [steps.join("\n") || "None."]),
     footer,
-  ].join("\n\n")}\n`;
+  ];
+  return `${joined(blocks, "\n\n")}\n`;
 }
 
 export function counts({ items }: Tally): Record<Standing | "minor", number> {
@@ -86,7 +85,7 @@ export function countsText(tally: Tally): string {
 
 /** The critical findings that no majority carried. They lead the report, however few hold them. */
 export function warnings(tally: Tally): string[] {
-  return consequences(tally).escalating.map(({ id, title }) => `${id}: ${prose(title)}`);
+  return consequences(tally).escalating.map(({ id, title }) => `${id}: ${title}`);
 }
 
 export function actions({ members, reviews }: Minutes, tally: Tally): string[] {
@@ -95,11 +94,11 @@ export function actions({ members, reviews }: Minutes, tally: Tally): string[] {
   );
   const fixes = serious.map(({ id, title, fix, carried }) =>
     carried
-      ? `${prose(fix ?? `Resolve the earlier finding: ${title}`)} (${id})`
-      : `Settle whether this holds: ${prose(title)} (${id})`,
+      ? `${fix ?? `Resolve the earlier finding: ${title}`} (${id})`
+      : `Settle whether this holds: ${title} (${id})`,
   );
   const advice = members.flatMap(
-    ({ name }) => reviews.get(name)?.recommendations.map((step) => prose(`${step} (${name})`)) ?? [],
+    ({ name }) => reviews.get(name)?.recommendations.map((step) => `${step} (${name})`) ?? [],
   );
   const minor = tally.items.some(isMinor) ? ["Go through the minor items."] : [];
   return [...fixes, ...advice, ...minor];
@@ -181,7 +180,7 @@ function votes({ agree, disagree, silent }: Counted): string {
 }
 
 function nested(first: string, rest: (string | false | undefined)[]): string {
-  return [first, ...rest.filter(Boolean)].join("\n  - ");
+  return joined([first, ...rest], "\n  - ");
 }
 
 function isMinor({ finding, standing }: Counted): boolean {

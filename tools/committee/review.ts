@@ -41,6 +41,14 @@ export async function checkReview(
   return { ...written, findings, faults: faults.filter((fault) => fault !== false) };
 }
 
+/** A review that was sent back keeps the findings of its draft whose quotations held, so that none is lost. */
+export function withKept(second: WrittenReview, draft?: Review): WrittenReview {
+  const repeated = ({ title, quote, severity }: Finding): boolean =>
+    second.findings.some((each) => each.title === title || (each.quote === quote && each.severity === severity));
+  const kept = draft?.findings.filter((finding) => finding.citation !== "not found" && !repeated(finding)) ?? [];
+  return { ...second, findings: [...kept, ...second.findings] };
+}
+
 /** A member may cite a material by a shorter name, or by the path at which it read it. */
 function inTarget({ materials }: Target, file: string): Source[] {
   const exact = materials.filter(({ name }) => name === file);

@@ -34,7 +34,7 @@ export interface Tally {
 }
 
 /** A vote counts even if its member left afterwards. A member who is present and silent counts as not agreeing. */
-export function count(stances: Item["stances"], present: string[]): Count {
+export function count(stances: Item["stances"], present: string[], duplicates: Item["duplicates"] = []): Count {
   const who = (wanted: string): string[] =>
     [...stances]
       .filter(([, { vote }]) => vote === wanted)
@@ -45,12 +45,16 @@ export function count(stances: Item["stances"], present: string[]): Count {
   const silent = present.filter((name) => !agree.includes(name) && !disagree.includes(name));
   const against = disagree.length + silent.length;
   const carried = present.length > 1 && agree.length > Math.max(1, against);
-  const standing = carried ? (against === 0 ? "agreed" : "majority") : agree.length > 0 ? "contested" : "withdrawn";
+  // One author cannot withdraw what another has raised too and has had no say on.
+  const held = agree.length > 0 || duplicates.some(({ author }) => !stances.has(author));
+  const standing = carried ? (against === 0 ? "agreed" : "majority") : held ? "contested" : "withdrawn";
   return { standing, agree, disagree, silent };
 }
 
 export function tally(minutes: Minutes, present: string[], earlier: Earlier[]): Tally {
-  const items = minutes.items.flatMap(unbury).map((item) => ({ ...item, ...count(item.stances, present) }));
+  const items = minutes.items
+    .flatMap(unbury)
+    .map((item) => ({ ...item, ...count(item.stances, present, item.duplicates) }));
   return {
     items: items.sort((a, b) => bySeverity(a.finding, b.finding) || b.agree.length - a.agree.length),
     earlier: earlier.map((finding) => recheck(finding, minutes)),

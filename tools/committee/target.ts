@@ -49,6 +49,10 @@ export async function understand(root: string, from: string, given: string[]): P
   const empty = parts.find(({ materials }) => materials.length === 0);
   if (empty) throw new UsageError(`There is nothing that members could read in ${empty.what}. Name another target.`);
   const description = said.join(" ");
+  if (parts.length === 0 && /^[\w.-]+$/.test(description))
+    throw new UsageError(
+      `${description} is no file, folder or commit. Name a branch as a range, such as main..work, and describe a target in several words.`,
+    );
   const materials = [
     ...(description ? [textMaterial("description", description)] : []),
     ...distinct(parts.flatMap((part) => part.materials)),

@@ -4,13 +4,14 @@ import { hiding } from "../seats/hidden.ts";
 import { findPersona, type Persona, refuseNamesakes } from "../seats/personas.ts";
 import { type Answer, prepare } from "../seats/seat.ts";
 import type { Sitting } from "../seats/sitting.ts";
+import { Shelf } from "../seats/sources.ts";
 import type { Config } from "./config.ts";
 import type { Speaker } from "./debate.ts";
 import { CASTING, castingRequest, SPEAKER } from "./prompts.ts";
 
 export interface Cast {
   speakers: Speaker[];
-  hidden: string[];
+  shelf: Shelf;
   casting?: Answer<unknown>;
 }
 
@@ -20,10 +21,7 @@ export async function cast(sitting: Sitting<Config>): Promise<Cast> {
   const { root } = sitting.desk.project;
   const given = await Promise.all(refs.map((ref) => findPersona(root, ref, sitting.past ? root : process.cwd())));
   refuseNamesakes(given);
-  const hidden = hiding(
-    root,
-    given.map(({ file }) => file),
-  );
+  const hidden = hiding(root, given);
   const seats = Array.from({ length: agents }, (_, index) =>
     sitting.seat("speaker", { ...SPEAKER, tools: web ? "web" : "read", among: agents, persona: given[index], hidden }),
   );
@@ -36,7 +34,7 @@ export async function cast(sitting: Sitting<Config>): Promise<Cast> {
     const seat = seats[index];
     return seat ? { persona, seat: Object.assign(seat, { name: persona.name }) } : [];
   });
-  return { speakers, hidden, casting };
+  return { speakers, shelf: new Shelf(root, hidden), casting };
 }
 
 async function invent(sitting: Sitting<Config>, given: Persona[]) {

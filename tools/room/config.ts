@@ -4,16 +4,10 @@ import { parseJsonc } from "../platform/jsonc.ts";
 import { numberFrom, oneOf, readOptions, SEAT_OPTIONS, SWITCH, TEXT } from "../seats/options.ts";
 import type { PersonaRef } from "../seats/personas.ts";
 import type { Terms } from "../seats/sitting.ts";
+import { latestData, type Thread } from "../seats/thread.ts";
 
 export const METHODS = ["round-robin", "popcorn", "orchestrator", "parallel"] as const;
-export const DEFAULTS = {
-  method: "round-robin",
-  agents: 3,
-  maxTurns: 12,
-  threshold: 0.85,
-  budget: 5,
-  web: true,
-} as const;
+export const DEFAULTS = { method: METHODS[0], agents: 3, maxTurns: 12, threshold: 0.85, budget: 5, web: true };
 const MAX_AGENTS = 8;
 const MAX_GOAL = 100_000;
 
@@ -74,10 +68,12 @@ export function newConfig({ silent: _, goal, personas = [], ...given }: Given): 
 }
 
 /** On resuming, the goal's place holds a correction, which buys each seat two more turns. */
-export function resumedConfig(earlier: Config, turns: number, { silent: _, goal, ...given }: Given): Config {
+export function resumedConfig(past: Thread, { silent: _, goal, ...given }: Given): Config {
   const fixed = (["method", "agents", "personas"] as const).find((key) => given[key] !== undefined);
   if (fixed)
     throw new UsageError(`A debate keeps its ${fixed} when it is resumed. Leave that out, or start a new one.`);
+  const earlier = latestData(past, "config") as Config;
+  const turns = past.entries.filter(({ data }) => data?.ballot).length;
   const maxTurns = goal ? Math.max(earlier.maxTurns, turns + 2 * earlier.agents) : earlier.maxTurns;
   return { ...earlier, maxTurns, ...given };
 }

@@ -1,5 +1,4 @@
 import { markCitations } from "../seats/citations.ts";
-import { Failure, orFailure } from "../seats/failure.ts";
 import { type Persona, personaNote } from "../seats/personas.ts";
 import type { Answer, Note, Seat } from "../seats/seat.ts";
 import type { Sitting } from "../seats/sitting.ts";
@@ -15,15 +14,13 @@ export interface Speaker {
 
 /** The moves that every method is made of. */
 export class Debate {
-  /** Why each seat that failed is absent. It gets another chance when the debate is resumed. */
-  readonly absent = new Map<string, string>();
   readonly moderator: Seat<Ruling>;
 
   constructor(
     readonly sitting: Sitting<Config>,
     readonly speakers: Speaker[],
     readonly transcript: Transcript,
-    private readonly shelf: Shelf,
+    readonly shelf: Shelf,
     private readonly onTurn: (turn: Turn, number: number) => void,
   ) {
     const leads = sitting.terms.method === "orchestrator";
@@ -38,15 +35,19 @@ export class Debate {
   }
 
   get present(): string[] {
-    return this.names.filter((name) => !this.absent.has(name));
+    return this.names.filter((name) => !this.sitting.absent.has(name));
   }
 
   get turnsLeft(): number {
     return Math.max(0, this.sitting.terms.maxTurns - this.transcript.turns.length);
   }
 
+  get assenting(): string[] {
+    return this.names.filter((name) => this.transcript.ballot(name)?.assent);
+  }
+
   get allAssent(): boolean {
-    return this.present.every((name) => this.transcript.ballot(name)?.assent);
+    return this.present.every((name) => this.assenting.includes(name));
   }
 
   /** The question, the speakers and what has been said. */
@@ -63,19 +64,12 @@ export class Debate {
   async speak(names: string[], cycle: number, request: string, { blind = false, direction = "" } = {}): Promise<void> {
     // Money for the synthesis is kept back.
     this.sitting.purse.require(cycle === 1 ? 0 : names.length + 1);
-    const speakers = this.speakers.filter(({ persona }) => names.includes(persona.name));
-    const failures = await Promise.all(
-      speakers.map(async ({ persona, seat }) => {
-        const heard = this.notes(persona.name, blind ? cycle : undefined);
-        const answer = await orFailure(
-          seat.ask(request, [{ text: await personaNote(persona, seat.handouts) }, ...heard]),
-        );
-        if (!(answer instanceof Failure)) return this.enter(persona.name, cycle, answer, direction);
-        return answer.kind === "budget" ? answer : this.excuse(persona.name, answer);
-      }),
-    );
-    // Thrown only now, so that the turns that were paid for are kept.
-    for (const failure of failures) if (failure) throw failure;
+    await this.sitting.together(names, async (name) => {
+      const { persona, seat } = this.speakers[this.names.indexOf(name)] as Speaker;
+      const heard = this.notes(name, blind ? cycle : undefined);
+      const answer = await seat.ask(request, [{ text: await personaNote(persona, seat.handouts) }, ...heard]);
+      await this.enter(name, cycle, answer, direction);
+    });
   }
 
   private async enter(speaker: string, cycle: number, answer: Answer<Speech>, direction: string): Promise<void> {
@@ -90,22 +84,12 @@ export class Debate {
     const assent = value.assent && cycle > 1;
     const ballot: Ballot = { speaker, cycle, position: position.text, objection: objection.text, assent, wrong };
     const turn = { ...ballot, text: turnText(speech.text, ballot, direction) };
-    this.sitting.record(
-      { agent: speaker, type: "turn", summary: ballot.position, data: { ballot } },
-      turn.text,
-      answer,
-    );
-    this.transcript.said.push(turn);
-    this.onTurn(turn, this.transcript.turns.length);
-    const { terms, purse, tell } = this.sitting;
-    const assenting = this.names.filter((name) => this.transcript.ballot(name)?.assent).length;
-    tell(
-      `Turn ${this.transcript.turns.length} of ${terms.maxTurns}; ${assenting} of ${terms.agents} assent; ${purse}.`,
-    );
-  }
-
-  private excuse(name: string, failure: Failure): void {
-    this.absent.set(name, failure.message);
-    this.sitting.recordAbsence(name, failure);
+    const { sitting, transcript } = this;
+    sitting.record({ agent: speaker, type: "turn", summary: ballot.position, data: { ballot } }, turn.text, answer);
+    transcript.said.push(turn);
+    const { length } = transcript.turns;
+    const { maxTurns, agents } = sitting.terms;
+    this.onTurn(turn, length);
+    sitting.tell(`Turn ${length} of ${maxTurns}; ${this.assenting.length} of ${agents} assent; ${sitting.purse}.`);
   }
 }

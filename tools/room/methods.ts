@@ -34,7 +34,7 @@ export async function argue(debate: Debate, onOpened: () => void): Promise<Endin
   };
   const ending = await orFailure(run());
   if (!(ending instanceof Failure)) return ending;
-  if (ending.kind === "budget") return { outcome: "budget", reason: `It stopped early: ${ending.message}.` };
+  if (ending.kind === "budget") return { outcome: "budget", reason: `The result is partial, since ${ending.message}.` };
   return { outcome: "failed", reason: `The ${debate.moderator.name} failed: ${ending.message}.` };
 }
 
@@ -57,7 +57,7 @@ async function giveFloor(debate: Debate, waiting: string[], cycle: number): Prom
       (name) => transcript.turns.findLast((turn) => turn.speaker === name && turn.cycle < cycle) ?? [],
     );
     // If the last round cannot hold everyone, those who have not assented have more to say.
-    const assents = (name: string): number => Number(transcript.ballot(name)?.assent ?? false);
+    const assents = (name: string): number => Number(debate.assenting.includes(name));
     const speakers = waiting.toSorted((a, b) => assents(a) - assents(b)).slice(0, turnsLeft);
     await debate.speak(speakers, cycle, roundRequest(ballots), { blind: true });
     return;
@@ -97,18 +97,15 @@ function pick(candidates: string[], choice: string): string[] {
   return named.length > 0 ? named : candidates.slice(0, 1);
 }
 
-function agreed({ absent, moderator }: Debate, { agreement }: Ruling): Ending {
+function agreed({ sitting, moderator }: Debate, { agreement }: Ruling): Ending {
   const judged = `the ${moderator.name} put their agreement at ${agreement}`;
-  if (absent.size === 0) return { outcome: "consensus", reason: `Every seat assented, and ${judged}.` };
-  return {
-    outcome: "split",
-    reason: `The seats that are left assented, and ${judged}, but a consensus needs every seat.`,
-  };
+  if (sitting.absent.size === 0) return { outcome: "consensus", reason: `Every seat assented, and ${judged}.` };
+  const reason = `The seats that are left assented, and ${judged}, but a consensus needs every seat.`;
+  return { outcome: "split", reason };
 }
 
-function split({ transcript, names, moderator, sitting }: Debate, ruling?: Ruling): Ending {
-  const assenting = names.filter((name) => transcript.ballot(name)?.assent).length;
-  const count = `${assenting} of ${names.length} seats assented after ${plural(transcript.turns.length, "turn")}.`;
+function split({ transcript, names, assenting, moderator, sitting }: Debate, ruling?: Ruling): Ending {
+  const count = `${assenting.length} of ${names.length} seats assented after ${plural(transcript.turns.length, "turn")}.`;
   const judged =
     ruling &&
     ` The ${moderator.name} put their agreement at ${ruling.agreement} (a consensus needs ${sitting.terms.threshold}): ${ruling.reason}`;

@@ -4,7 +4,6 @@ import { Failure, orFailure } from "../seats/failure.ts";
 import { type Answer, prepare, type Seat } from "../seats/seat.ts";
 import { sit } from "../seats/sit.ts";
 import type { Audience, Sitting } from "../seats/sitting.ts";
-import { Shelf } from "../seats/sources.ts";
 import { latestData, type Thread } from "../seats/thread.ts";
 import { bullets, prose } from "../seats/writing.ts";
 import { type Cast, cast } from "./cast.ts";
@@ -34,14 +33,7 @@ export function holdRoom(
   resume: string | true | undefined,
   audience: RoomAudience,
 ): Promise<RoomResult> {
-  const terms = (past?: Thread): Config =>
-    past
-      ? resumedConfig(
-          latestData(past, "config") as Config,
-          past.entries.filter(({ data }) => data?.ballot).length,
-          given,
-        )
-      : newConfig(given);
+  const terms = (past?: Thread): Config => (past ? resumedConfig(past, given) : newConfig(given));
   return sit({ project, kind: "room", resume, audience, terms }, async (sitting) => {
     const { past } = sitting;
     const correction = past && given.goal;
@@ -56,19 +48,18 @@ export function holdRoom(
     const transcript = replay(project, past);
     if (!past) open(sitting, company);
     else if (amended) amend(sitting, transcript, correction);
-    const shelf = new Shelf(project.root, company.hidden);
-    const debate = new Debate(sitting, company.speakers, transcript, shelf, audience.onTurn);
-    audience.tell(`${sitting.id}: ${debate.names.join(", ")}; ${sitting.terms.method} on ${sitting.client}.`);
+    const debate = new Debate(sitting, company.speakers, transcript, company.shelf, audience.onTurn);
+    audience.tell(`${sitting.id}: ${debate.names.join(", ")}; ${sitting.terms.method} on ${sitting.terms.client}.`);
     const writer = sitting.seat("synthesis", SYNTHESIS);
     const ending = await argue(debate, () => prepare([debate.moderator, writer]));
     for (const { seat } of company.speakers) void seat.close();
-    return conclude(debate, ending, writer, shelf);
+    return conclude(debate, ending, writer);
   });
 }
 
 function open(sitting: Sitting<Config>, { speakers, casting }: Cast): void {
   const personas = speakers.map(({ persona }) => persona);
-  const config = { ...sitting.terms, client: sitting.client, personas: personas.map(({ ref }) => ref) };
+  const config = { ...sitting.terms, personas: personas.map(({ ref }) => ref) };
   const roster = bullets(personas.map(({ name, description }) => `**${prose(name)}**: ${prose(description)}`));
   const fields = { agent: "room", type: "room", summary: config.goal, data: { config } } as const;
   sitting.record(fields, [config.goal, ...roster].join("\n\n"), casting);
@@ -91,31 +82,24 @@ function replay(project: Project, past?: Thread): Transcript {
   return transcript;
 }
 
-async function conclude(debate: Debate, ending: Ending, writer: Seat<Summary>, shelf: Shelf): Promise<RoomResult> {
-  const { sitting, transcript, absent, names } = debate;
+async function conclude(debate: Debate, ending: Ending, writer: Seat<Summary>): Promise<RoomResult> {
+  const { sitting, transcript, names } = debate;
+  const absent = [...sitting.absent.keys()];
   const write = async (): Promise<Answer<Summary>> => {
     if (names.filter((name) => transcript.latest(name)).length < 2) throw new Failure("refused", "there was no debate");
+    sitting.purse.require(0);
     sitting.tell("Writing the synthesis.");
-    const missing = absent.size > 0 ? ` Absent: ${[...absent.keys()].join(", ")}.` : "";
+    const missing = absent.length > 0 ? ` Absent: ${absent.join(", ")}.` : "";
     return writer.ask(synthesisRequest(ending.outcome, ending.reason + missing), debate.notes());
   };
   const answer = await orFailure(write());
   const failed = answer instanceof Failure;
-  const synthesis = await synthesisText(debate, ending, failed ? answer.message : answer.value, shelf);
+  const synthesis = await synthesisText(debate, ending, failed ? answer.message : answer.value);
   const ballots = names.flatMap((name) => transcript.latest(name) ?? []).map(({ text: _, ...ballot }) => ballot);
-  const verdict: Verdict = {
-    ...ending,
-    turns: transcript.turns.length,
-    absent: [...absent.keys()],
-    ballots,
-    summarised: !failed,
-  };
+  const verdict: Verdict = { ...ending, turns: transcript.turns.length, absent, ballots, summarised: !failed };
   const summary = `${ending.outcome}: ${failed ? ending.reason : answer.value.answer}`;
-  sitting.record(
-    { agent: "room", type: "synthesis", summary, data: { verdict } },
-    synthesis,
-    failed ? undefined : answer,
-  );
+  const fields = { agent: "room", type: "synthesis", summary, data: { verdict } } as const;
+  sitting.record(fields, synthesis, failed ? undefined : answer);
   return { ...verdict, ...sitting.receipt(), synthesis };
 }
 

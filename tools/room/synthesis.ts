@@ -1,6 +1,5 @@
 import { plural } from "../platform/text.ts";
 import { markCitations } from "../seats/citations.ts";
-import type { Shelf } from "../seats/sources.ts";
 import { bullets, prose, section } from "../seats/writing.ts";
 import type { Debate } from "./debate.ts";
 import type { Ending } from "./methods.ts";
@@ -9,13 +8,8 @@ import type { Summary } from "./prompts.ts";
 const TITLES = { consensus: "Consensus", split: "Split", budget: "Stopped at the budget", failed: "Failed" };
 
 /** The synthesis as Markdown. The outcome, the dissent and the positions come from the ballots, never from its writer. */
-export async function synthesisText(
-  debate: Debate,
-  ending: Ending,
-  summary: Summary | string,
-  shelf: Shelf,
-): Promise<string> {
-  const { transcript, sitting, absent, names } = debate;
+export async function synthesisText(debate: Debate, ending: Ending, summary: Summary | string): Promise<string> {
+  const { transcript, sitting, shelf, names } = debate;
   const { turns } = transcript;
   const checked = async (text: string): Promise<string> => prose((await markCitations(text, shelf)).text);
   const written = typeof summary === "string" ? undefined : summary;
@@ -24,7 +18,7 @@ export async function synthesisText(
     `# ${prose(sitting.terms.goal.slice(0, 300))}`,
     `**${TITLES[ending.outcome]}.** ${prose(ending.reason)}`,
     written ? await checked(written.answer) : `No summary was written: ${prose(`${summary}`)}.`,
-    ...section("Absent", bullets([...absent].map(([name, why]) => `**${prose(name)}**: ${prose(why)}`))),
+    ...section("Absent", bullets([...sitting.absent].map(([name, why]) => `**${prose(name)}**: ${prose(why)}`))),
     ...section("Key points", bullets(await Promise.all(written?.keyPoints.map(checked) ?? []))),
     ...section("Dissent that remains", dissent(debate)),
     ...section("Opening and final positions", bullets(names.flatMap((name) => positions(debate, name)))),
@@ -40,11 +34,8 @@ function dissent({ transcript, names }: Debate): string[] {
     const latest = transcript.latest(name);
     const ballot = transcript.ballot(name);
     if (!latest || (ballot?.assent && !ballot.objection)) return [];
-    const stance = ballot
-      ? ballot.assent
-        ? "assents, with a reservation"
-        : "does not assent"
-      : "has cast no ballot that counts";
+    const voted = ballot?.assent ? "assents, with a reservation" : "does not assent";
+    const stance = ballot ? voted : "has had no turn in which to assent";
     return `**${prose(name)}** ${stance}: ${prose(latest.objection || latest.position)}`;
   });
   return items.length > 0 || transcript.turns.length === 0 ? bullets(items) : ["None."];

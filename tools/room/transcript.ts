@@ -1,5 +1,6 @@
+import { printable } from "../platform/text.ts";
 import type { Note } from "../seats/seat.ts";
-import { prose, quoted } from "../seats/writing.ts";
+import { joined, prose, quoted } from "../seats/writing.ts";
 
 export interface Ballot {
   speaker: string;
@@ -71,7 +72,8 @@ export function turnText(speech: string, { cycle, position, objection, assent }:
     cycle > 1 && `- Assents: ${assent ? "yes" : "no"}`,
   ];
   const asked = direction && `Asked by the facilitator: ${prose(direction)}`;
-  return [asked, speech, ballot.filter(Boolean).join("\n")].filter(Boolean).join("\n\n");
+  // As a quotation, a speech cannot pass for a ballot, another turn or the synthesis.
+  return joined([asked, printable(speech).replace(/^/gm, "> "), joined(ballot)], "\n\n");
 }
 
 function isTurn(item: Turn | Correction): item is Turn {

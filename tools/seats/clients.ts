@@ -1,6 +1,5 @@
-import { existsSync } from "node:fs";
-import { delimiter, resolve } from "node:path";
 import { UsageError } from "../platform/errors.ts";
+import { findProgram } from "../platform/programs.ts";
 import type { Driver } from "../protocol/seat.ts";
 import { CLIENTS, type Client } from "../protocol/words.ts";
 
@@ -19,10 +18,10 @@ export function clientNamed(name: string): Client {
 
 /** The client that started this command, or else the only one. It never guesses, since that would pick a vendor. */
 export function defaultClient(drivers: Drivers): Client {
-  const where = (test: (driver: Driver) => boolean): Client[] =>
+  const where = (test: (driver: Driver) => unknown): Client[] =>
     [...drivers].filter(([, driver]) => test(driver)).map(([name]) => name);
   const hosts = where((driver) => driver.isHost());
-  const [only, ...others] = hosts.length > 0 ? hosts : where(isInstalled);
+  const [only, ...others] = hosts.length > 0 ? hosts : where(({ program }) => findProgram(program));
   if (!only) throw new UsageError("No agent client is on PATH. Install Claude Code, Codex or OpenCode, and log in.");
   if (others.length === 0) return only;
   const choices = [only, ...others].map((name) => `--client ${name}`).join(" or ");
@@ -32,7 +31,7 @@ export function defaultClient(drivers: Drivers): Client {
 /** The driver of a client that can run here and now. */
 export function readyDriver(drivers: Drivers, client: Client): Driver {
   const driver = drivers.get(client);
-  if (driver && isInstalled(driver)) return driver;
+  if (driver && findProgram(driver.program)) return driver;
   throw new UsageError(`"${client}" is not on PATH. Install it and log in, or name another client with --client.`);
 }
 
@@ -44,10 +43,4 @@ export function refuseSandbox(drivers: Drivers): void {
       `The ${name} sandbox denies ${denied}, which the seats need. Run this command outside the sandbox, with the user's approval.`,
     );
   }
-}
-
-function isInstalled({ program }: Driver): boolean {
-  const endings = ["", ...(process.env.PATHEXT?.split(";") ?? [])];
-  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
-  return folders.some((folder) => endings.some((ending) => existsSync(resolve(folder, program + ending))));
 }

@@ -15,9 +15,9 @@ export const HIDDEN = [
   `/${BUNDLES}/lib-kit.cjs`,
 ];
 
-/** `HIDDEN` and these files, as far as they are in the project. */
-export function hiding(root: string, files: (string | undefined)[]): string[] {
-  const inside = files.flatMap((file) => (file && isInside(root, file) ? relativePath(root, file) : []));
+/** `HIDDEN` and the files of these personas, as far as they are in the project. */
+export function hiding(root: string, personas: { file?: string }[]): string[] {
+  const inside = personas.flatMap(({ file }) => (file && isInside(root, file) ? relativePath(root, file) : []));
   return [...HIDDEN, ...inside.map((path) => `/${path.replace(/[[\]*?]/g, "\\$&")}`)];
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, posix, resolve } from "node:path";
 import { UsageError } from "../platform/errors.ts";
@@ -9,6 +9,7 @@ import { CREDENTIAL_FILES } from "../protocol/seat.ts";
 import { CLIENTS, type Client } from "../protocol/words.ts";
 import { clientNamed } from "./clients.ts";
 import { matcher, PERSONA_FOLDERS } from "./hidden.ts";
+import { asText, textSource } from "./sources.ts";
 import { quoted } from "./writing.ts";
 
 const MAX_PERSONA_BYTES = 256 * 1024;
@@ -31,16 +32,12 @@ export interface Persona {
   client?: Client;
 }
 
-/** A relative path starts at `from`. */
+/** A relative path starts at `from`, or else at the top of the project, as in the commands that we print. */
 export async function findPersona(root: string, ref: PersonaRef, from = root): Promise<Persona> {
-  if (typeof ref !== "string")
-    return {
-      ...ref,
-      name: oneLine(ref.name, 60),
-      description: oneLine(ref.description, 300),
-      body: ref.description,
-      ref,
-    };
+  if (typeof ref !== "string") {
+    const { name, description, client } = ref;
+    return { name: oneLine(name, 60), description: oneLine(description, 300), body: description, client, ref };
+  }
   const [, wanted = "", suffix] = /^(.*?)(?:@(\w+))?$/s.exec(ref.trim()) ?? [];
   const client = suffix ? clientNamed(suffix) : undefined;
   const persona = await locate(root, wanted, from);
@@ -76,8 +73,8 @@ async function locate(root: string, wanted: string, from: string): Promise<Perso
   const field = /^expert:\s*(\S.*)/is.exec(wanted)?.[1];
   if (field) return { name: oneLine(field, 60), description: `An expert in ${oneLine(field, 200)}.`, ref: wanted };
   if (/[\\/]|\.md$/i.test(wanted)) {
-    const file = resolve(from, wanted);
-    if (!existsSync(file)) throw new UsageError(`The persona file ${wanted} does not exist. Check its path.`);
+    const file = [resolve(from, wanted), resolve(root, wanted)].find(existsSync);
+    if (!file) throw new UsageError(`The persona file ${wanted} does not exist. Check its path.`);
     return fromFile(file, isInside(root, file) ? `./${relativePath(root, file)}` : file);
   }
   const name = slug(wanted);
@@ -98,13 +95,13 @@ function fromFile(path: string, ref: string): Persona {
   const stats = statSync(file);
   if (!stats.isFile() || stats.size > MAX_PERSONA_BYTES || !/\.(md|markdown|txt)$/i.test(file))
     throw new UsageError(`${path} cannot be a persona. Name a Markdown file of at most 256 KB.`);
-  return { ...parse(readText(file) ?? "", path, ref), file };
+  return { ...parse(asText(readFileSync(file)) ?? "", path, ref), file };
 }
 
 function parse(source: string, path: string, ref: string): Persona {
-  const { data, body } = parseFrontMatter(source, path);
+  const { data, body } = parseFrontMatter(unfolded(textSource(path, source).text), path);
   const word = (key: string): string => String(data[key] ?? "").trim();
-  // A formatter can fold the fields into a heading. What then passes for front matter is half of the checklist.
+  // Between two rules, half of a checklist can pass for front matter.
   if (Object.keys(data).length > 0 && !word("name") && !word("description"))
     throw new UsageError(`${path}: the front matter has no name or description. Write each on a line of its own.`);
   if (!body && !word("description")) throw new UsageError(`${path} is empty. Write the persona's checklist in it.`);
@@ -117,6 +114,13 @@ function parse(source: string, path: string, ref: string): Persona {
     body: body || word("description"),
     ref,
   };
+}
+
+/** A Markdown formatter can fold the fields into one heading, and take their closing line for its underline. */
+function unfolded(source: string): string {
+  return source.replace(/^\s*---\s+#+ (name: .*)/, (_, fields: string) =>
+    ["---", ...fields.split(/ (?=(?:description|tools|model|color): )/), "---"].join("\n"),
+  );
 }
 
 async function personaNames(root: string): Promise<string[]> {

@@ -1,6 +1,12 @@
 import * as v from "valibot";
+import { oneLine } from "../platform/text.ts";
 import { Failure } from "./failure.ts";
 import { jsonObject } from "./processes.ts";
+
+const LINE = v.pipe(
+  v.string(),
+  v.transform((value) => oneLine(value)),
+);
 
 /** The parts of a valibot schema that answers use. */
 interface Node {
@@ -17,13 +23,18 @@ export function field<T>(schema: v.GenericSchema<T>, meaning: string): v.Generic
   return v.pipe(schema, v.description(meaning));
 }
 
-/** Text that may be empty. */
+/** Text that may be empty. It comes as one line, so that it cannot pass for a line of ours wherever it is shown. */
 export function text(meaning: string): v.GenericSchema<string> {
-  return field(v.pipe(v.string(), v.trim()), meaning);
+  return field(LINE, meaning);
 }
 
-/** Text that must say something. */
+/** One line that must say something. */
 export function words(meaning: string): v.GenericSchema<string> {
+  return field(v.pipe(LINE, v.nonEmpty("must not be empty")), meaning);
+}
+
+/** Text that must say something, and keeps its lines. */
+export function passage(meaning: string): v.GenericSchema<string> {
   return field(v.pipe(v.string(), v.trim(), v.nonEmpty("must not be empty")), meaning);
 }
 

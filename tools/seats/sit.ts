@@ -36,7 +36,7 @@ export async function sit<Settled extends Terms, T>(
     // Read again, since another run may have added to it while this one waited.
     const past = resume ? findThread(project, kind, id) : undefined;
     const desk = openDesk(project, await loadSettings(project), past && sessionNamed(project, past.opening.session));
-    const sitting = new Sitting(terms(past), { id, past, desk, drivers, audience, temporary });
+    const sitting = new Sitting(terms(past), id, past, desk, drivers, { ...audience, temporary });
     try {
       return await work(sitting);
     } catch (error) {

@@ -5,7 +5,7 @@ import { addTokens, type Entry, type Fields } from "../protocol/entry.ts";
 import { chooseModel, modelProblem, type Tier } from "../protocol/models.ts";
 import type { Client } from "../protocol/words.ts";
 import { type Drivers, defaultClient, readyDriver } from "./clients.ts";
-import type { Failure } from "./failure.ts";
+import { type Failure, orFailure } from "./failure.ts";
 import { HIDDEN } from "./hidden.ts";
 import { readDeadlines } from "./line.ts";
 import type { Persona } from "./personas.ts";
@@ -40,51 +40,42 @@ export interface Job<T> extends Pick<SeatPlan<T>, "system" | "schema"> {
 
 /** One run of a debate or a panel: its seats, its money and its part of the archive. */
 export class Sitting<Settled extends Terms = Terms> {
-  readonly id: string;
-  /** What earlier runs archived. */
-  readonly past?: Thread;
-  readonly desk: Desk;
+  readonly terms: Settled & { client: Client };
   readonly purse: Purse;
-  readonly client: Client;
   readonly tell: Audience["tell"];
+  /** Why each seat that failed is absent. It gets another chance when the thread is resumed. */
+  readonly absent = new Map<string, string>();
   /** Whether the archive holds anything to resume from. */
   archived: boolean;
-  private readonly drivers: Drivers;
   private readonly venue: Venue;
   private readonly seats: Pick<Seat<unknown>, "close">[] = [];
   private readonly ending = new AbortController();
 
   constructor(
-    readonly terms: Settled,
-    { id, past, desk, drivers, audience, temporary }: Setup,
+    terms: Settled,
+    readonly id: string,
+    /** What earlier runs archived. */
+    readonly past: Thread | undefined,
+    readonly desk: Desk,
+    private readonly drivers: Drivers,
+    { tell, temporary, ...audience }: Audience & Pick<Venue, "temporary">,
   ) {
-    this.id = id;
-    this.past = past;
-    this.desk = desk;
-    this.drivers = drivers;
-    this.client = terms.client ?? defaultClient(drivers);
-    const problem = modelProblem(this.client, terms);
+    this.terms = { ...terms, client: terms.client ?? defaultClient(drivers) };
+    const problem = modelProblem(this.terms.client, terms);
     if (problem) throw new UsageError(problem);
-    this.purse = new Purse(terms.budget, latestData(past, "spend") as Spend | undefined);
-    this.tell = audience.tell;
+    this.purse = new Purse(terms.budget, latestData<Spend>(past, "spend"));
+    this.tell = tell;
     this.archived = past !== undefined;
     const signal = AbortSignal.any([audience.signal, this.ending.signal]);
     setMaxListeners(0, signal);
-    this.venue = {
-      purse: this.purse,
-      asking: new Map(),
-      deadlines: readDeadlines(),
-      temporary,
-      signal,
-      tell: this.tell,
-    };
+    this.venue = { purse: this.purse, asking: new Map(), deadlines: readDeadlines(), temporary, signal, tell };
   }
 
   /** The client and model that a seat would get. Throws if that client cannot run. */
   cast(persona: Job<unknown>["persona"] = {}, tier: Tier = "strong") {
-    const client = persona.client ?? this.client;
+    const client = persona.client ?? this.terms.client;
     const usual = chooseModel(this.desk.settings, client, tier);
-    const named = tier === "strong" && client === this.client ? this.terms.model : undefined;
+    const named = tier === "strong" && client === this.terms.client ? this.terms.model : undefined;
     // An agent file that was written for one client must not stop a seat on another.
     const own = modelProblem(client, persona) ? undefined : persona.model;
     return { client, driver: readyDriver(this.drivers, client), ...usual, model: named ?? own ?? usual.model };
@@ -109,9 +100,21 @@ export class Sitting<Settled extends Terms = Terms> {
     return written.entry;
   }
 
-  recordAbsence(name: string, { message }: Failure): void {
-    this.record({ agent: name, type: "turn", data: { absent: message } }, `Absent: ${message}.`);
-    this.tell(`${name} is absent: ${message}.`);
+  /** Puts these seats to work at once. One whose work fails is absent from then on. `when` is added to the reason. */
+  async together(names: string[], work: (name: string) => Promise<void>, when = ""): Promise<void> {
+    let spent: Failure | undefined;
+    const attend = async (name: string): Promise<void> => {
+      const failure = await orFailure(work(name).then(() => undefined));
+      if (failure?.kind === "budget") spent = failure;
+      else if (failure) {
+        this.absent.set(name, failure.message + when);
+        this.record({ agent: name, type: "turn", data: { absent: failure.message } }, `Absent: ${failure.message}.`);
+        this.tell(`${name} is absent: ${failure.message}.`);
+      }
+    };
+    await Promise.all(names.map(attend));
+    // Thrown only now, so that the answers that were paid for are kept.
+    if (spent) throw spent;
   }
 
   refuseIfSpent(): void {
@@ -129,13 +132,4 @@ export class Sitting<Settled extends Terms = Terms> {
     this.ending.abort(new Error("The sitting is over."));
     await Promise.all(this.seats.map((seat) => seat.close()));
   }
-}
-
-interface Setup {
-  id: string;
-  past?: Thread;
-  desk: Desk;
-  drivers: Drivers;
-  audience: Audience;
-  temporary: string;
 }

@@ -36,7 +36,7 @@ export class Shelf {
 
   constructor(
     readonly root: string,
-    hidden: string[],
+    readonly hidden: string[],
   ) {
     this.isHidden = matcher(hidden);
   }

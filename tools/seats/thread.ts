@@ -36,6 +36,6 @@ export function findThread(project: Project, kind: Kind, wanted?: string): Threa
 }
 
 /** The last value that a thread's entries hold under this key of their `data`. */
-export function latestData(thread: Thread | undefined, key: string): unknown {
-  return thread?.entries.findLast(({ data }) => data?.[key] !== undefined)?.data?.[key];
+export function latestData<T>(thread: Thread | undefined, key: string): T | undefined {
+  return thread?.entries.findLast(({ data }) => data?.[key] !== undefined)?.data?.[key] as T | undefined;
 }

@@ -1,12 +1,18 @@
 import { oneLine } from "../platform/text.ts";
 
-/** A model's or a user's words as one line of Markdown. Inline code is kept, and nothing else is markup. */
+/** Someone's words as one line of Markdown. Inline code is kept, nothing else is markup, and p < 0.05 stays legible. */
 export function prose(text: string): string {
   return oneLine(text)
-    .replace(/(?<!`)`[^`]+`(?!`)|[\\<[\]`*~]|&(?=#?\w+;)|(?<![\p{L}\d])_|_(?![\p{L}\d])/gu, (found) =>
-      found.length > 1 ? found : `\\${found}`,
+    .replace(
+      /(?<!`)`[^`]+`(?!`)|[\\[\]`~]|<(?!=? |=?[\d.]+(?:[ ,)]|$))|(?<! )\*|\*(?! )|&(?=#?\w+;)|(?<![\p{L}\d])_|_(?![\p{L}\d])/gu,
+      (found) => (found.length > 1 ? found : `\\${found}`),
     )
     .replace(/^(?:\d+(?=[.)](?: |$))|(?=[#>]|[-+](?:[ -]|$)))/, "$&\\");
+}
+
+/** The parts that apply, one after the other. */
+export function joined(parts: (string | false | undefined)[], between = "\n"): string {
+  return parts.filter(Boolean).join(between);
 }
 
 /** A heading with its blocks, or nothing if there are none. */

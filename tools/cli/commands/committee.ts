@@ -10,9 +10,11 @@ import { relativePath } from "../../platform/files.ts";
 import { listField } from "../../platform/front-matter.ts";
 import { findProject } from "../../platform/project.ts";
 import { plural, printable, shellQuote } from "../../platform/text.ts";
+import type { Audience } from "../../seats/sitting.ts";
+import { joined } from "../../seats/writing.ts";
 import { print, printJson } from "../output.ts";
 import { examples, taskArgument } from "../program.ts";
-import { audience, seatFlags } from "../seated.ts";
+import { audience, continuation, seatFlags } from "../seated.ts";
 
 type Flags = Omit<Request, "target" | "options"> & { json?: boolean };
 
@@ -47,22 +49,18 @@ async function run(words: string[], { json, resume, again, members, add, yes, ..
   const result = await convene(project, { target, options, resume, again, members, add, yes }, listeners, ask);
   if (result.outcome === "failed") process.exitCode = 1;
   if (json) return printJson(result);
-  const lines = resultLines(result, `${listeners.command} --resume ${result.thread}`, project.root);
-  print(lines.filter((line) => typeof line === "string").join("\n"));
+  print(resultText(result, listeners, project.root));
 }
 
-function resultLines(result: CommitteeResult, resume: string, root: string): unknown[] {
+function resultText(result: CommitteeResult, listeners: Audience, root: string): string {
+  const resume = `${listeners.command} --resume ${result.thread}`;
   if (result.outcome === "nominated") {
     const refs = shellQuote(result.nominees.map(({ ref }) => ref).join());
     const approval = `${resume} ${result.late ? "--add" : "--members"} ${refs} --yes`;
-    return [
-      result.text,
-      "",
-      `Nobody is seated without the user's approval. To give it, with these or other names: ${approval}`,
-    ];
+    return `${result.text}\n\nNobody is seated without the user's approval. To give it, with these or other names: ${approval}`;
   }
   const { reason, absent, recommendation, report, task, missingExpertise, placesLeft } = result;
-  return [
+  return joined([
     reason && `Incomplete: ${reason}.`,
     result.summary,
     ...result.warnings.map((warning) => `Unsettled and critical: ${warning}`),
@@ -73,8 +71,8 @@ function resultLines(result: CommitteeResult, resume: string, root: string): unk
     missingExpertise.length > 0 &&
       placesLeft > 0 &&
       `The panel misses: ${missingExpertise.join("; ")}. With the user's approval: ${resume} --add 'expert:<field>' --yes`,
-    !isComplete(result) && `To continue: ${resume}${result.outcome === "budget" ? " --budget <dollars>" : ""}`,
-  ];
+    !isComplete(result) && continuation(listeners, result),
+  ]);
 }
 
 /** A terminal puts quotes or backslashes round the spaces of a file that is dragged into it. */

@@ -1,14 +1,13 @@
 import type { Command } from "commander";
 import { relativePath } from "../../platform/files.ts";
 import { findProject } from "../../platform/project.ts";
-import { oneLine } from "../../platform/text.ts";
 import { DEFAULTS, METHODS, readGiven } from "../../room/config.ts";
 import { holdRoom, isComplete } from "../../room/room.ts";
 import type { Turn } from "../../room/transcript.ts";
 import type { PersonaRef } from "../../seats/personas.ts";
 import { print, printJson, warn } from "../output.ts";
 import { collect, examples } from "../program.ts";
-import { audience, seatFlags } from "../seated.ts";
+import { audience, continuation, seatFlags } from "../seated.ts";
 
 interface Flags {
   persona?: string[];
@@ -37,8 +36,8 @@ export function define(command: Command): void {
 }
 
 async function run(words: string[], { persona, web, brief, json, resume, ...flags }: Flags): Promise<void> {
-  // What follows --resume is a correction unless it is one word, as an ID is.
-  const corrects = typeof resume === "string" && /\s/.test(resume);
+  // What follows --resume is a correction unless it could be an ID.
+  const corrects = typeof resume === "string" && !/^[\w-]+$/.test(resume);
   const argument = [...(corrects ? [resume] : []), ...words].join(" ");
   const options = { ...flags, personas: persona?.map(personaRef), web: web ? undefined : false };
   const given = await readGiven(argument, options, resume ? undefined : process.env.ROOM_CONFIG);
@@ -46,14 +45,13 @@ async function run(words: string[], { persona, web, brief, json, resume, ...flag
   const show = json ? warn : print;
   const onTurn = ({ speaker, position, text }: Turn, number: number): void => {
     if (given.silent) return;
-    show(brief ? `${number}. ${speaker}: ${oneLine(position)}` : `### ${number}. ${speaker}\n\n${text}\n`);
+    show(brief ? `${number}. ${speaker}: ${position}` : `### ${number}. ${speaker}\n\n${text}\n`);
   };
   const result = await holdRoom(findProject(), given, corrects || resume, { ...listeners, onTurn });
   if (result.outcome === "failed") process.exitCode = 1;
   if (json) return printJson(result);
-  const again = `${listeners.command} --resume ${result.thread}`;
-  const more = result.outcome === "budget" ? " --budget <dollars>" : "";
-  const next = isComplete(result) ? `To correct it: ${again} "<correction>"` : `To continue: ${again}${more}`;
+  const correct = `To correct it: ${listeners.command} --resume ${result.thread} "<correction>"`;
+  const next = isComplete(result) ? correct : continuation(listeners, result);
   print(
     `${brief && !given.silent ? "\n" : ""}${result.synthesis}\n\nArchive: ${relativePath(process.cwd(), result.archive)}\n${next}`,
   );
