@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, realpathSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
@@ -8,5 +9,6 @@ export default function setup() {
   execFileSync("npm", ["run", "--silent", "build"], { stdio: "inherit" });
   const root = realpathSync(mkdtempSync(join(tmpdir(), "fp-")));
   process.env.FOUR_POWERS_TEST_ROOT = root;
-  return () => rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+  // Not rmSync: it blocks for so long that vitest takes its workers for hung.
+  return () => rm(root, { recursive: true, force: true, maxRetries: 5 });
 }
