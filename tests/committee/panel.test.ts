@@ -238,6 +238,12 @@ test("the budget stops it with a partial report", async () => {
   expect((await committee(place, "--resume", "--budget", "1")).counts.agreed).toBe(3);
 });
 
+test("duplicates that the budget left unmerged are merged on resuming", async () => {
+  const place = await stage(panel({ clerk: () => ({ groups: [["F1.1", "F2.1", "F3.1"]] }) }));
+  expect((await committee(place, TARGET, ...approved(), "--budget", "0.03")).outcome).toBe("budget");
+  expect(standings(await committee(place, "--resume", "--budget", "1"))).toEqual({ "F1.1": "agreed" });
+});
+
 test("missing expertise joins only with approval, two at most, and the rest is not redone", async () => {
   const member = (request) =>
     request.name === "security" && asking(request).phase === "review"

@@ -67,6 +67,7 @@ test("--task: carried findings block, a contested critical one escalates, and ne
     { id: "B1", text: `Fault of security (major, F1.1 in ${first.report})` },
     { id: "B2", text: `Fault of performance (major, F2.1 in ${first.report})` },
   ];
+  expect(first.stderr).toContain("No task is called CACHE_T1 yet.");
   expect(await status(place)).toMatchObject([{ id: "CACHE_T1", state: "blocked", blockers }]);
   expect(place.entries().filter(({ task }) => task)).toMatchObject([
     { type: "panel", agent: "committee", verdict: "REQUEST CHANGES" },

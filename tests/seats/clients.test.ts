@@ -40,7 +40,9 @@ test("a seat's client is the user's to name, is shown before approval, and gets 
 
 test.each([[ROOM], [["committee", "src"]]])("in a sandbox, %j says so before it starts anything", async (args) => {
   const place = await withTwoClients(debate());
-  const { exitCode, stderr } = await place.run("four-powers", args, { env: { CODEX_SANDBOX_NETWORK_DISABLED: "1" } });
+  const { exitCode, stderr } = await place.run("four-powers", args, {
+    env: { CODEX_SANDBOX_NETWORK_DISABLED: "1", CODEX_SANDBOX: "seatbelt" },
+  });
   expect(exitCode).toBe(2);
   expect(stderr).toMatch(/^The codex sandbox denies the network.*with the user's approval\.$/);
   expect([place.started(), place.entries(), place.exists("codex-ran")]).toEqual([[], [], false]);

@@ -35,6 +35,15 @@ test("no persona's body reaches the lead, the nominator, another seat, the repor
   expect(place.calls.find(({ name }) => name === "soil").model).toBe("sonnet");
 });
 
+test.each([".", "uncommitted"])("a member's file in the target %s reaches no other seat", async (target) => {
+  const place = await stage(panel(), { ...FILES, "agents/db.md": "Check the indexes." });
+  place.write("agents/db.md", "PRIVATE checklist");
+  place.write("src/cache.ts", "const cache = new Map();\n");
+  await committee(place, target, ...approved(["agents/db.md", "numerics"]));
+  for (const { name, all } of place.calls) expect(all.includes("PRIVATE")).toBe(name === "db");
+  expect(place.calls[0].prompt).toContain("withheld or unreadable: agents/db.md.");
+});
+
 test("a persona's notes are handed to its seat, but nothing outside its folder", async () => {
   const agent =
     "---\nname: dba\ndescription: Use it when: slow. Examples:\\n<example>PRIVATE</example>\ntools: *\nmodel: inherit\nclient: codex\n---\n[a](deep/a.md) [b](../../b.md)";

@@ -23,8 +23,15 @@ export function readContext(root: string): string[] {
   return text ? [`${quoted("context", text)}\n${use}`] : [];
 }
 
-/** The target for one member. What is not sent and cannot be read in the project is copied to its handouts. */
-export function targetText({ materials, understood, isChange, leftOut }: Target, handouts: string): string {
+/**
+ * The target for one member. What is not sent and cannot be read in the project is copied to its handouts. A folder or
+ * a change may hold the files of `personas`, which stay with their own seats.
+ */
+export function targetText(target: Target, handouts: string, personas: string[]): string {
+  const { understood, isChange } = target;
+  const withheld = target.materials.length > 1 ? target.materials.filter(({ name }) => personas.includes(name)) : [];
+  const materials = target.materials.filter((material) => !withheld.includes(material));
+  const leftOut = [...target.leftOut, ...withheld.map(({ name }) => name)];
   const sent: string[] = [];
   const listed: string[] = [];
   let room = INLINE_BYTES;

@@ -48,11 +48,7 @@ async function hold(sitting: Sitting<Config>, request: Request, ask?: Asker): Pr
   const began = new Date().toISOString();
   const { terms, past, desk } = sitting;
   const minutes = new Minutes(terms.rounds, stepsOf(past));
-  const closed = terms.task && desk.ledger().tasks.get(terms.task)?.closed;
-  if (closed)
-    throw new UsageError(
-      `${terms.task} is ${closed.state}, so a panel cannot block it. Give --task an open task or a new ID.`,
-    );
+  if (terms.task) checkTask(sitting, terms.task);
   sitting.refuseIfSpent();
   const brief = await intake(sitting, minutes);
   const proposed = await candidates(sitting, brief, minutes, request);
@@ -71,6 +67,15 @@ async function hold(sitting: Sitting<Config>, request: Request, ask?: Asker): Pr
     joining = ask && !request.yes ? await inviteExpert(sitting, minutes, ask) : [];
     if (joining.length === 0) return conclude(panel, { outcome: "complete" }, began);
   }
+}
+
+function checkTask({ desk, tell }: Sitting<Config>, id: string): void {
+  const task = desk.ledger().tasks.get(id);
+  if (!task) tell(`No task is called ${id} yet. If that is a slip, the task that you meant will not be blocked.`);
+  if (!task?.closed) return;
+  throw new UsageError(
+    `${id} is ${task.closed.state}, so a panel cannot block it. Give --task an open task or a new ID.`,
+  );
 }
 
 async function intake({ terms, past, desk, tell }: Sitting<Config>, minutes: Minutes): Promise<Brief> {

@@ -1,6 +1,6 @@
 import { UsageError } from "../platform/errors.ts";
 import { listSome } from "../platform/text.ts";
-import { Failure, orFailure } from "../seats/failure.ts";
+import { Failure } from "../seats/failure.ts";
 import { catalogue, findPersona, refuseNamesakes } from "../seats/personas.ts";
 import { money, nominalCost } from "../seats/purse.ts";
 import type { Answer } from "../seats/seat.ts";
@@ -25,14 +25,11 @@ export async function nominate(sitting: Sitting<Config>, { target, context }: Br
     personas.some((persona) => persona.name === name) || /^expert:[^@,]{2,60}$/.test(name);
   const seat = sitting.seat("nominator", NOMINATOR);
   sitting.tell("Choosing a panel.");
-  const answer = await orFailure(
-    seat.ask([targetOutline(target), ...context, list].join("\n\n"), [], ({ members }) => {
-      const valid = members.filter(({ name }) => allowed(name));
-      const names = new Set(valid.map(({ name }) => name.replace(/^expert:\s*/, "").toLowerCase()));
-      return members.length === 3 && names.size === 3 ? undefined : "it must hold three different names from the list";
-    }),
-  );
-  void seat.close();
+  const answer = await seat.askOnce([targetOutline(target), ...context, list].join("\n\n"), [], ({ members }) => {
+    const valid = members.filter(({ name }) => allowed(name));
+    const names = new Set(valid.map(({ name }) => name.replace(/^expert:\s*/, "").toLowerCase()));
+    return members.length === 3 && names.size === 3 ? undefined : "it must hold three different names from the list";
+  });
   if (answer instanceof Failure)
     throw new Error(`No panel could be nominated: ${answer.message}. Name one with --members.`);
   const chosen = answer.value.members.map(async (member) => ({

@@ -1,3 +1,4 @@
+import { relativePath } from "../platform/files.ts";
 import { hiding } from "../seats/hidden.ts";
 import { type Persona, personaNote } from "../seats/personas.ts";
 import type { Answer, Note, Seat } from "../seats/seat.ts";
@@ -99,8 +100,9 @@ export class Panel {
     const seat = this.sitting.seat(member, { ...MEMBER, tools, among: members.length, persona, hidden });
     seat.connect();
     const hope = members[place]?.hope;
+    const files = this.personas.flatMap(({ file }) => (file ? relativePath(this.shelf.root, file) : []));
     const texts = [
-      targetText(this.brief.target, seat.handouts),
+      targetText(this.brief.target, seat.handouts, files),
       ...this.brief.context,
       await personaNote({ ...persona, name: member }, seat.handouts),
       ...(hope ? [`What the user hopes to learn from you: ${hope}`] : []),

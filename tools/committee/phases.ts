@@ -1,6 +1,6 @@
 import { plural } from "../platform/text.ts";
 import { Failure, orFailure } from "../seats/failure.ts";
-import { type Answer, prepare } from "../seats/seat.ts";
+import { type Answer, prepare, type Seat } from "../seats/seat.ts";
 import { bullets, prose, quoted } from "../seats/writing.ts";
 import { isSerious, type MemberAnswer, type WrittenReview } from "./answers.ts";
 import type { Item, Review, Step } from "./minutes.ts";
@@ -12,36 +12,39 @@ import { findingText, headline, messageText, reviewText } from "./wording.ts";
 /** Does whatever is still owed, in five rounds at most: review, merge, vote, reply and vote again. */
 export async function deliberate(panel: Panel): Promise<void> {
   const { minutes, sitting } = panel;
-  const votes = (phase: string) => settleDebts(panel, phase, (name) => minutes.votesOwed(name), vote);
+  const votes = (phase: string) => exchange(panel, phase, (name) => minutes.votesOwed(name), vote);
   const clerk = sitting.seat("clerk", { ...CLERK, tier: "light" });
-  await panel.round(
-    "Blind reviews",
-    panel.present.filter((name) => !minutes.reviews.has(name)),
-    (name) => review(panel, name).finally(() => prepare([clerk])),
-  );
-  const covers = ids(minutes.items).filter((id) => !minutes.sorted.has(id));
-  if (covers.length > 0 && new Set(authors(minutes.items)).size > 1) {
-    sitting.tell("Merging duplicates.");
-    const findings = minutes.items.map(({ finding }) => findingText(finding));
-    const answer = await orFailure(clerk.ask(quoted("findings", findings.join("\n\n"))));
-    const failed = answer instanceof Failure;
-    const groups = failed ? [] : answer.value.groups;
-    const said = failed
-      ? `Duplicates stay apart, since the clerk failed: ${answer.message}.`
-      : `Duplicates: ${groups.map((group) => group.join(" = ")).join("; ") || "none"}.`;
-    if (failed) sitting.tell(said);
-    panel.enter("clerk", { kind: "merge", groups, covers }, said, prose(said), failed ? undefined : answer);
-  }
+  const unwritten = panel.present.filter((name) => !minutes.reviews.has(name));
+  await panel.round("Blind reviews", unwritten, (name) => review(panel, name).finally(() => prepare([clerk])));
+  await merge(panel, clerk);
   void clerk.close();
   await votes("Cross-examination");
   for (let round = 0; round < minutes.rounds; round++) {
-    await settleDebts(panel, "Replies", (name) => minutes.repliesOwed(name), reply);
+    await exchange(panel, "Replies", (name) => minutes.repliesOwed(name), reply);
     await votes("Second vote");
   }
 }
 
+async function merge(panel: Panel, clerk: Seat<{ groups: string[][] }>): Promise<void> {
+  const { items, sorted } = panel.minutes;
+  const covers = ids(items).filter((id) => !sorted.has(id));
+  if (covers.length === 0 || new Set(authors(items)).size < 2) return;
+  panel.sitting.tell("Merging duplicates.");
+  const findings = items.map(({ finding }) => findingText(finding));
+  const answer = await orFailure(clerk.ask(quoted("findings", findings.join("\n\n"))));
+  const failed = answer instanceof Failure;
+  // With more money, a resumed panel can still do this.
+  if (failed && answer.kind === "budget") throw answer;
+  const groups = failed ? [] : answer.value.groups;
+  const said = failed
+    ? `Duplicates stay apart, since the clerk failed: ${answer.message}.`
+    : `Duplicates: ${groups.map((group) => group.join(" = ")).join("; ") || "none"}.`;
+  if (failed) panel.sitting.tell(said);
+  panel.enter("clerk", { kind: "merge", groups, covers }, said, prose(said), failed ? undefined : answer);
+}
+
 /** A round for the members who owe something. A lone member has nobody to argue with. */
-function settleDebts(panel: Panel, phase: string, owed: (member: string) => Item[], work: typeof vote): Promise<void> {
+function exchange(panel: Panel, phase: string, owed: (member: string) => Item[], work: typeof vote): Promise<void> {
   const owing = panel.present.length > 1 ? panel.present.filter((member) => owed(member).length > 0) : [];
   return panel.round(phase, owing, (member) => work(panel, member, owed(member)));
 }

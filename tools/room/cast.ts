@@ -1,5 +1,5 @@
 import { oneLine } from "../platform/text.ts";
-import { Failure, orFailure } from "../seats/failure.ts";
+import { Failure } from "../seats/failure.ts";
 import { hiding } from "../seats/hidden.ts";
 import { findPersona, type Persona, refuseNamesakes } from "../seats/personas.ts";
 import { type Answer, prepare } from "../seats/seat.ts";
@@ -40,15 +40,12 @@ export async function cast(sitting: Sitting<Config>): Promise<Cast> {
 async function invent(sitting: Sitting<Config>, given: Persona[]) {
   const { goal, agents } = sitting.terms;
   const count = agents - given.length;
-  const caster = sitting.seat("casting", CASTING);
   sitting.tell("Choosing the speakers.");
-  const answer = await orFailure(
-    caster.ask(castingRequest(goal, count, given), [], ({ personas }) => {
-      const names = [...given, ...personas.slice(0, count)].map(({ name }) => oneLine(name, 60).toLowerCase());
-      return new Set(names).size === agents ? undefined : `it must hold ${count} new personas with different names`;
-    }),
-  );
-  void caster.close();
+  const caster = sitting.seat("casting", CASTING);
+  const answer = await caster.askOnce(castingRequest(goal, count, given), [], ({ personas }) => {
+    const names = [...given, ...personas.slice(0, count)].map(({ name }) => oneLine(name, 60).toLowerCase());
+    return new Set(names).size === agents ? undefined : `it must hold ${count} new personas with different names`;
+  });
   if (answer instanceof Failure) throw new Error(`No speakers could be chosen: ${answer.message}.`);
   return answer;
 }

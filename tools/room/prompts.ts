@@ -75,7 +75,7 @@ export function briefing(goal: string, personas: Persona[]): string {
 
 export function turnRequest(left: number, direction?: string): string {
   const asked = direction ? ` The facilitator asks you: ${direction}` : "";
-  return `It is your turn. The debate has ${left} left, this one included.${asked}`;
+  return `It is your turn. Turns left in the debate, this one included: ${left}.${asked}`;
 }
 
 /** `ballots` holds each speaker's latest turn. */

@@ -111,6 +111,11 @@ export class Seat<T> {
     }
   }
 
+  /** For a seat with one job: its answer or its failure, after which its client ends. */
+  askOnce(...question: Parameters<Seat<T>["ask"]>): Promise<Answer<T> | Failure> {
+    return orFailure(this.ask(...question)).finally(() => void this.close());
+  }
+
   async close(): Promise<void> {
     const { line } = this;
     await line?.close();

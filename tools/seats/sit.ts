@@ -12,7 +12,7 @@ import { loadDrivers, refuseSandbox } from "./clients.ts";
 import { type Audience, Sitting, type Terms } from "./sitting.ts";
 import { findThread, type Kind, newThreadId, type Thread } from "./thread.ts";
 
-export interface Summons<Settled> {
+interface Summons<Settled> {
   project: Project;
   kind: Kind;
   /** The thread to continue, or true for the newest. */
