@@ -7,6 +7,9 @@ import { type Entry, type EntryRef, FORMAT } from "../protocol/entry.ts";
 import { entryFolder, entryNumbers, listSessions, type Session, sessionNamed } from "./session.ts";
 import { restoreSession } from "./vault.ts";
 
+/** Given the encoding as a word, Node builds this again for each file. */
+const UTF8 = { encoding: "utf8" } as const;
+
 /** An entry that cannot be trusted. */
 export interface Damage extends EntryRef {
   problem: string;
@@ -22,11 +25,16 @@ export interface Reading {
 /** The entry with this number, or the reason why it cannot be trusted. */
 export function readEntry({ name, log }: Session, seq: number): Entry | string {
   try {
-    const { hash, ...fields } = JSON.parse(readFileSync(`${log}/${entryFolder(seq)}/event.json`, "utf8"));
+    const fields = JSON.parse(readFileSync(`${log}/${entryFolder(seq)}/event.json`, UTF8));
+    const { hash } = fields;
+    // This leaves it out of the JSON. A copy without it would take as long as the parsing.
+    fields.hash = undefined;
     if (fields.format > FORMAT) return `has format ${fields.format}, which needs a newer version of the kit`;
     if (hash !== sha256(JSON.stringify(fields))) return "has an edited event.json";
     if (fields.seq !== seq) return `is out of order: it was written as entry ${fields.seq}`;
-    return Object.assign(fields, { hash, session: name });
+    fields.hash = hash;
+    fields.session = name;
+    return fields;
   } catch (error) {
     if (error instanceof SyntaxError || error instanceof TypeError) return "has an event.json that is not an entry";
     return (error as NodeJS.ErrnoException).code === "ENOENT" ? "is missing" : `cannot be read (${explain(error)})`;
