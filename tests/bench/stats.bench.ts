@@ -33,6 +33,8 @@ async function usual(browser, entries) {
     await againstNode(repo, () => [stats("--task", "PORT", "--since", "2026-01-01")], 11),
     10,
   );
+  const story = await againstNode(repo, () => [built("four-powers", "status", "PORT_T1")]);
+  reportRatio("  status TASK", story, entries < 1000 ? 3 : undefined);
   report("  stats: peak memory", await peakMemory(repo), { unit: "MB", limit: 300 });
   const html = await againstNode(repo, () => [stats("--html", "report.html")], 3);
   reportRatio("  stats --html", html);

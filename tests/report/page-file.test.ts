@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { findSecrets } from "../../tools/archive/secrets.ts";
 import { approved, committee, panel } from "../committee/script.ts";
 import { debate, room } from "../room/script.ts";
 import { repository } from "../support/scratch.ts";
@@ -21,6 +22,7 @@ describe("secrets", () => {
   const key = noise(40, 4);
   const lines = [`MII${noise(61, 5)}`, noise(64, 7), noise(64, 8)];
   const pem = [`-----BEGIN RSA ${"PRIVATE"} KEY-----`, ...lines, "-----END RSA PRIVATE KEY-----"].join("\n");
+  const dashed = `glpat-${noise(22, 10)}-${noise(12, 11)}-${noise(30, 13)}`;
   /** Every eight characters of a secret that the page holds. */
   const leaks = (text, secret) =>
     Array.from({ length: secret.length - 7 }, (_, i) => secret.slice(i, i + 8)).filter((part) => text.includes(part));
@@ -28,6 +30,8 @@ describe("secrets", () => {
   test.each([
     ["in a reply, a blocker and a reason", token, (task) => task.work(token).block(`Use ${token}`).drop(token)],
     ["cut in two by a summary", token, (task) => task.work(`${"word ".repeat(17)}${token} and more`)],
+    ["cut after one of its parts", dashed, (task) => task.work(`${"word ".repeat(13)}${dashed}`)],
+    ["cut in a list of runs", token, (task) => task.run("a").run(`${"word ".repeat(16)}${token}`)],
     ["cut in two by a card", token, (task) => task.work().block(`${"word ".repeat(40)}${token}`)],
     ["in a run's command", token, (task) => task.run(`env TOKEN=${token} ./bench`)],
     ["in a model's name", token, (task) => task.work("Done.", { model: token }).approve()],
@@ -43,12 +47,22 @@ describe("secrets", () => {
       token,
       (_, past) => past.add({ agent: "room", type: "synthesis", thread: "r" }, `Use ${token.replace("_", "\\_")}`),
     ],
-  ])("a secret is masked %s", async (_, secret, plot) => {
-    const { text, stdout } = await page((past) => plot(past.task("T1"), past));
-    expect(leaks(text, secret)).toEqual([]);
+  ])("the page and the story mask a secret %s", async (_, secret, plot) => {
+    const { text, stdout, repo } = await page((past) => plot(past.task("T1").work(), past));
+    const story = (await repo.kit("status", "T1")).stdout;
+    expect(story).toMatch(/^T1 is /);
+    expect([leaks(text, secret), leaks(story, secret)]).toEqual([[], []]);
     expect(text).toContain("[secret masked]");
     expect(stdout).toContain("1 secret masked");
   });
+
+  test.each(["AWS_SECRET_ACCESS_KEY=KEY", '{"SecretAccessKey":   "KEY"}', "aws_secret_access_key = KEY"])(
+    "the scan gives the whole key in %s, and not its label",
+    async (form) => {
+      const text = `Use ${form.replace(/KEY(?="?}?$)/, key)} here.`;
+      expect((await findSecrets(text)).map(({ range }) => text.slice(...range))).toEqual([key]);
+    },
+  );
 
   test("the archive keeps the exact text", async () => {
     const { repo } = await page((past) => past.task("T1").work(token));

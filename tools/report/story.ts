@@ -8,6 +8,7 @@ import { listSome, oneLine, plural } from "../platform/text.ts";
 import { WORKSPACE } from "../protocol/layout.ts";
 import { localTime } from "./calendar.ts";
 import { type Moment, replay } from "./history.ts";
+import { scanMessages } from "./messages.ts";
 import { deed, gist } from "./narration.ts";
 import { type RunEnds, runEnds, runsText } from "./story-runs.ts";
 
@@ -20,10 +21,10 @@ const UNTOLD = ["delegation", "follow-up", "draft", "reminder", "note", "run-end
 type Step = [Moment, ...Moment[]];
 
 /**
- * A task from its delegation to now. Agents read this, so it holds no model and no cost. All but the first line is
- * indented as a Markdown code block, so that archived words stay text when they are pasted into a pull request.
+ * A task from its delegation to now. Agents read this, so it holds no model and no cost. It is made to be pasted into
+ * a pull request: secrets are masked, and archived words stay text in an indented Markdown code block.
  */
-export function tellStory(project: Project, view: TaskView, task: Task | undefined): string {
+export async function tellStory(project: Project, view: TaskView, task: Task | undefined): Promise<string> {
   const { id, state, selfReported, blockers, changed, reason, note, next } = view;
   const by = state === "blocked" ? ` by ${listSome(blockers.map((blocker) => blocker.id))}` : "";
   const head = `${id} is ${state}${selfReported ? ", self-reported" : ""}${by}.`;
@@ -40,7 +41,8 @@ export function tellStory(project: Project, view: TaskView, task: Task | undefin
   ].filter((line) => typeof line === "string");
   const blocks = [timeline(stepsOf(moments), view, runEnds(project, own)), now].filter((lines) => lines.length > 0);
   const body = blocks.map((lines) => lines.map((line) => `    ${line}`).join("\n"));
-  return [isFinished(view) && state !== "overturned" ? head : `${head} ${next}`, ...body].join("\n\n");
+  const { mask } = await scanMessages(project, own);
+  return mask([isFinished(view) && state !== "overturned" ? head : `${head} ${next}`, ...body].join("\n\n"));
 }
 
 /** Of the prompts, only the first and those that escalate say something that the replies do not. */

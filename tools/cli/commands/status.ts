@@ -29,7 +29,7 @@ export function define(command: Command): void {
       const held = tasks.some(({ state }) => ["blocked", "escalated", "stale"].includes(state));
       process.exitCode = check && (held || damage.length > 0) ? 1 : 0;
       if (json) return printJson({ tasks, runs, damage });
-      if (one) print((await import("../../report/story.ts")).tellStory(project, one, ledger.tasks.get(one.id)));
+      if (one) print(await (await import("../../report/story.ts")).tellStory(project, one, ledger.tasks.get(one.id)));
       else print([...overview(tasks), ...runLines(runs)].join("\n"));
       if (damage.length > 0)
         print(`The archive has ${plural(damage.length, "damaged entry", "damaged entries")}. Run "${KIT} verify".`);

@@ -24,7 +24,6 @@ export interface Report {
   tasks: ShownTask[];
   entries: Entry[];
   verification: Verification;
-  secrets: number;
   texts: Texts;
 }
 
@@ -57,7 +56,7 @@ ${header(report)}
 ${tiles(report.statistics)}
 ${shown.map(([id, , title, content]) => html`<section id="${id}"><h2>${title}</h2>${content}</section>\n`)}
 </main>
-${footer(report)}
+${footer()}
 <script>${new Html(script)}</script>
 </body>
 </html>
@@ -99,9 +98,7 @@ function check({ entries, problems, repairs }: Verification, options: string): H
   return html`<p>Checked ${plural(entries, "entry", "entries")}${where}: ${plural(problems.length, "problem")}. ${meaning}</p>${found}${repairs.map((repair) => html`<p class="hint">${repair}</p>`)}`;
 }
 
-function footer({ secrets }: Report): Html {
-  const now = new Date();
+function footer(): Html {
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const masked = secrets > 0 ? `A scan for secrets masked ${secrets}` : "A scan for secrets found none";
-  return html`<footer><p>Written ${localTime(now.toISOString())} by Four Powers ${KIT_VERSION}. Times are in ${zone}. ${masked}; it knows common keys and tokens, not every secret.</p></footer>`;
+  return html`<footer><p>Written ${localTime(new Date().toISOString())} by Four Powers ${KIT_VERSION}. Times are in ${zone}. Common keys and tokens are masked, but no scan knows every secret.</p></footer>`;
 }

@@ -7,11 +7,10 @@ import type { EntryRef } from "../../protocol/entry.ts";
 import { localDay } from "../calendar.ts";
 import type { Unit } from "../digest.ts";
 import { groupBy, sum } from "../lists.ts";
+import { MAX_TEXT } from "../messages.ts";
 import { describeFilter, type Filter } from "../selection.ts";
 
-export const MAX_PAGE_BYTES = 64 * 2 ** 20;
-/** The page shows this many characters of one message, and says where the rest is. */
-export const MAX_TEXT = 1_000_000;
+const MAX_PAGE_BYTES = 64 * 2 ** 20;
 /** A generous guess at an entry's own markup. */
 const ENTRY_BYTES = 1000;
 
@@ -24,11 +23,7 @@ export function checkSize(project: Project, units: Unit[], filter: Filter): void
   let since: string | undefined;
   for (const [day, begun] of [...days].reverse()) {
     total += sum(begun.flatMap(refsOf), bytes);
-    if (total > MAX_PAGE_BYTES)
-      throw tooLarge(
-        sum(units, (unit) => refsOf(unit).length),
-        since ? { ...filter, since } : undefined,
-      );
+    if (total > MAX_PAGE_BYTES) throw tooLarge(units.flatMap(refsOf).length, since ? { ...filter, since } : undefined);
     since = day;
   }
 }

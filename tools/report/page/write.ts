@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { basename, resolve } from "node:path";
-import { readArchive, readMessage } from "../../archive/read.ts";
+import { readArchive } from "../../archive/read.ts";
+import { type Masker, maskerFor } from "../../archive/secrets.ts";
 import { listSessions } from "../../archive/session.ts";
 import { verifySessions } from "../../archive/verify.ts";
 import { loadReceipts } from "../../gates/receipts.ts";
@@ -12,19 +13,16 @@ import type { Entry } from "../../protocol/entry.ts";
 import { loadDigest } from "../cache.ts";
 import { digest, unitKey } from "../digest.ts";
 import { replay } from "../history.ts";
+import { MAX_TEXT, scanMessages } from "../messages.ts";
 import { describeFilter, type Filter, select } from "../selection.ts";
 import { statisticsOf } from "../statistics.ts";
 import { GENERATOR, renderPage } from "./document.ts";
 import { markdownRenderer } from "./markdown.ts";
-import { type Masker, maskerFor } from "./mask.ts";
-import { checkSize, MAX_TEXT } from "./size.ts";
+import { checkSize } from "./size.ts";
 import type { ShownTask } from "./tasks.ts";
 
-/** The scan reads on past the cut of a long message, so that a secret across the cut is still known. */
-const SCAN_MARGIN = 65_536;
-
 /** The JSON of `stats --html`. */
-export interface WrittenPage {
+interface WrittenPage {
   file: string;
   bytes: number;
   tasks: number;
@@ -63,7 +61,6 @@ export async function writePage(project: Project, filter: Filter, file: string):
     tasks,
     entries,
     verification,
-    secrets: masker.count,
     texts: { of: (entry) => texts.get(entry) ?? "", markdown },
   });
   // Whatever else the page shows, such as a file's name, passes the scan too. So does what Markdown has unescaped.
@@ -87,8 +84,7 @@ async function readMasked(
   project: Project,
   originals: Entry[],
 ): Promise<{ entries: Entry[]; texts: Map<Entry, string>; masker: Masker }> {
-  const messages = originals.map((entry) => readMessage(project, entry).slice(0, MAX_TEXT + SCAN_MARGIN));
-  const masker = await maskerFor([...messages, ...originals.map(({ summary = "" }) => summary)]);
+  const { messages, ...masker } = await scanMessages(project, originals);
   const mask = (text: string | undefined): string | undefined => text && masker.mask(text);
   const entries = originals.map((entry) => ({
     ...entry,
