@@ -201,6 +201,20 @@ describe("assignments", () => {
     expect(text).toContain("holds only on similar work");
   });
 
+  test("a signal that one assignment alone gives is not laid at the door of all", () => {
+    const upheld = (task) => task.work().block().senior("UPHOLD REVIEWER");
+    const where = (later) => {
+      const found = statistics((past) => {
+        times(10, (i) => upheld(past.task(`A${i}`)));
+        past.use({ executor: "large" });
+        times(10, (i) => later(past.task(`B${i}`)));
+      });
+      return terminalReport(found, {}).match(/(?<=^Mostly UPHOLD REVIEWER \()\w+/gm);
+    };
+    expect(where((task) => task.work().approve())).toEqual(["A"]);
+    expect(where(upheld)).toEqual(["All", "A", "B"]);
+  });
+
   test("a comparison says when more than one role changed, and when it has too few tasks", () => {
     const text = terminalReport(twoEras({ executor: "large", reviewer: "lax" }, reworked, 9), {});
     expect(text).toContain("B against A: more than one role changed (the executor and the reviewer)");

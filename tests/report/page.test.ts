@@ -148,6 +148,12 @@ describe.skipIf(skipped)("the page in Chromium", () => {
     expect(await page.locator("#tasks .record:not([hidden])").count()).toBe(58);
   });
 
+  test("an address opens a task in any case, and a broken one does no harm", async () => {
+    const page = await open();
+    for (const hash of ["#100%", "#task-%6Fldest"]) await page.evaluate((to) => location.assign(to), hash);
+    await page.locator("#task-OLDEST[open] dl").waitFor();
+  });
+
   test("without its script, it can still be read", async () => {
     const page = await open({ javaScriptEnabled: false });
     await page.locator("#task-OLDEST > summary").click();

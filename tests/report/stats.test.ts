@@ -1,11 +1,11 @@
-import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { shippedFiles } from "../../tools/build/shipped.ts";
 import { parseDay } from "../../tools/report/calendar.ts";
 import { writeHistory } from "../bench/history.ts";
 import { conversation } from "../support/conversation.ts";
-import { CHECKOUT, repository } from "../support/scratch.ts";
+import { CHECKOUT, DIST, folder, repository } from "../support/scratch.ts";
 import { BLOCK, RESOLVED } from "../support/words.ts";
 import { history } from "./archive.ts";
 
@@ -75,6 +75,7 @@ describe("filters", () => {
     [["--session", "aa"], "fits several sessions"],
     [["--session", "zz"], "The newest are: 2026-03-09_bb33"],
     [["--task", ""], "It is empty"],
+    [["--html", "--json"], "another option"],
   ])("%j is refused with the way out", async (args, message) => {
     expect(await repo.kit("stats", ...args)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(message) });
   });
@@ -124,6 +125,20 @@ test("the cache changes no answer as the archive grows, shrinks or is replaced",
   await check();
   expect(seen.map(({ overall }) => overall.states.overturned).slice(0, 3)).toEqual([0, 0, 1]);
   expect(seen[3].overall.tasks).toBeLessThan(seen[2].overall.tasks);
+});
+
+test("a cache is believed only by the build that wrote it", async () => {
+  const repo = repository();
+  await writeHistory(repo, { entries: 1000, sessions: 1 });
+  await json(repo);
+  const cache = ".git/four-powers/figures.json";
+  repo.write(cache, repo.read(cache).replaceAll("scripted-small", "from-the-cache"));
+  const other = folder();
+  cpSync(DIST, other, { recursive: true });
+  const stats = async () => (await repo.exec(process.execPath, [join(other, "four-powers.cjs"), "stats"])).stdout;
+  expect(await stats()).toContain("from-the-cache");
+  appendFileSync(join(other, "lib-four-powers.cjs"), `//${"0".repeat(32)}\n`);
+  expect(await stats()).toContain("scripted-small");
 });
 
 test("no prompt points an agent at the figures", () => {

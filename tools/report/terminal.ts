@@ -1,5 +1,4 @@
 import { oneLine, plural } from "../platform/text.ts";
-import { totalTokens } from "../protocol/entry.ts";
 import { describeFilter, type Filter } from "./selection.ts";
 import type { Statistics } from "./statistics.ts";
 import * as say from "./wording.ts";
@@ -8,10 +7,9 @@ import * as say from "./wording.ts";
 const COLUMNS_A_TABLE = 3;
 
 export function terminalReport(statistics: Statistics, filter: Filter): string {
-  const { overall, assignments, comparisons, otherTokens } = statistics;
+  const { overall, assignments, comparisons } = statistics;
   const options = describeFilter(filter);
-  const other = totalTokens(otherTokens);
-  const outside = other > 0 ? [say.otherWork(other)] : [];
+  const outside = say.otherWork(statistics);
   if (overall.tasks === 0) {
     const none = options
       ? `No task fits ${options}.`
@@ -20,7 +18,6 @@ export function terminalReport(statistics: Statistics, filter: Filter): string {
   }
   const states = Object.entries(overall.states).flatMap(([state, count]) => (count > 0 ? `${count} ${state}` : []));
   const compared = comparisons.flatMap((one) => say.comparisonText(one).map((line, i) => (i > 0 ? `  ${line}` : line)));
-  const usage = overall.usage.map((row) => say.USAGE_COLUMNS.map(([, cell]) => cell(row)));
   return [
     [`${plural(overall.tasks, "task")}, ${say.period(statistics)}${options && ` (${options})`}: ${states.join(", ")}.`],
     signals(statistics),
@@ -28,7 +25,7 @@ export function terminalReport(statistics: Statistics, filter: Filter): string {
     ...figureTables(statistics),
     [say.RATE_KEY, say.LAX],
     compared.length > 0 ? [...compared, say.SIMILAR_WORK] : [],
-    [...(usage.length > 0 ? table([say.USAGE_COLUMNS.map(([name]) => name), ...usage]) : []), ...outside],
+    [...(overall.usage.length > 0 ? table(say.usageTable(overall)) : []), ...outside],
   ]
     .flatMap((lines) => (lines.length > 0 ? lines.join("\n") : []))
     .join("\n\n");
@@ -45,14 +42,12 @@ function signals(statistics: Statistics): string[] {
 
 function figureTables(statistics: Statistics): string[][] {
   const all = say.columnsOf(statistics);
-  return Array.from({ length: Math.ceil(all.length / COLUMNS_A_TABLE) }, (_, i) => {
-    const columns = all.slice(i * COLUMNS_A_TABLE, (i + 1) * COLUMNS_A_TABLE);
-    const rows = say.FIGURE_ROWS.map(([name, cell]) => [name, ...columns.map(cell)]);
-    return table([["", ...columns.map(({ label }) => label)], ...rows]);
-  });
+  return Array.from({ length: Math.ceil(all.length / COLUMNS_A_TABLE) }, (_, i) =>
+    table(say.figureTable(all.slice(i * COLUMNS_A_TABLE, (i + 1) * COLUMNS_A_TABLE))),
+  );
 }
 
-function table(rows: (string | number)[][]): string[] {
+function table(rows: say.Table): string[] {
   const cells = rows.map((row) => row.map((cell) => oneLine(String(cell))));
   const widths = cells[0]?.map((_, i) => Math.max(...cells.map((row) => row[i]?.length ?? 0))) ?? [];
   return cells.map((row) =>

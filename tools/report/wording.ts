@@ -1,23 +1,23 @@
 import { duration } from "../jobs/ending.ts";
 import { plural } from "../platform/text.ts";
 import { totalTokens } from "../protocol/entry.ts";
-import { ROLES, type Role, VERDICTS } from "../protocol/words.ts";
+import { ROLES, VERDICTS } from "../protocol/words.ts";
 import { localDay } from "./calendar.ts";
 import type { Figures } from "./figures.ts";
-import { sum } from "./lists.ts";
+import { groupBy, sum } from "./lists.ts";
 import { type Difference, MIN_TASKS, type Rate } from "./rates.ts";
 import type { Signal } from "./signals.ts";
 import type { Assignment, Comparison, Statistics } from "./statistics.ts";
 import type { Usage } from "./usage.ts";
 
+const ALL = "All";
 export const NOTHING = "-";
 export const RATE_KEY = "A rate is count/base = share (95% interval).";
 export const LAX = "A lax reviewer also lowers rework, so read it beside the later overturns.";
 export const SIMILAR_WORK =
   "A comparison holds only on similar work, and newer results have had less time to be overturned.";
 
-/** The rows of the table of figures, in the terminal and on the page. */
-export const FIGURE_ROWS: [string, (figures: Figures) => string | number][] = [
+const FIGURE_ROWS: [string, (figures: Figures) => string | number][] = [
   ["Tasks", (f) => f.tasks],
   ["Reviewed", (f) => f.reviewed],
   ["Unfinished", (f) => f.states.unfinished],
@@ -40,7 +40,7 @@ export const FIGURE_ROWS: [string, (figures: Figures) => string | number][] = [
   ["Start to close, median", (f) => span(f.medianElapsedMs)],
 ];
 
-export const USAGE_COLUMNS: [string, (usage: Usage) => string | number][] = [
+const USAGE_COLUMNS: [string, (usage: Usage) => string | number][] = [
   ["Role", (u) => roleName(u.role)],
   ["Model", (u) => u.model],
   ["Replies", (u) => u.replies],
@@ -52,10 +52,23 @@ export const USAGE_COLUMNS: [string, (usage: Usage) => string | number][] = [
   ["Time", (u) => span(u.workMs)],
 ];
 
+/** A head and its rows, for the terminal and the page alike. */
+export type Table = (string | number)[][];
+type Column = Figures & { label: string };
+
+export function figureTable(columns: Column[]): Table {
+  const rows = FIGURE_ROWS.map(([name, cell]) => [name, ...columns.map(cell)]);
+  return [["Figure", ...columns.map(({ label }) => label)], ...rows];
+}
+
+export function usageTable({ usage }: Figures): Table {
+  return [USAGE_COLUMNS.map(([name]) => name), ...usage.map((row) => USAGE_COLUMNS.map(([, cell]) => cell(row)))];
+}
+
 /** An assignment without a reviewed task has no rates to show, and one alone says the same as the overall column. */
-export function columnsOf({ overall, assignments }: Statistics): (Figures & { label: string })[] {
+export function columnsOf({ overall, assignments }: Statistics): Column[] {
   const rated = assignments.filter(({ reviewed }) => reviewed > 0);
-  return [{ ...overall, label: "All" }, ...(rated.length > 1 ? rated : [])];
+  return [{ ...overall, label: ALL }, ...(rated.length > 1 ? rated : [])];
 }
 
 export function period({ from, to }: Statistics): string {
@@ -67,11 +80,12 @@ export function modelsText({ models, tasks }: Assignment): string {
   return `${[...named, ...(models.reviewer ? [] : ["no reviewer"])].join(", ")}: ${plural(tasks, "task")}`;
 }
 
-export function otherWork(tokens: number): string {
-  return `Debates, panels and work outside tasks used ${amount(tokens)} tokens.`;
+export function otherWork({ otherTokens }: Statistics): string[] {
+  const count = totalTokens(otherTokens);
+  return count > 0 ? [`Debates, panels and work outside tasks used ${amount(count)} tokens.`] : [];
 }
 
-export function roleName(role: Role | string): string {
+export function roleName(role: string): string {
   return role === "senior-reviewer" ? "senior reviewer" : role;
 }
 
@@ -79,7 +93,7 @@ export function rateText({ count, of, share, low, high }: Rate): string {
   return share === null ? NOTHING : `${count}/${of} = ${percent(share)}% (${percent(low)}-${percent(high)})`;
 }
 
-export interface Diagnosis {
+interface Diagnosis {
   found: { where: string; signal: Signal }[];
   /** What to say about the signals that were not found. */
   rest: string;
@@ -87,16 +101,22 @@ export interface Diagnosis {
 
 export function diagnosis(statistics: Statistics): Diagnosis {
   const { reviewed, signals } = statistics.overall;
-  const found = columnsOf(statistics).flatMap(({ label, signals }) =>
+  const present = columnsOf(statistics).flatMap(({ label, signals }) =>
     signals.filter(({ finding }) => finding === "present").map((signal) => ({ where: label, signal })),
   );
+  // A signal that comes from one assignment alone must not be laid at the door of all.
+  const isEcho = ({ id, rate }: Signal): boolean =>
+    present.some(({ where, signal }) => where !== ALL && signal.id === id && signal.rate.count === rate.count);
+  const found = present.filter(({ where, signal }) => where !== ALL || !isEcho(signal));
   if (reviewed < MIN_TASKS)
     return { found, rest: `Too few tasks for a diagnosis: ${reviewed} reviewed, and it takes ${MIN_TASKS}.` };
-  const count = (wanted: Signal["finding"]): number => sum(signals, ({ finding }) => finding === wanted);
-  const tally = `${count("absent")} absent, ${count("unclear")} unclear, ${count("too few tasks")} with too few tasks`;
+  const others = signals.filter(({ id }) => !found.some(({ signal }) => signal.id === id));
+  const tally = [...groupBy(others, ({ finding }) => finding)]
+    .map(([finding, { length }]) => `${length} ${finding === "too few tasks" ? "with " : ""}${finding}`)
+    .join(", ");
   return {
     found,
-    rest: found.length > 0 ? `Other signals, over all tasks: ${tally}.` : `No signal is present: ${tally}.`,
+    rest: `${found.length > 0 ? "Other signals, over all tasks" : "No signal is present"}: ${tally || "none"}.`,
   };
 }
 

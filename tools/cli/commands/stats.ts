@@ -49,8 +49,9 @@ function day(text: string): string {
   return parsed;
 }
 
-/** An empty value is usually an unset shell variable, and must not pass for no filter. */
+/** An unset shell variable leaves an empty value, or the next option in its place. Neither may pass for a value. */
 function filled(text: string): string {
   if (!text.trim()) throw new InvalidArgumentError("It is empty.");
+  if (text.startsWith("--")) throw new InvalidArgumentError("That is another option. Put a value before it.");
   return text;
 }

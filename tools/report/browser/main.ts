@@ -79,9 +79,11 @@ function onOpen(record: Element): void {
   highlight(query);
 }
 
-/** Goes to what a link names, even if a search or the length of its list has hidden it. */
+/** Goes to what a link names, even if a search or the length of its list has hidden it. Task IDs ignore case. */
 function reveal(hash = ""): void {
-  const target = document.getElementById(decodeURIComponent(hash.slice(1)));
+  // Unlike decodeURIComponent, this bears a stray "%".
+  const name = new URLSearchParams(`id=${hash.slice(1)}`).get("id") ?? "";
+  const target = document.getElementById(name.replace(/(?<=^task-).*/, (id) => id.toUpperCase()));
   if (!target) return;
   if (query) {
     input.value = "";

@@ -46,10 +46,8 @@ export function models(statistics: Statistics): Html {
 }
 
 function everyFigure(statistics: Statistics): Html {
-  const { overall, assignments, otherTokens } = statistics;
+  const { overall, assignments } = statistics;
   const columns = say.columnsOf(statistics);
-  const labels = columns.map(({ label }) => label);
-  const figures = say.FIGURE_ROWS.map(([name, cell]) => [name, ...columns.map(cell)]);
   const signals = overall.signals.map(({ name, pointsAt, threshold }, i) => [
     html`${name}<small>Over ${say.percent(threshold)}% points at: ${pointsAt}</small>`,
     ...columns
@@ -59,23 +57,17 @@ function everyFigure(statistics: Statistics): Html {
         return html`${word}<small>${say.rateText(rate)}</small>`;
       }),
   ]);
-  const usage = overall.usage.map((row) => say.USAGE_COLUMNS.map(([, cell]) => cell(row)));
-  const other = totalTokens(otherTokens);
   return html`${[
     assignments.map((one) => html`<p class="key">${tag(one.label)} ${say.modelsText(one)}</p>`),
-    table("Figures", ["Figure", ...labels], figures),
+    table("Figures", say.figureTable(columns)),
     html`<p class="hint">${say.RATE_KEY}</p>`,
-    table("Signals", ["Signal", ...labels], signals),
-    table(
-      "Tokens and time",
-      say.USAGE_COLUMNS.map(([name]) => name),
-      usage,
-    ),
-    other > 0 && html`<p class="hint">${say.otherWork(other)}</p>`,
+    table("Signals", [["Signal", ...columns.map(({ label }) => label)], ...signals]),
+    table("Tokens and time", say.usageTable(overall)),
+    say.otherWork(statistics).map((line) => html`<p class="hint">${line}</p>`),
   ]}`;
 }
 
-function table(name: string, head: string[], rows: Content[][]): Html {
+function table(name: string, [head = [], ...rows]: Content[][]): Html {
   const row = ([first, ...cells]: Content[]): Html =>
     html`<tr><th scope="row">${first}</th>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`;
   return html`<div class="table" role="region" aria-label="${name}" tabindex="0"><table><thead><tr>${head.map((cell) => html`<th scope="col">${cell}</th>`)}</tr></thead><tbody>${rows.map(row)}</tbody></table></div>`;

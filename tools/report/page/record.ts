@@ -1,7 +1,7 @@
 import { localDay } from "../calendar.ts";
 import { type Content, type Html, html } from "./html.ts";
 
-export interface RecordParts {
+interface RecordParts {
   id: string;
   kind: "task" | "sitting" | "session";
   summary: Content;
