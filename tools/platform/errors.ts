@@ -16,6 +16,8 @@ export function errorCode(error: unknown): string | undefined {
 /** What a user is told about an error: the cause and the way out, never a stack. */
 export function explain(error: unknown): string {
   const message = error instanceof Error ? error.message : String(error);
-  const remedy = REMEDIES[errorCode(error) ?? ""];
+  // A recursive mkdir on a read-only file system reports that the folder is missing.
+  const readOnly = errorCode(error) === "ENOENT" && (error as NodeJS.ErrnoException).syscall === "mkdir";
+  const remedy = REMEDIES[readOnly ? "EROFS" : (errorCode(error) ?? "")];
   return remedy ? `${message}. ${remedy}` : message;
 }
