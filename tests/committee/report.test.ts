@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from "node:crypto";
 import { expect, test } from "vitest";
 import { stage } from "../support/seats.ts";
 import { answer, approved, committee, finding, panel, review, sectionOf, THREE } from "./script.ts";
@@ -24,8 +25,16 @@ test("a secret that a member quotes reaches neither the report, the terminal nor
   const place = await stage(panel({ review: () => review([leak]) }), { "a.js": `token = "${token}"\n` });
   const result = await committee(place, "a.js", ...approved(), "--task", "T1");
   expect(JSON.stringify([result, await status(place)])).not.toContain(token.slice(4));
-  expect(result.text).toContain('a.js:1, `token = "(secret removed)"`\n');
+  expect(result.text).toContain('a.js:1, `token = "[secret masked]"`\n');
   expect(result.stderr).toContain("The report leaves out 1 likely secret.");
+});
+
+test("a private key is masked also where a member's lines were joined into one", async () => {
+  const key = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ type: "pkcs1", format: "pem" });
+  const place = await stage(panel({ review: () => review([finding("A key is committed", { detail: key })]) }));
+  const { text } = await committee(place, TARGET, ...approved());
+  expect(text).toContain("secret masked");
+  expect(text).not.toContain(key.split("\n")[5]);
 });
 
 test("a member's words cannot forge a section or a finding", async () => {

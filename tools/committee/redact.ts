@@ -1,4 +1,4 @@
-import { findSecrets } from "../archive/secrets.ts";
+import { maskerFor } from "../archive/secrets.ts";
 
 /** A copy of a JSON value without the secrets in its strings. A review may well quote the key that it warns of. */
 export async function redact<T>(value: T): Promise<{ clean: T; removed: number }> {
@@ -7,11 +7,9 @@ export async function redact<T>(value: T): Promise<{ clean: T; removed: number }
     if (typeof each === "string") strings.push(each);
     return each;
   });
-  const all = strings.join("\n");
-  // A finding that runs over several strings is removed line by line.
-  const secrets = (await findSecrets(all)).map(({ range }) => all.slice(...range));
-  const lines = [...new Set(secrets.flatMap((secret) => secret.split("\n")))].filter((line) => line.trim().length > 7);
-  const scrub = (text: string): string => lines.reduce((rest, line) => rest.replaceAll(line, "(secret removed)"), text);
-  const clean: T = JSON.parse(json, (_, each: unknown) => (typeof each === "string" ? scrub(each) : each));
-  return { clean, removed: new Set(secrets).size };
+  const { count, mask } = await maskerFor(strings);
+  return {
+    clean: JSON.parse(json, (_, each: unknown) => (typeof each === "string" ? mask(each) : each)),
+    removed: count,
+  };
 }
