@@ -64,5 +64,14 @@ async function measure({ entries, sessions, files }, limit) {
   const accepting = (i) =>
     talk.review(`ACCEPT_T${i}`, APPROVE).then(() => [built("four-powers", "accept", `ACCEPT_T${i}`)]);
   reportRatio("  accept, which reads every entry", await againstNode(repo, accepting, 5));
+  const overturning = (i) => [built("four-powers", "overturn", `ACCEPT_T${i}`, "--reason", "Wrong")];
+  reportRatio("  overturn, which also searches later tasks", await againstNode(repo, overturning, 5));
+  reportRatio("  restore", await againstNode(repo, () => [built("four-powers", "restore", "reviewends_T1")], 5));
+  const dropping = (i) => [built("four-powers", "drop", `newtask_T${i}`, "--reason", "Not needed")];
+  reportRatio("  drop", await againstNode(repo, dropping, 5));
+  reportRatio(
+    "  scratch, which copies every file",
+    await againstNode(repo, () => [built("four-powers", "scratch")], 3),
+  );
   reportRatio("  verify, which reads every byte", await againstNode(repo, () => [built("four-powers", "verify")], 3));
 }

@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type BuildOptions, build, type Plugin } from "esbuild";
+import { type BuildOptions, build, type ImportKind, type Plugin } from "esbuild";
 import { readText, sha256 } from "../platform/files.ts";
 import { licenceNotices } from "./licences.ts";
 import { pageModule } from "./page.ts";
@@ -60,14 +60,18 @@ const useChunks: Plugin = {
 const trimLibraries: Plugin = {
   name: "trim-libraries",
   setup(builder) {
-    const replace = (filter: RegExp, library: string, contents: string): void => {
-      builder.onResolve({ filter }, ({ importer, path }) =>
-        importer.slice(root.length).includes(library) ? { path, namespace: library } : undefined,
+    const replace = (filter: RegExp, library: string, contents: string, only?: ImportKind): void => {
+      builder.onResolve({ filter }, ({ importer, path, kind }) =>
+        importer.slice(root.length).includes(library) && kind === (only ?? kind)
+          ? { path, namespace: library }
+          : undefined,
       );
       builder.onLoad({ filter, namespace: library }, () => ({ contents }));
     };
     // It loads the network modules, for a kind of subcommand that the kit does not have.
     replace(/^node:child_process$/, "commander", "");
+    // A fifth of the whole kit, which the scanner loads only to open .p12 files. The kit scans text.
+    replace(/^\.\/index-[\w-]+\.js$/, "secretlint-rule-preset", "", "dynamic-import");
     // It is always on, and its time grows with the square of the number of files scanned.
     replace(/^@secretlint\/profiler$/, "secretlint", "export const secretLintProfiler = { mark() {} };");
   },
