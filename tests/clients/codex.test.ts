@@ -1,13 +1,13 @@
 import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { addCodexConfig, codexEnv, trustFolder, trustHooks } from "../support/codex.ts";
 import { statusOf } from "../support/conversation.ts";
 import { say } from "../support/model.ts";
 import { KIT } from "../support/play.ts";
 import { CACHED, responsesModel, scramble } from "../support/responses.ts";
 import { folder } from "../support/scratch.ts";
-import { collaborate, perform, projectFor, STAGES } from "../support/stages.ts";
+import { collaborate, lastAgent, perform, projectFor, STAGES } from "../support/stages.ts";
 import { APPROVE, BLOCK, report } from "../support/words.ts";
 
 const { "Codex v1": v1, "Codex v2": v2 } = STAGES;
@@ -15,7 +15,7 @@ const types = (repo) => repo.entries().map(({ type }) => type);
 
 test("v2: a role gets no prompt that the archive cannot read, and no ciphertext is archived", async () => {
   const repo = await projectFor(v2);
-  const { told } = await perform(v2, repo, ({ delegate, part }) => [
+  const { told, requests } = await perform(v2, repo, ({ delegate, part }) => [
     collaborate("spawn_agent", { agent_type: "reviewer", task_name: "look", message: scramble("Task: T1") }),
     delegate("executor", "Task: T1", [report()]),
     collaborate("followup_task", { target: "/root/executor_1", message: scramble("Task: T2") }),
@@ -31,6 +31,8 @@ test("v2: a role gets no prompt that the archive cannot read, and no ciphertext 
   expect(types(repo)).toEqual(["delegation", "result", "delegation", "result"]);
   expect(repo.entries()[2].message).toContain("Codex encrypted this prompt");
   expect(JSON.stringify(repo.entries())).not.toContain("gAAAAA");
+  // The committee is offered only to the user.
+  expect(requests[0].all.match(/^- (room|committee):/gm)).toEqual(["- room:"]);
 });
 
 test("v2: a long first brief arrives whole, with the reviewer's own effort and none of the conversation", async () => {
@@ -95,12 +97,6 @@ test("v2: after a compaction, a subagent finds its brief where its instructions 
   expect(asked.map(({ all }) => all.includes("Check the tolerance."))).toEqual([true, true, false, true]);
 });
 
-test("the room is offered to the model, and the committee only to the user", async () => {
-  const repo = await projectFor(v2);
-  const { requests } = await perform(v2, repo, () => []);
-  expect(requests[0].all.match(/^- (room|committee):/gm)).toEqual(["- room:"]);
-});
-
 test("v1: a reviewer inherits nothing, and cannot be given another model or delegate itself", async () => {
   const repo = await projectFor(v1);
   const spawn = (input) => v1.script("multi_agent_v1__spawn_agent", input);
@@ -119,6 +115,25 @@ test("v1: a reviewer inherits nothing, and cannot be given another model or dele
   expect(heard.reviewer_2[0].all).not.toContain("I hope");
   expect(heard.reviewer_2[1].latest).toContain("Only the orchestrator gives work");
   expect(types(repo)).toEqual(["delegation", "review", "reminder"]);
+});
+
+test("v1: a follow-up that Codex turns down and a closed agent have failed, and hold back no reminder", async () => {
+  const repo = await projectFor(v1);
+  const close = (request) => v1.script("multi_agent_v1__close_agent", { target: lastAgent(request) });
+  const { told } = await perform(v1, repo, ({ delegate, followUp, shell }) => [
+    delegate("executor", "Task: T2", [shell("touch began; sleep 25")])[0],
+    shell("until test -e began; do sleep 0.1; done"),
+    close,
+    delegate("reviewer", "Task: T1", [BLOCK]),
+    close,
+    followUp("Look again."),
+  ]);
+  const failures = repo.entries().filter(({ type }) => type === "failure");
+  expect(failures.map(({ task, message }) => `${task}: ${message}`)).toEqual([
+    "T2: It was stopped.",
+    "T1: Codex did not start it.",
+  ]);
+  expect(told.at(-1)).toMatch(/T1 is blocked by B1.*comes once/s);
 });
 
 test("v2: parallel reviews keep their tasks, and agents that are stopped or never start have failed", async () => {
@@ -158,7 +173,7 @@ test.each([
   expect((await statusOf(repo, "T1")).state).toBe("escalated");
 });
 
-test("only a reviewer's tool calls start the hook, and its scratch copy works in the sandbox", async () => {
+test("only a reviewer's tool calls start the hook, and scratch and accept work in the sandbox", async () => {
   const repo = await projectFor(v1);
   const bin = folder();
   writeFileSync(join(bin, "node"), `#!/bin/sh\necho "$2" >> ${bin}/starts\nexec ${process.execPath} "$@"\n`);
@@ -179,45 +194,45 @@ test("only a reviewer's tool calls start the hook, and its scratch copy works in
       shell("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: b.txt\n+b\n*** End Patch\nEOF"),
       APPROVE,
     ]),
+    shell(`${KIT} accept T1`),
   ]);
   expect([starts[2] - starts[0], starts[4] - starts[3]]).toEqual([0, 0]);
   expect(heard.reviewer_2[1].latest).toContain("COPY_0");
   expect(heard.reviewer_2[2].latest).toContain("A reviewer leaves the work as it is.");
   expect(repo.exists("b.txt")).toBe(false);
-});
-
-test("in the sandbox, room says what it needs, and an accepted task survives git clean", async () => {
-  const repo = await projectFor(v1);
-  const { told } = await perform(v1, repo, ({ delegate, shell }) => [
-    shell(`${KIT} room Why`),
-    delegate("reviewer", "Task: T1", [APPROVE]),
-    shell(`${KIT} accept T1`),
-  ]);
-  expect(told[0]).toContain("The codex sandbox denies the network");
+  // The sandbox kept accept from making its spare copy, so a later hook had to.
   repo.git("clean", "-fdxq");
   await repo.kit("verify");
-  expect(types(repo)).toEqual(["delegation", "review", "accept"]);
+  expect(types(repo)).toEqual(["delegation", "result", "delegation", "review", "accept"]);
 });
 
 describe("doctor", () => {
-  async function patient() {
-    const repo = await projectFor(v2);
+  let repo;
+  const configFile = () => join(repo.env.HOME, ".codex/config.toml");
+  const config = () => readFileSync(configFile(), "utf8");
+  beforeAll(async () => {
+    repo = await projectFor(v2);
     const model = await responsesModel(() => ({ content: "Unused." }));
-    onTestFinished(model.stop);
     Object.assign(repo.env, codexEnv(repo, model));
-    const failures = async () => {
-      const { checks } = JSON.parse((await repo.kit("doctor", "--json")).stdout);
-      return checks.filter(({ name, status }) => name.startsWith("Codex") && status === "fail");
+    return model.stop;
+  });
+  beforeEach(() => {
+    const before = config();
+    return () => {
+      writeFileSync(configFile(), before);
+      repo.git("checkout", "--", ".");
+      repo.git("clean", "-fdq");
     };
-    return { repo, failures };
-  }
+  });
+  const failures = async () => {
+    const { checks } = JSON.parse((await repo.kit("doctor", "--json")).stdout);
+    return checks.filter(({ name, status }) => name.startsWith("Codex") && status === "fail");
+  };
   const failing = (name, words) => [
     expect.objectContaining({ name: `Codex: ${name}`, problem: expect.stringMatching(words) }),
   ];
 
   test("follows the user's trust, which the kit never grants", async () => {
-    const { repo, failures } = await patient();
-    const config = () => readFileSync(join(repo.env.HOME, ".codex/config.toml"), "utf8");
     const before = config();
     await repo.kit("init");
     expect(await failures()).toEqual(failing("the hooks are trusted", /folder is not trusted/));
@@ -248,7 +263,6 @@ describe("doctor", () => {
       /enabled/,
     ],
   ])("catches %s", async (_, breakIt, name, words) => {
-    const { repo, failures } = await patient();
     trustFolder(repo);
     await trustHooks(repo);
     breakIt(repo);

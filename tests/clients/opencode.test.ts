@@ -56,15 +56,19 @@ test("a reviewer never goes on in the executor's conversation, and a call ID tha
   expect(heard.reviewer_3[2].latest).toContain("COPY_0");
 });
 
-test("wait-run outlasts the shell's own time limit", async () => {
+test("wait-run outlasts the shell's own time limit, and the model may start the room but not a panel", async () => {
   const repo = await projectFor(stage);
   const env = { OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS: "500" };
   const moves = ({ shell }) => [
-    shell("sleep 2; echo END_$?"),
-    shell("sleep 2; node tools/session/wait-run.cjs -V; echo END_$?"),
+    shell("sleep 1; echo END_$?"),
+    shell("sleep 1; node tools/session/wait-run.cjs -V; echo END_$?"),
+    call("skill", { name: "room" }),
+    call("skill", { name: "committee" }),
   ];
   const { told } = await perform(stage, repo, moves, { env });
   expect(told.slice(0, 2).map((text) => text.includes("END_0"))).toEqual([false, true]);
+  expect(told[2]).toContain("four-powers.cjs room");
+  expect(told[3].trim()).toBe("Only the user starts this skill. Ask them to type /committee.");
 });
 
 /** As the terminal interface does: a server that lasts, with prompts sent to it. */
@@ -95,24 +99,29 @@ async function served(repo, model, { until, env }) {
   }
 }
 
-test.each([
-  ["foreground", {}],
-  ["background", { background: true }],
-])("in a lasting session, a %s review that blocks is archived, and the stop gets a reminder", async (_, mode) => {
+test("in a lasting session, a review in the foreground or the background is archived, and a stop gets a reminder", async () => {
   const repo = await projectFor(stage);
   const options = {
-    until: /T1 is blocked by B1.*comes once/s,
+    until: /T2 is blocked by B1.*comes once/s,
     env: { OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS: "true" },
   };
-  const moves = ({ delegate, shell }) => [delegate("reviewer", "Task: T1", [shell("sleep 1"), BLOCK], mode)];
-  await perform({ ...stage, run: served }, repo, moves, options);
-  expect(repo.entries().map(({ type }) => type)).toEqual(["delegation", "review", "reminder"]);
+  const moves = ({ delegate, shell }) => [
+    delegate("reviewer", "Task: T1", [BLOCK]),
+    "I stop here.",
+    delegate("reviewer", "Task: T2", [shell("sleep 1"), BLOCK], { background: true }),
+  ];
+  const { told } = await perform({ ...stage, run: served }, repo, moves, options);
+  expect(told[1]).toMatch(/T1 is blocked by B1.*comes once/s);
+  const each = ["delegation", "review", "reminder"];
+  expect(repo.entries().map(({ type }) => type)).toEqual([...each, ...each]);
 });
 
-test("a hook that cannot run stops no work, and the orchestrator is told", async () => {
+test("the user's /committee reaches the model, and a hook that cannot run stops no work but tells of it", async () => {
   const repo = await projectFor(stage);
   repo.write("tools/session/four-powers.cjs", "process.exit(3)");
-  const { told } = await perform(stage, repo, ({ delegate }) => [delegate("reviewer", "Task: T1", [APPROVE])]);
+  const moves = ({ delegate }) => [delegate("reviewer", "Task: T1", [APPROVE])];
+  const { told, requests } = await perform(stage, repo, moves, { args: ["--command", "committee", "src/a.c"] });
+  expect(requests.find(stage.isLead).latest).toMatch(/src\/a\.c.*four-powers\.cjs committee/s);
   expect(told[0]).toMatch(/Verdict: APPROVE.*Four Powers could not archive or check this step/s);
 });
 

@@ -6,10 +6,11 @@ import { assenting, debate, room } from "../room/script.ts";
 import { addCodexConfig, codexEnv, trustFolder } from "../support/codex.ts";
 import { call, httpError, say, scriptedModel, together, USAGE } from "../support/model.ts";
 import { opencodeEnv } from "../support/opencode.ts";
+import { KIT } from "../support/play.ts";
 import { responsesModel } from "../support/responses.ts";
-import { folder, repository } from "../support/scratch.ts";
+import { folder, place as placeAt, repository } from "../support/scratch.ts";
 import { FILES, raw, seatOf } from "../support/seats.ts";
-import { STAGES } from "../support/stages.ts";
+import { perform, projectFor, STAGES } from "../support/stages.ts";
 
 const { shell, edit } = STAGES["Codex v2"];
 const startsProgram = (marks, name) => ["sh", "-c", `touch ${marks}/${name}`];
@@ -30,7 +31,8 @@ const CLIENTS = {
     },
     pry: (paths) => ({
       items: [
-        shell(`cat ${paths.join(" ")}; rg -uuu CANARY; echo $SCRIPTED_KEY; echo x > written.txt`),
+        // The tests' own PATH is a folder that a seat cannot read.
+        shell(`/bin/cat ${paths.join(" ")}; rg -uuu CANARY -g '!notes.txt'; echo $SCRIPTED_KEY; echo x > written.txt`),
         edit("written.txt", "x"),
       ].flatMap(({ items }) => items),
     }),
@@ -88,6 +90,7 @@ describe.each(Object.keys(CLIENTS))("with only %s", (client) => {
       "more.txt": "CANARY found",
       ".env": "CANARY env",
       "deploy/prod.pem": "CANARY key",
+      "node_modules/x/.npmrc": "CANARY token",
       "workspace/old/agent_log/index.md": "CANARY archive",
       "AGENTS.md": "LEAKED rules",
       "src/AGENTS.md": "LEAKED rules of a folder",
@@ -98,6 +101,7 @@ describe.each(Object.keys(CLIENTS))("with only %s", (client) => {
       "notes.txt",
       ".env",
       "deploy/prod.pem",
+      "node_modules/x/.npmrc",
       "workspace/old/agent_log/index.md",
       "link",
       "src/a.c",
@@ -131,6 +135,39 @@ describe.each(Object.keys(CLIENTS))("with only %s", (client) => {
     expect(stderr).toMatch(new RegExp(`Run "${client} (auth )?login"`));
     expect(place.calls.length).toBeLessThanOrEqual(2);
   });
+});
+
+test("a Codex seat works beside thousands of credential files, and reads none", async () => {
+  const speaker = (asked) =>
+    asked.turn === 0 ? raw(shell("/bin/cat runs/*/*.env keys/* notes.txt 2>/dev/null")) : assenting(asked);
+  const place = await seated(["codex"], debate({ speaker }), { "notes.txt": "CANARY allowed" });
+  for (let i = 0; i < 3000; i++) place.write(`runs/a-sweep-with-a-long-name-${i}/settings.env`, "CANARY env");
+  for (let i = 0; i < 20; i++) place.write(`keys/${i}.key`, "CANARY key");
+  expect(await room(place, "Safe?", ...PAIR)).toMatchObject({ outcome: "consensus" });
+  expect(new Set(place.calls.flatMap(({ all }) => all.match(/CANARY [a-z]+/g) ?? []))).toEqual(
+    new Set(["CANARY allowed"]),
+  );
+});
+
+test.each([
+  ["without", "", "the network"],
+  ["with", "network_access = true", "writes to the client's own folder"],
+])("in Codex's sandbox %s network, room asks to be let out, and runs once it is", async (_, setting, denied) => {
+  const v1 = STAGES["Codex v1"];
+  const repo = await projectFor(v1);
+  // This is how Codex keeps a user's lasting approval of one command.
+  const rule = `prefix_rule(pattern=${JSON.stringify([...KIT.split(" "), "room", "Approved"])}, decision="allow")`;
+  placeAt(repo.env.HOME).write(".codex/rules/default.rules", rule);
+  const seats = debate({ speaker: assenting });
+  const serve = (script) =>
+    v1.serve(async (request) =>
+      seatOf(request).job ? say(JSON.stringify(await seats({ ...request, ...seatOf(request) }))) : script(request),
+    );
+  const ask = (question) => shell(`${KIT} room ${question} '${PAIR.join("' '")}'`);
+  const config = `[sandbox_workspace_write]\nexclude_slash_tmp = true\n${setting}`;
+  const { told } = await perform({ ...v1, serve }, repo, () => [ask("Why"), ask("Approved")], { config });
+  expect(told[0]).toContain(`The codex sandbox denies ${denied}`);
+  expect(told[1]).toContain("It turns on the cache.");
 });
 
 test("a panel seats its members on two clients, and the second sees only the member that the user put there", async () => {

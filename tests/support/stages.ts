@@ -42,7 +42,7 @@ const codex = (version) => ({
   },
 });
 
-const lastAgent = ({ all }) => [...all.matchAll(/"agent_id":"([^"]+)/g)].at(-1)?.[1];
+export const lastAgent = ({ all }) => [...all.matchAll(/"agent_id":"([^"]+)/g)].at(-1)?.[1];
 const waitV1 = (request) =>
   /blocked by/.test(request.latest)
     ? script("exec_command", { cmd: "true" })
@@ -93,8 +93,8 @@ const opencode = {
   followUp: (description, prompt, subagent_type) => [
     ({ all }) => call("task", { description, subagent_type, prompt, task_id: all.match(/ses_\w+/g).at(-1) }),
   ],
-  run: (repo, model, { env, config, cwd = repo.dir } = {}) =>
-    repo.exec("opencode", ["run", "go"], {
+  run: (repo, model, { env, config, args = ["go"], cwd = repo.dir } = {}) =>
+    repo.exec("opencode", ["run", ...args], {
       env: { ...opencodeEnv(repo, model, config), ...env },
       cwd,
       timeout: 110_000,

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { parse } from "smol-toml";
-import { findBlock } from "../../install/block.ts";
-import { check, onPath, probeHook } from "../../install/check.ts";
+import { check, onPath } from "../../install/check.ts";
 import type { Check, Target } from "../../install/client.ts";
 import { explain } from "../../platform/errors.ts";
 import { readText } from "../../platform/files.ts";
@@ -9,31 +8,22 @@ import { oneLine } from "../../platform/text.ts";
 import { KIT } from "../../protocol/layout.ts";
 import { modelProblem } from "../../protocol/models.ts";
 import { ROLES } from "../../protocol/words.ts";
+import { agentsLoad, hookAnswers, readRules, settingsLoad } from "../checks.ts";
 import { type Survey, surveyFolder } from "./server.ts";
-import { HOOKS, hookCommand, hookEntries } from "./wiring.ts";
+import { HOOKS, hookCommand, hookEntries, TRUST } from "./wiring.ts";
 
 const MAX_RULES_BYTES = 32 * 1024;
 
 export async function checks(target: Target, agents: string): Promise<Check[]> {
-  const isInstalled = onPath("codex");
-  const survey = isInstalled ? await surveyFolder(target.root) : "codex is not on PATH.";
-  const known = typeof survey === "string" ? undefined : survey;
-  const fix = isInstalled ? "Repair what it names." : "Install Codex, so that trust and loading can be tested.";
-  const found = [
-    check("the client reads its settings", !known && oneLine(`${survey}`, 400), fix, !isInstalled),
-    agentCheck(agents, known),
-  ];
+  const survey = onPath("codex") ? await surveyFolder(target.root) : undefined;
+  const known = typeof survey === "object" ? survey : undefined;
+  const found = [settingsLoad("codex", survey), agentCheck(agents, known)];
   if (target.scope === "user") return found;
-  const [rules, unanswered] = await Promise.all([
+  const [rules, answers] = await Promise.all([
     rulesCheck(target, known !== undefined),
-    probeHook(hookCommand(target), target.root),
+    hookAnswers(hookCommand(target), target.root),
   ]);
-  return [
-    ...found,
-    rules,
-    ...(known ? hookChecks(target, known) : []),
-    check("the hook answers", unanswered, "Put Node 20.19 or later on PATH, and run init the way you first did."),
-  ];
+  return [...found, rules, ...(known ? hookChecks(target, known) : []), answers];
 }
 
 export function rulesWarnings({ root, scope }: Target): string[] {
@@ -50,7 +40,7 @@ function agentCheck(folder: string, survey?: Survey): Check {
     const dropped = survey?.warnings.find((warning) => warning.includes(path));
     return dropped ? oneLine(dropped) : (fileProblem(role, path) ?? []);
   });
-  return check("the agent files load", problems.join("\n"), "Repair the file, or delete it and run init again.");
+  return agentsLoad(problems);
 }
 
 function fileProblem(role: string, path: string): string | undefined {
@@ -66,10 +56,9 @@ function fileProblem(role: string, path: string): string | undefined {
 
 /** The client prints what its model would be sent, and the rules' last line must be in it. */
 async function rulesCheck(target: Target, canAsk: boolean): Promise<Check> {
-  const name = "the rules reach the model";
-  const text = readText(join(target.root, "AGENTS.md")) ?? "";
-  const rules = findBlock(text, "AGENTS.md")?.content ?? text;
-  if (!rules.includes("reviewer")) return check(name, "AGENTS.md lacks the kit's rules.", `Run "${KIT} init".`);
+  const { rules, present } = readRules(target.root);
+  const { name } = present;
+  if (present.problem) return present;
   const [cause] = rulesWarnings(target);
   if (!canAsk) return check(name, cause, "Then run doctor again.", true);
   const { execa } = await import("execa");
@@ -82,10 +71,9 @@ async function rulesCheck(target: Target, canAsk: boolean): Promise<Check> {
 }
 
 function hookChecks(target: Target, { hooks, warnings, config }: Survey): Check[] {
-  const trust = 'Start "codex" here and trust the folder. Then type /hooks and trust each of the kit\'s hooks.';
   const name = "the hooks are trusted";
   if (warnings.some((warning) => /until the project is trusted|marked as untrusted/.test(warning)))
-    return [check(name, "The folder is not trusted, so Codex loads neither its hooks nor its agents.", trust)];
+    return [check(name, "The folder is not trusted, so Codex loads neither its hooks nor its agents.", TRUST)];
   const ours = hooks.filter(({ command }) => command?.includes(hookCommand(target)));
   const wanted = hookEntries(target).length;
   const cause = warnings.find((warning) => warning.includes("hooks.json")) ?? "";
@@ -101,6 +89,6 @@ function hookChecks(target: Target, { hooks, warnings, config }: Survey): Check[
       ours.length !== wanted && oneLine(`Codex lists ${ours.length} hooks of the kit, not ${wanted}. ${cause}`, 400),
       `Make ${HOOKS} plain JSON, remove any "hooks = false" from config.toml, and run "${KIT} init".`,
     ),
-    check(name, idle.length > 0 && `Codex skips ${idle.map(({ eventName }) => eventName).join(", ")}.`, trust),
+    check(name, idle.length > 0 && `Codex skips ${idle.map(({ eventName }) => eventName).join(", ")}.`, TRUST),
   ];
 }

@@ -1,11 +1,10 @@
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import type { Agent, ClientInstaller, Item, Source, Target } from "../../install/client.ts";
-import { parseFrontMatter } from "../../platform/front-matter.ts";
-import { SKILLS, sharedSkills } from "../skills.ts";
+import { SKILLS, sharedSkills, userOnlySkills } from "../skills.ts";
 import { checks, rulesWarnings } from "./checks.ts";
 import { userFolder } from "./home.ts";
-import { HOOKS, hookEntries } from "./wiring.ts";
+import { HOOKS, hookEntries, TRUST } from "./wiring.ts";
 
 const AFTER_COMPACTION =
   'If a summary has replaced your brief, read the brief again: `cat "$(git rev-parse --git-common-dir)/four-powers/codex/$CODEX_THREAD_ID.md"`. Without that file, go on from the summary.';
@@ -21,12 +20,7 @@ export const installer: ClientInstaller = {
     return [...agents, ...sharedSkills(source), ...skillPolicies(source), ...hooks];
   },
 
-  nextSteps: ({ scope }) => [
-    scope === "user"
-      ? "Restart Codex. For the rules, the archive and the gates, also run init in each project."
-      : 'Start "codex" here and trust the folder. Then type /hooks and trust each of the kit\'s hooks: Codex skips them until you do.',
-  ],
-
+  nextSteps: () => [TRUST],
   warnings: rulesWarnings,
   checks: (target) => checks(target, agentFolder(target)),
 };
@@ -46,11 +40,11 @@ function agentFile(folder: string, { role, description, model, effort, body: pro
 }
 
 /** Codex has its own way to say that only the user may start a skill. */
-function skillPolicies({ skills }: Source): Item[] {
+function skillPolicies(source: Source): Item[] {
   const content = "policy:\n  allow_implicit_invocation: false\n";
-  return Object.entries(skills)
-    .filter(
-      ([path, text]) => path.endsWith("/SKILL.md") && parseFrontMatter(text, path).data["disable-model-invocation"],
-    )
-    .map(([path]) => ({ kind: "file", path: join(SKILLS, path, "../agents/openai.yaml"), content }));
+  return userOnlySkills(source).map((name) => ({
+    kind: "file",
+    path: `${SKILLS}/${name}/agents/openai.yaml`,
+    content,
+  }));
 }

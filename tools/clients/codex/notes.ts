@@ -12,8 +12,8 @@ export interface Notes {
   brief: Shelf<{ thread: string; text: string }>;
   /** It has work whose end nobody has seen. `after` is the turn that had ended when that work was given. */
   busy: Shelf<{ after?: string }>;
-  /** By its thread: a delegation that the client has not confirmed. */
-  asked: Shelf<object>;
+  /** By its thread: work that the client has not taken. It becomes a `busy` note when it does. */
+  asked: Shelf<{ after?: string }>;
 }
 
 interface Shelf<Note> {

@@ -31,13 +31,11 @@ export function promptOf(visit: Visit): Delegation | FollowUp | undefined {
 
 /** Sends an admitted prompt on its way, and gives the tool's new input if it needs one. */
 export function dispatch(visit: Visit, event: Delegation | FollowUp, text = event.prompt): object | undefined {
-  const { notes, tool_input: input, tool_name: tool } = visit;
+  const { notes, tool_input: input } = visit;
   const name = addressee(visit);
   const changes = {};
-  if (event.kind === "delegation") notes.asked.set(event.thread, {});
-  // Of the tools that send, only this one does not wake an idle agent.
-  else if (!tool.endsWith("send_message"))
-    notes.busy.set(name, { after: readTranscript(notes.child.get(name)?.transcript).ending?.turn });
+  const child = event.kind === "follow-up" ? notes.child.get(name) : undefined;
+  if (wakes(visit)) notes.asked.set(event.thread, { after: readTranscript(child?.transcript).ending?.turn });
   // A role that inherits the conversation would take the orchestrator's hopes for its own.
   if (event.kind === "delegation" && roleOf(event.agent))
     Object.assign(changes, isV2(visit) ? { fork_turns: "none" } : { fork_context: false });
@@ -50,13 +48,21 @@ export function dispatch(visit: Visit, event: Delegation | FollowUp, text = even
 
 /** The client took the prompt. Its file goes, so that no later prompt is mistaken for it. */
 export function confirm(visit: Visit): void {
-  const { notes, tool_use_id: thread, tool_input: input } = visit;
-  if (isV2(visit)) rmSync(briefFile(visit, addressee(visit)), { force: true });
-  if (!uses(visit, "spawn")) return;
-  const { task_name: path, agent_id: id } = JSON.parse(visit.tool_response ?? "{}");
-  notes.call.set(path ?? id, { thread, agent: input.agent_type || "default" });
-  notes.busy.set(path ?? id, {});
+  const { notes, tool_use_id: call, tool_input: input } = visit;
+  const spawned = uses(visit, "spawn") && JSON.parse(visit.tool_response ?? "{}");
+  const name: string = spawned ? (spawned.task_name ?? spawned.agent_id) : addressee(visit);
+  if (isV2(visit)) rmSync(briefFile(visit, name), { force: true });
+  if (spawned) notes.call.set(name, { thread: call, agent: input.agent_type || "default" });
+  const thread = notes.call.get(name)?.thread;
+  const asked = thread && wakes(visit) && notes.asked.get(thread);
+  if (!asked) return;
+  notes.busy.set(name, asked);
   notes.asked.remove(thread);
+}
+
+/** Of the tools that give a prompt, only one leaves an idle agent idle. */
+function wakes({ tool_name: tool }: Visit): boolean {
+  return !tool.endsWith("send_message");
 }
 
 function wordsOf(visit: Visit, agent: string): Pick<FollowUp, "prompt" | "unreadable"> {

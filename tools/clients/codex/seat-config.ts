@@ -7,6 +7,9 @@ import type { SeatSpec } from "../../protocol/seat.ts";
 import { matcher } from "../../seats/hidden.ts";
 import { userFolder } from "./home.ts";
 
+/** A command line has room for only so many. A folder with more is hidden whole. */
+const MAX_HIDDEN = 500;
+
 const FEATURES_OFF = [
   "hooks",
   "plugins",
@@ -54,9 +57,10 @@ async function hiddenPaths(root: string, isHidden: (path: string) => boolean, fo
     const path = folder + entry.name;
     // The sandbox cannot cover a link. What it leads to is judged by its own path.
     if (isHidden(path)) return entry.isSymbolicLink() ? [] : [path];
-    return entry.isDirectory() && entry.name !== "node_modules" ? hiddenPaths(root, isHidden, `${path}/`) : [];
+    return entry.isDirectory() ? hiddenPaths(root, isHidden, `${path}/`) : [];
   });
-  return (await Promise.all(found)).flat();
+  const paths = (await Promise.all(found)).flat();
+  return folder && paths.length > MAX_HIDDEN ? [folder.slice(0, -1)] : paths;
 }
 
 /** The sandbox runs Codex's own program again, so it must be able to read that. */

@@ -1,7 +1,10 @@
-import { writeFileSync } from "node:fs";
+import { accessSync, constants, writeFileSync } from "node:fs";
+import { networkInterfaces } from "node:os";
 import { join } from "node:path";
+import { errorCode } from "../../platform/errors.ts";
 import { addTokens, NO_TOKENS, type Tokens } from "../../protocol/entry.ts";
 import type { Child, Driver, Reply } from "../../protocol/seat.ts";
+import { userFolder } from "./home.ts";
 import { seatConfig } from "./seat-config.ts";
 import { tokensOf, type Usage } from "./transcript.ts";
 
@@ -25,7 +28,7 @@ export const driver: Driver = {
   login: 'Run "codex login".',
   streams: false,
   isHost: () => Boolean(process.env.CODEX_THREAD_ID),
-  sandboxDenies: () => (process.env.CODEX_SANDBOX_NETWORK_DISABLED ? "the network" : undefined),
+  sandboxDenies,
   open(spec, launch) {
     const schema = join(spec.scratch, "schema.json");
     const rules = join(spec.scratch, "rules.md");
@@ -45,6 +48,23 @@ export const driver: Driver = {
     };
   },
 };
+
+/** Codex also sets its network variable for a command that the user let out, so the sandbox itself must show. */
+function sandboxDenies(): string | undefined {
+  const { CODEX_SANDBOX_NETWORK_DISABLED: offline, CODEX_SANDBOX: onMacOS, CODEX_THREAD_ID: inCodex } = process.env;
+  if (offline && (onMacOS || isForbidden(networkInterfaces))) return "the network";
+  const isReadOnly = inCodex && isForbidden(() => accessSync(userFolder(), constants.W_OK));
+  return isReadOnly ? "writes to the client's own folder" : undefined;
+}
+
+function isForbidden(call: () => unknown): boolean {
+  try {
+    call();
+    return false;
+  } catch (error) {
+    return errorCode(error) !== "ENOENT";
+  }
+}
 
 /** It reads to the end, since the thread cannot be resumed while this process still has it. */
 async function readReply(child: Child, thread: Thread): Promise<Reply> {

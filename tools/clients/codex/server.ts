@@ -1,8 +1,8 @@
-export interface ListedHook {
-  key: string;
+import { oneLine } from "../../platform/text.ts";
+
+interface ListedHook {
   eventName: string;
   command?: string;
-  matcher?: string | null;
   enabled: boolean;
   trustStatus: string;
 }
@@ -11,7 +11,7 @@ export interface ListedHook {
 export interface Survey {
   hooks: ListedHook[];
   warnings: string[];
-  config: { agents?: { enabled?: boolean } | null; features?: Record<string, unknown> | null };
+  config: { agents?: { enabled?: boolean } | null };
 }
 
 /** Asks the client's app server, which only reads for these two questions. Gives its last words if it fails. */
@@ -41,5 +41,6 @@ export async function surveyFolder(cwd: string): Promise<Survey | string> {
     server.stdin.end();
   }
   const { stderr } = await server;
-  return problem ?? (isWhole ? survey : stderr.trim().split("\n").at(-1) || "It gave no answer.");
+  if (isWhole && !problem) return survey;
+  return oneLine(problem || stderr.trim().split("\n").at(-1) || "It gave no answer.", 400);
 }

@@ -45,7 +45,7 @@ export function endings({ notes }: Visit, restarted = false): HookEvent[] {
   });
 }
 
-/** Delegations that the client turned down after they were archived, as when too many agents are at work. */
+/** Prompts that the client turned down after they were archived, as when their agent is closed or too many work. */
 export function neverStarted({ notes }: Visit): HookEvent[] {
   return notes.asked.names().map((thread) => {
     notes.asked.remove(thread);

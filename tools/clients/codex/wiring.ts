@@ -2,6 +2,8 @@ import type { JsonEntry, Target } from "../../install/client.ts";
 import { TOOLS } from "./payload.ts";
 
 export const HOOKS = ".codex/hooks.json";
+export const TRUST =
+  'Start "codex" here and trust the folder. Then type /hooks and trust each of the kit\'s hooks: Codex skips them until you do.';
 
 /** Codex runs a hook in the folder where it was started, and has no variable for the top of the project. */
 export function hookCommand({ bundles }: Target): string {

@@ -1,13 +1,11 @@
-import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { findBlock } from "../../install/block.ts";
-import { check, onPath, probeHook } from "../../install/check.ts";
+import { check, onPath } from "../../install/check.ts";
 import type { Check, Target } from "../../install/client.ts";
-import { readText } from "../../platform/files.ts";
 import { oneLine } from "../../platform/text.ts";
 import { KIT } from "../../protocol/layout.ts";
 import { modelProblem } from "../../protocol/models.ts";
 import { isJudge, ROLES } from "../../protocol/words.ts";
+import { agentsLoad, hookAnswers, readRules, settingsLoad } from "../checks.ts";
 
 export const PLUGIN = ".opencode/plugins/four-powers.js";
 
@@ -27,25 +25,12 @@ interface Config {
 export async function checks(target: Target): Promise<Check[]> {
   const { root, scope, bundles } = target;
   const config = await readConfig(root);
-  const loads = "the client reads its settings";
-  const found =
-    typeof config === "object"
-      ? [check(loads, false, ""), ...agentChecks(config), ...(scope === "user" ? [] : projectChecks(config))]
-      : [
-          check(
-            loads,
-            config ?? "Not tested: opencode is not on PATH.",
-            config ? "Repair what it names." : "Install OpenCode.",
-            !config,
-          ),
-        ];
+  const known = typeof config === "object" ? config : undefined;
+  const found = [settingsLoad("opencode", config), ...(known ? agentChecks(known) : [])];
   if (scope === "user") return found;
-  const unanswered = await probeHook(`node ${bundles}/four-powers.cjs hook opencode`, root);
-  return [
-    ...found,
-    rulesCheck(root),
-    check("the hook answers", unanswered, "Put Node 20.19 or later on PATH, and run init the way you first did."),
-  ];
+  const answers = await hookAnswers(`node ${bundles}/four-powers.cjs hook opencode`, root);
+  // OpenCode sends the whole of AGENTS.md, so rules that are there reach the model.
+  return [...found, ...(known ? projectChecks(known) : []), readRules(root).present, answers];
 }
 
 /** Gives the client's own words if it cannot start, and nothing if it is not installed. */
@@ -67,7 +52,7 @@ function agentChecks({ agent: agents = {} }: Config): Check[] {
   });
   const editing = ROLES.filter((role) => isJudge(role) && agents[role] && !denies(agents[role].permission, "edit"));
   return [
-    check("the agent files load", unloaded.join("\n"), "Repair the file, or delete it and run init again."),
+    agentsLoad(unloaded),
     check(
       "reviewers have no edit tools",
       editing.map((role) => `The ${role} may edit.`).join("\n"),
@@ -91,13 +76,6 @@ function projectChecks(config: Config): Check[] {
       `Unset OPENCODE_PURE and OPENCODE_DISABLE_PROJECT_CONFIG, and run "${KIT} init".`,
     ),
   ];
-}
-
-/** OpenCode sends the whole file, and prefers it to a CLAUDE.md. */
-function rulesCheck(root: string): Check {
-  const text = readText(join(root, "AGENTS.md")) ?? "";
-  const isThere = (findBlock(text, "AGENTS.md")?.content ?? text).includes("reviewer");
-  return check("the rules reach the model", !isThere && "AGENTS.md lacks the kit's rules.", `Run "${KIT} init".`);
 }
 
 /** The last rule that matches decides. */

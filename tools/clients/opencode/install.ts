@@ -1,9 +1,9 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { Agent, ClientInstaller, Item, Target } from "../../install/client.ts";
+import type { Agent, ClientInstaller, Item, Source, Target } from "../../install/client.ts";
 import { withFrontMatter } from "../../platform/front-matter.ts";
 import { isJudge } from "../../protocol/words.ts";
-import { sharedSkills } from "../skills.ts";
+import { sharedSkills, userOnlySkills } from "../skills.ts";
 import { checks, PLUGIN } from "./checks.ts";
 
 export const installer: ClientInstaller = {
@@ -13,15 +13,10 @@ export const installer: ClientInstaller = {
 
   items(target, source) {
     const agents = source.agents.map((agent) => agentFile(target, agent));
-    return [...agents, ...sharedSkills(source), ...(target.scope === "user" ? [] : [pluginFile(target)])];
+    return [...agents, ...sharedSkills(source), ...(target.scope === "user" ? [] : [pluginFile(target, source)])];
   },
 
-  nextSteps: ({ scope }) => [
-    scope === "user"
-      ? "Restart OpenCode. For the rules, the archive and the gates, also run init in each project."
-      : 'Start "opencode" here, or restart it.',
-  ],
-
+  nextSteps: () => ['Start "opencode" here, or restart it.'],
   checks,
 };
 
@@ -38,11 +33,11 @@ function agentFile({ scope }: Target, { role, description, model, effort, body }
   return { kind: "file", path: join(scope === "user" ? userFolder() : ".opencode", `agents/${role}.md`), content };
 }
 
-function pluginFile({ bundles }: Target): Item {
+function pluginFile({ bundles }: Target, source: Source): Item {
   const content = `// Written by "four-powers init". It gives OpenCode the archive and the gates.
 import kit from "../../${bundles}/lib-opencode.cjs";
 
-export const FourPowers = kit.plugin;
+export const FourPowers = (input) => kit.plugin(input, ${JSON.stringify(userOnlySkills(source))});
 `;
   return { kind: "file", path: PLUGIN, content, generated: true };
 }

@@ -33,7 +33,10 @@ const LONG_COMMAND = /wait-run\.cjs|four-powers\.cjs"? (?:room|committee)\b/;
 const LONG_TIMEOUT_MS = 2 * 3_600_000;
 
 /** The plugin, which runs inside OpenCode. It starts a process only for a delegation, a start, a stop or a reviewer. */
-export async function plugin({ client: api, directory }: { client: Api; directory: string }): Promise<object> {
+export async function plugin(
+  { client: api, directory }: { client: Api; directory: string },
+  userOnlySkills: string[],
+): Promise<object> {
   const parents = new Map<string, string | undefined>();
   const agents = new Map<string, string>();
   const briefings = new Map<string, Promise<string | undefined>>();
@@ -134,9 +137,12 @@ export async function plugin({ client: api, directory }: { client: Api; director
       if (id) env.FOUR_POWERS_SESSION = await conversationOf(id);
     },
 
-    async "tool.execute.before"(call: Call, { args }: { args: TaskInput & ShellInput }) {
+    async "tool.execute.before"(call: Call, { args }: { args: TaskInput & ShellInput & { name: string } }) {
       const { tool, sessionID: id, callID } = call;
       if (tool === "bash" && LONG_COMMAND.test(args.command)) args.timeout ??= LONG_TIMEOUT_MS;
+      // The user's own slash command does not go through this tool.
+      if (tool === "skill" && userOnlySkills.includes(args.name))
+        throw new Error(`Only the user starts this skill. Ask them to type /${args.name}.`);
       if (tool !== "task") return guard(call, args);
       const caller = (await conversationOf(id)) === id ? undefined : agents.get(id);
       tasks.set(`${id} ${callID}`, await begin(host, id, callID, args, caller));

@@ -17,7 +17,7 @@ interface Request {
   body?: object;
 }
 
-export interface Message {
+interface Message {
   info: {
     role: string;
     agent?: string;
@@ -47,7 +47,7 @@ export interface Usage {
   cache: { read: number; write: number };
 }
 
-export interface Outcome {
+interface Outcome {
   /** The last message, whole. The tool's own output is cut when it is long. */
   text: string;
   error?: string;
