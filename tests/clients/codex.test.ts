@@ -188,7 +188,7 @@ test("only a reviewer's tool calls start the hook, and scratch and accept work i
     counted(shell('echo \'"agent_type":"reviewer"\'')),
     counted(edit("a.txt", "a")),
     counted(shell("true")),
-    delegate("executor", "Task: T1", [shell("sleep 2"), counted(shell("git stash list")), counted(report())]),
+    delegate("executor", "Task: T1", [shell("sleep 2"), counted(shell("git stash list")), counted(say(report()))]),
     delegate("reviewer", "Task: T1", [
       shell(`cd "$(${KIT} scratch)" && git checkout -- . && cat a.txt && echo COPY_$?`),
       shell("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: b.txt\n+b\n*** End Patch\nEOF"),
@@ -207,7 +207,7 @@ test("only a reviewer's tool calls start the hook, and scratch and accept work i
 });
 
 describe("doctor", () => {
-  let repo;
+  let repo = null;
   const configFile = () => join(repo.env.HOME, ".codex/config.toml");
   const config = () => readFileSync(configFile(), "utf8");
   beforeAll(async () => {
