@@ -1,5 +1,4 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { findProgram } from "../platform/programs.ts";
 import { oneLine } from "../platform/text.ts";
 import type { Check } from "./client.ts";
 
@@ -19,6 +18,5 @@ export async function probeHook(command: string, cwd: string, env?: Record<strin
 }
 
 export function onPath(program: string): boolean {
-  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
-  return folders.some((folder) => ["", ".exe", ".cmd"].some((end) => existsSync(join(folder, program + end))));
+  return findProgram(program) !== undefined;
 }

@@ -1,13 +1,13 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { findBlock } from "../../install/block.ts";
-import { check, onPath, probeHook } from "../../install/check.ts";
+import { check, onPath } from "../../install/check.ts";
 import type { Check, Target } from "../../install/client.ts";
 import { readText } from "../../platform/files.ts";
 import { readJson } from "../../platform/json.ts";
 import { findProject } from "../../platform/project.ts";
 import { KIT } from "../../protocol/layout.ts";
 import { ROLES } from "../../protocol/words.ts";
+import { hookAnswers, readRules } from "../checks.ts";
 import { agentChecks } from "./agent-checks.ts";
 import { type Layer, LOCAL_SETTINGS, readLayer, SETTINGS, sharedFault } from "./settings.ts";
 import { hookCommand, importsRules, isLinkedToRules, userFolder } from "./setup.ts";
@@ -24,18 +24,12 @@ export async function checks(target: Target): Promise<Check[]> {
   if (scope === "user") return agentChecks(join(userFolder(), "agents"));
   const managed = readLayer(join(MANAGED[process.platform] ?? "/etc/claude-code", "managed-settings.json"));
   const layers = [managed, ...ownLayers(root)];
-  const [settings, rules, unanswered] = await Promise.all([
+  const [settings, rules, answers] = await Promise.all([
     settingsCheck(target),
     rulesCheck(root, layers),
-    probeHook(hookCommand(target), root, { CLAUDE_PROJECT_DIR: root }),
+    hookAnswers(hookCommand(target), root, { CLAUDE_PROJECT_DIR: root }),
   ]);
-  return [
-    settings,
-    rules,
-    ...quickChecks(target, layers),
-    check("the hook answers", unanswered, "Put Node 20.19 or later on PATH, and run init the way you first did."),
-    trustCheck(root),
-  ];
+  return [settings, rules, ...quickChecks(target, layers), answers, trustCheck(root)];
 }
 
 export function warnings(target: Target): string[] {
@@ -84,10 +78,9 @@ async function settingsCheck(target: Target): Promise<Check> {
 }
 
 async function rulesCheck(root: string, layers: Layer[]): Promise<Check> {
-  const name = "the rules reach the model";
-  const rules = readText(join(root, "AGENTS.md")) ?? "";
-  if (!(findBlock(rules, "AGENTS.md")?.content ?? rules).includes("reviewer"))
-    return check(name, "AGENTS.md lacks the kit's rules.", `Delete what is left of the kit's block. ${INIT}`);
+  const { present } = readRules(root);
+  const { name } = present;
+  if (present.problem) return present;
   if (!isLinkedToRules(root) && !importsRules(readText(join(root, "CLAUDE.md")) ?? ""))
     return check(name, "CLAUDE.md does not import AGENTS.md.", 'Add the line "@AGENTS.md", outside any code block.');
   const { default: picomatch } = await import("picomatch");

@@ -1,7 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { readText } from "../../platform/files.ts";
+import { findProgram } from "../../platform/programs.ts";
 import { findProject } from "../../platform/project.ts";
 import type { SeatSpec } from "../../protocol/seat.ts";
 import { matcher } from "../../seats/hidden.ts";
@@ -65,10 +66,7 @@ async function hiddenPaths(root: string, isHidden: (path: string) => boolean, fo
 
 /** The sandbox runs Codex's own program again, so it must be able to read that. */
 function programFiles(): string[] {
-  const onPath = (process.env.PATH ?? "")
-    .split(delimiter)
-    .map((folder) => join(folder, "codex"))
-    .find(existsSync);
+  const onPath = findProgram("codex");
   if (!onPath) return [];
   const file = realpathSync(onPath);
   const packages = /^.*?\/node_modules\//.exec(file)?.[0];
