@@ -41,7 +41,7 @@ async function measure({ entries, sessions, files }, limit) {
   const worked = (task, i) => talk.work(task, { [`src/0/${i * 200}.c`]: task });
   reportRatio("  status", await againstNode(repo, () => [built("four-powers", "status")]), limit);
   reportRatio("  status TASK", await againstNode(repo, () => [built("four-powers", "status", "CACHE_T3")]), limit);
-  await hook("start", () => ["SessionStart", {}], { git: true });
+  await hook("start", () => ["SessionStart", {}]);
   await hook("stop", () => ["Stop", {}]);
   await hook("new task", (task) => ["PreToolUse", talk.subagent("executor").starting(`Task: ${task}`)], { git: true });
   await hook("result", async (task) => [
@@ -53,10 +53,14 @@ async function measure({ entries, sessions, files }, limit) {
     (task, i) => worked(task, i).then(() => ["PreToolUse", talk.subagent("reviewer").starting(`Task: ${task}`)]),
     { git: true },
   );
-  await hook("review ends", async (task, i) => {
-    await worked(task, i);
-    return ["SubagentStop", (await talk.start("reviewer", `Task: ${task}`)).stopping(APPROVE)];
-  });
+  await hook(
+    "review ends",
+    async (task, i) => {
+      await worked(task, i);
+      return ["SubagentStop", (await talk.start("reviewer", `Task: ${task}`)).stopping(APPROVE)];
+    },
+    { git: true },
+  );
   await hook("guard", () => [
     "PreToolUse",
     { ...talk.subagent("reviewer").own, tool_name: "Bash", tool_input: { command: "git stash" } },

@@ -143,6 +143,15 @@ test("a blocking review that spoils the work says so, and restore still finds it
   expect(repo.read("a.c")).toBe("1");
 });
 
+test("a review during which a tolerance changed approves nothing, though that is not the task's file", async () => {
+  const { repo, talk } = scene(PROTECTED);
+  await talk.ask("reviewer", "Task: T1", APPROVE, () => repo.write("tests/tolerance.txt", "1e-3"));
+  expect(await statusOf(repo, "T1")).toMatchObject({
+    state: "open",
+    note: expect.stringContaining("tolerance.txt changed"),
+  });
+});
+
 test("dropping a task does not clear its protected change, and one ruling clears it for good", async () => {
   const { repo, talk } = scene(PROTECTED);
   await talk.work("T1", { "tests/tolerance.txt": "1e-3" });

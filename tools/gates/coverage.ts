@@ -7,19 +7,24 @@ import { listSome } from "../platform/text.ts";
 import type { Fields, Scope } from "../protocol/entry.ts";
 import { KIT } from "../protocol/layout.ts";
 import { changedSince, differing, fingerprints, isWork, takeSnapshot, worktreeAt } from "../snapshots/snapshot.ts";
+import { matching, protectedGlobs } from "./protected.ts";
+import type { Desk } from "./record.ts";
 
-/** What a finished review covers: the files at its start and those that it `listed`, if none has changed since. */
+/** What a review covers: the files at its start and those that it `listed`, unless these or protected ones changed. */
 export async function coverage(
-  from: Project,
+  desk: Desk,
   { snapshot, scope, task }: Pick<Fields, "snapshot" | "scope" | "task">,
   listed: string[],
 ): Promise<Pick<Fields, "scope" | "flaw">> {
   if (!snapshot || !scope) return {};
-  const project = worktreeAt(from, scope.worktree);
+  const project = worktreeAt(desk.project, scope.worktree);
   const { root } = project;
   const extra = await filesNamed(project, listed).then((paths) => paths.filter((path) => !(path in scope.files)));
-  const touched = extra.length > 0 ? await changedSince(root, snapshot, await takeSnapshot(project)) : [];
-  const changed = [...(await differing(root, scope.files)), ...extra.filter((path) => touched.includes(path))];
+  const globs = protectedGlobs(desk.settings);
+  const touched =
+    extra.length + globs.length > 0 ? await changedSince(root, snapshot, await takeSnapshot(project)) : [];
+  const alsoMoved = [...extra.filter((path) => touched.includes(path)), ...(await matching(globs, touched))];
+  const changed = [...new Set([...(await differing(root, scope.files)), ...alsoMoved])];
   const remedy = task ? ` If that was not meant, "${KIT} restore ${task}" brings back uncommitted work.` : "";
   return {
     scope: { ...scope, files: { ...scope.files, ...(await fingerprints(root, extra)) } },

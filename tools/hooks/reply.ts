@@ -35,7 +35,7 @@ export async function onReply(desk: Desk, event: Reply, attempt: Attempt): Promi
   else if (review) {
     const { objections, escalate, files, gist: summary } = review;
     const verdict = review.problems.length === 0 ? review.verdict : undefined;
-    const covered = prompt && (await attempt(() => coverage(desk.project, prompt, files)));
+    const covered = prompt && (await attempt(() => coverage(desk, prompt, files)));
     const judged = {
       verdict,
       objections,

@@ -74,5 +74,5 @@ export async function withScope(desk: Desk, fields: Fields, files: string[]): Pr
   const last = history.findLast((entry) => isPrompt(entry) || entry.type === "result" || entry.type === "review");
   const start = fields.trusted && last?.to === fields.agent && last.scope ? last : await surveyWork(desk, history);
   if (!fields.trusted) return { ...fields, snapshot: start.snapshot, scope: start.scope };
-  return { ...fields, ...(await coverage(desk.project, start, files)) };
+  return { ...fields, ...(await coverage(desk, start, files)) };
 }
