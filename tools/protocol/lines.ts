@@ -10,13 +10,17 @@ export interface Line {
 
 /** No keyword line needs more, and it keeps every pattern quick on a line of any length. */
 const KEYWORD_WIDTH = 2000;
+/** Far past any reply. One line more is read, which tells that there were too many. */
+export const MAX_LINES = 100_000;
+
+const labels = new Map<string, RegExp>();
 
 /** Sorts a message's lines. Hooks call this, and a Markdown library would double the time that they add. */
 export function readLines(text: string): Line[] {
   let closer: RegExp | undefined;
   return (text.includes("\u001b") ? stripVTControlCharacters(text) : text)
     .replace(/^\ufeff/, "")
-    .split(/\r\n|\r|\n/)
+    .split(/\r\n|\r|\n/, MAX_LINES + 1)
     .map((raw) => {
       const start = raw.slice(0, KEYWORD_WIDTH);
       const inside = closer !== undefined;
@@ -29,7 +33,9 @@ export function readLines(text: string): Line[] {
 
 /** What follows `Label:` on a line, or "" if the label stands alone as a heading. */
 export function labelled({ plain }: Line, label: string): string | undefined {
-  const match = new RegExp(`^(?:${label.replaceAll(" ", "[ _-]")}) ?(?:[:：] ?(.*))?$`, "i").exec(plain);
+  const pattern = labels.get(label) ?? new RegExp(`^(?:${label.replaceAll(" ", "[ _-]")}) ?(?:[:：] ?(.*))?$`, "i");
+  labels.set(label, pattern);
+  const match = pattern.exec(plain);
   return match ? (match[1] ?? "") : undefined;
 }
 

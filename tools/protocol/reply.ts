@@ -1,6 +1,6 @@
 import { oneLine } from "../platform/text.ts";
 import type { Objection } from "./entry.ts";
-import { type Line, labelled, readLines } from "./lines.ts";
+import { type Line, labelled, MAX_LINES, readLines } from "./lines.ts";
 import { KEYWORDS, readObjections } from "./objections.ts";
 import { readVerdict } from "./verdict.ts";
 import { type Judge, REPORT_SECTIONS, taskId, type Verdict } from "./words.ts";
@@ -8,6 +8,10 @@ import { type Judge, REPORT_SECTIONS, taskId, type Verdict } from "./words.ts";
 /** No trigger: a denial, or a condition under which the reader should escalate. */
 const NO_TRIGGER =
   /^\W*(?:$|no(?:\W*$|\s*[.,;(—–-]| (?:trigger|escalation|need|reason))|(?:none|n\/a|nothing|false|(?:only )?if|when|unless|trigger>|not (?:needed|required|warranted|necessary|applicable|yet|now|at this))(?!\w))/i;
+
+/** The gates match each blocker with each answer, on every later event of the task. */
+const MAX_OBJECTIONS = 1000;
+const MAX_FILES_LENGTH = 100_000;
 
 export interface Review {
   verdict?: Verdict;
@@ -24,6 +28,17 @@ export function readReview(text: string, judge: Judge): Review {
   const lines = readLines(text);
   const { verdict, problem } = readVerdict(lines, judge);
   const objections = readObjections(lines);
+  const listed = lines.filter((line) => labelled(line, "files"));
+  const excess = tooLong(lines) ?? tooMany(objections, listed);
+  if (excess) {
+    const unresolved = objections.filter(({ status }) => status !== "resolved");
+    return {
+      objections: unresolved.slice(0, MAX_OBJECTIONS),
+      escalate: escalation(lines),
+      files: [],
+      problems: [excess],
+    };
+  }
   const problems = problem ? [problem] : [];
   const standing = objections.find(({ status }) => status !== "resolved");
   const conflict = verdict === "APPROVE" && standing;
@@ -35,7 +50,7 @@ export function readReview(text: string, judge: Judge): Review {
     verdict: conflict ? undefined : verdict,
     objections,
     escalate: escalation(lines),
-    files: filesOf(lines),
+    files: filesOf(listed),
     gist: lines.find((line) => line.plain && !line.raw.startsWith("#") && labelled(line, KEYWORDS) === undefined)
       ?.plain,
     problems,
@@ -55,7 +70,8 @@ export function readReport(text: string): { escalate?: string; problems: string[
   const lines = readLines(text.replace(/^\s*```\w*\r?\n(.*)```\s*$/s, "$1"));
   const missing = REPORT_SECTIONS.filter((name) => !lines.some((line) => labelled(line, name) !== undefined));
   const problem = `It lacks ${missing.map((name) => `"${name}:"`).join(", ")}. Start a line with each.`;
-  return { escalate: escalation(lines), problems: missing.length > 0 ? [problem] : [] };
+  const fault = tooLong(lines) ?? (missing.length > 0 && problem);
+  return { escalate: escalation(lines), problems: fault ? [fault] : [] };
 }
 
 /** An orchestrator's brief: the distinct IDs on its `Task:` lines, and its trigger. */
@@ -68,6 +84,18 @@ export function readBrief(text: string): { tasks: string[]; escalate?: string } 
     return (more && /^[A-Z]?[a-z]+$/.test(word) ? undefined : taskId(word)) ?? [];
   });
   return { tasks: [...new Set(ids)], escalate: escalation(lines) };
+}
+
+function tooLong(lines: Line[]): string | undefined {
+  return lines.length > MAX_LINES
+    ? `It has over ${MAX_LINES} lines. Keep logs in files, and give their paths.`
+    : undefined;
+}
+
+function tooMany(objections: Objection[], listed: Line[]): string | undefined {
+  if (objections.length > MAX_OBJECTIONS) return `It has over ${MAX_OBJECTIONS} blockers. Group them by their cause.`;
+  const length = listed.reduce((sum, { raw }) => sum + raw.length, 0);
+  return length > MAX_FILES_LENGTH ? 'Its "Files:" list is too long. Name folders instead.' : undefined;
 }
 
 /** What follows a label on each line that has it, or stands under it where it is a heading. */
@@ -93,7 +121,6 @@ function escalation(lines: Line[]): string | undefined {
 /** Paths come from the raw line, since `__init__.py` is not emphasis. */
 function filesOf(lines: Line[]): string[] {
   return lines
-    .filter((line) => labelled(line, "files"))
     .flatMap(({ raw }) => raw.replace(/^[^:]*:(?:\*\*|__(?=\s))?/, "").split(/[,;]/))
     .map((item) => item.replace(/[`"]|\*\*/g, "").trim())
     .flatMap((item) => [item, ...item.split(/\s+/)])

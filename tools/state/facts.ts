@@ -24,15 +24,19 @@ const PLACEHOLDER = /^\W*(?:(?:none|nothing|no facts)(?: yet| so far)?|tbd|n\/a)
 /** The bullets and table rows under "Established facts". A bullet that only labels those under it is no fact. */
 export function factsOf(blocks: Block[]): Fact[] {
   const inside = [...new Set(sections(blocks, FACTS).flat())];
-  const whole = (item: Block): string =>
-    [item, ...inside.filter(({ parent, kind }) => parent === item && kind === "paragraph")]
-      .map(({ text }) => text)
-      .join(" ");
-  const above = ({ parent }: Block): string[] => (parent ? [...citations(whole(parent)), ...above(parent)] : []);
+  const texts = new Map(inside.map((block) => [block, block.text]));
+  for (const { parent, kind, text } of inside)
+    if (parent && kind === "paragraph") texts.set(parent, `${texts.get(parent) ?? parent.text} ${text}`);
+  const whole = (item: Block): string => texts.get(item) ?? item.text;
+  const holders = new Set(inside.flatMap(({ parent, kind }) => (parent && kind === "item" ? parent : [])));
+  const handedDown = new Map<Block, string[]>();
+  const above = ({ parent }: Block): string[] => {
+    if (parent && !handedDown.has(parent))
+      handedDown.set(parent, [...new Set([...citations(whole(parent)), ...above(parent)])]);
+    return (parent && handedDown.get(parent)) ?? [];
+  };
   const isLabel = (item: Block): boolean =>
-    citations(item.text).length === 0 &&
-    /:$|^\*\*[^*]+\*\*$|^\S+$/.test(item.source) &&
-    inside.some(({ parent, kind }) => parent === item && kind === "item");
+    citations(item.text).length === 0 && /:$|^\*\*[^*]+\*\*$|^\S+$/.test(item.source) && holders.has(item);
   return inside
     .filter(
       (block) => (block.kind === "item" || block.kind === "row") && !PLACEHOLDER.test(block.text) && !isLabel(block),

@@ -25,6 +25,7 @@ type Token = ReturnType<InstanceType<typeof MarkdownIt>["parse"]>[number];
 
 /** Parsing the words of every block would take as long again, and few need it. */
 const blockParser = new MarkdownIt({ html: true }).disable(["inline", "text_join"]);
+let wordParser: typeof blockParser | undefined;
 const LABEL = /^(\*\*|__)([^*_\n]+)\1(?<=:..):?|^(\*\*|__)([^*_\n]+)\3(?::|$)/;
 
 export function outline(markdown: string): Block[] {
@@ -64,8 +65,9 @@ export function sections(blocks: Block[], title: RegExp): Block[][] {
   return blocks.flatMap((heading, start) => {
     if (!heading.level || !title.test(wordsOf(heading.text))) return [];
     const level = heading.level;
-    const end = blocks.findIndex((block, i) => i > start && block.level !== undefined && block.level <= level);
-    return [blocks.slice(start, end < 0 ? undefined : end)];
+    let end = start + 1;
+    while (end < blocks.length && (blocks[end]?.level ?? Number.POSITIVE_INFINITY) > level) end++;
+    return [blocks.slice(start, end)];
   });
 }
 
@@ -89,7 +91,7 @@ function paragraph(block: Block): Block[] {
 }
 
 function inline({ content }: Token, line: number): Pick<Block, "line" | "source" | "text" | "struck"> {
-  const text = content.replace(/(`[^`]*`)|\\(\W|_)|<!--[^>]*-->|\*+|\b_+|_+\b/g, "$1$2");
+  const text = content.replace(/(`[^`]*`)|\\(\W|_)|<!--(?:(?!<!--)[^>])*-->|\*+|\b_+|(?<!_)_+\b/g, "$1$2");
   return {
     line,
     source: content,
@@ -99,7 +101,8 @@ function inline({ content }: Token, line: number): Pick<Block, "line" | "source"
 }
 
 function struckLine(source: string, line: number): number | undefined {
-  const words = new MarkdownIt({ html: true }).parseInline(source, {})[0]?.children ?? [];
+  wordParser ??= new MarkdownIt({ html: true });
+  const words = wordParser.parseInline(source, {})[0]?.children ?? [];
   const at = words.findIndex(
     ({ type, content }) => type === "s_open" || (type === "html_inline" && /^<(?:s|del|strike)\b/i.test(content)),
   );
