@@ -21,6 +21,8 @@ function faultAt(n, fault) {
       fs[name] = (...args) => {
         if (!String(args[0]).includes(".cache") && ++calls >= ${n}) {
           fs.writeSync(2, "[fault]");
+          // A write that fails has already made its file.
+          if (name === "writeFileSync" && calls === ${n}) fs.closeSync(fs.openSync(args[0], "a"));
           ${fault === "kill" ? 'process.kill(process.pid, "SIGKILL");' : 'if (name !== "rmSync") throw Object.assign(new Error("ENOSPC: no space left on device"), { code: "ENOSPC" });'}
         }
         return real(...args);
@@ -75,6 +77,18 @@ test.each(["kill", "full disk"])("log-event leaves a whole entry or none after a
   });
 });
 
+test.each(["kill", "full disk"])("a new session stays out of git after a %s at any write", async (fault) => {
+  const repo = repository({ "a.c": "0" });
+  const log = (copy, options) => copy.run("log-event", NOTE.slice(0, -1), options);
+  await atEveryWrite(repo, fault, log, async (copy) => {
+    await log(copy);
+    const session = `workspace/${copy.entries()[0].session}`;
+    copy.write(`${session}/output.txt`, "private");
+    expect(copy.git("status", "--porcelain")).toBe("");
+    expect(copy.read(`${session}/agent_log/.gitattributes`)).toBe("* -text\n");
+  });
+});
+
 test("a hook that is killed at any write leaves the archive sound", async () => {
   const { repo, talk } = await approved();
   const executor = await talk.start("executor", "Task: T2");
@@ -112,14 +126,19 @@ test("in a read-only project, reading works and writing names the cause", async 
   const user = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
   await repo.exec("chmod", ["-R", "a+rX,a-w", repo.dir, kit]);
   chmodSync(join(repo.dir, ".."), 0o755);
-  const run = (bin, ...args) => repo.exec(process.execPath, [join(kit, `${bin}.cjs`), ...args], user);
+  const run = (bin, ...args) =>
+    repo.exec(process.execPath, [join(kit, `${bin}.cjs`), ...args], { ...user, timeout: 20_000 });
   try {
     expect(await run("four-powers", "status")).toMatchObject({
       exitCode: 0,
       stdout: expect.stringContaining("T1 is approved"),
     });
     expect(await run("four-powers", "verify")).toMatchObject({ exitCode: 0 });
-    for (const result of [await run("four-powers", "accept", "T1"), await run("log-event", ...NOTE)])
+    for (const result of [
+      await run("four-powers", "accept", "T1"),
+      await run("log-event", ...NOTE),
+      await run("four-powers", "room", "Which cache?"),
+    ])
       expect(result).toMatchObject({ exitCode: 1, stderr: expect.stringMatching(/EACCES.*Check the permissions/) });
   } finally {
     await repo.exec("chmod", ["-R", "u+w", repo.dir, kit]);

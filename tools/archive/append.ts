@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { explain, UsageError } from "../platform/errors.ts";
 import { decode, ifPresent, sha256 } from "../platform/files.ts";
@@ -6,7 +6,7 @@ import { oneLine } from "../platform/text.ts";
 import { type Entry, type Event, type Fields, FORMAT, MAX_MESSAGE_BYTES } from "../protocol/entry.ts";
 import { extendIndex } from "./index-view.ts";
 import { readEntry } from "./read.ts";
-import { createSession, entryFolder, INCOMING, type Session } from "./session.ts";
+import { createSession, entryFolder, INCOMING, isCreated, type Session } from "./session.ts";
 import { lastNumber } from "./tail.ts";
 import { claimNumber, keepSpare } from "./vault.ts";
 
@@ -32,7 +32,7 @@ export function append(
 ): Appended {
   const bytes = typeof message === "string" ? Buffer.from(message) : message;
   checkSize(bytes.length);
-  if (!existsSync(join(session.log, ".gitattributes"))) createSession(session, options.share ?? false);
+  if (!isCreated(session)) createSession(session, options.share ?? false);
   const event = publish(session, { ...fields, summary: summarise(fields.summary, bytes) }, bytes, options.after);
   const failures: string[] = [];
   for (const [step, run] of [

@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { ifPresent, listFolder, sha256, writeOnce } from "../platform/files.ts";
+import { ifPresent, listFolder, realPath, sha256, writeOnce } from "../platform/files.ts";
 import { findProject, PRIVATE, type Project } from "../platform/project.ts";
 import { today } from "../platform/text.ts";
 import { WORKSPACE } from "../protocol/layout.ts";
@@ -30,9 +30,9 @@ export function sessionNamed({ home, gitDir }: Project, name: string): Session {
 export function sessionAt(path: string): Session {
   const dir = resolve(path);
   const project = findProject(dirname(dir));
-  const parent = realFolder(dirname(dir));
+  const parent = realPath(dirname(dir));
   const workspaces = [project.root, project.home].map((top) => join(top, WORKSPACE));
-  if (workspaces.some((workspace) => realFolder(workspace) === parent)) {
+  if (workspaces.some((workspace) => realPath(workspace) === parent)) {
     return sessionNamed(project, basename(dir));
   }
   return { name: basename(dir), dir, log: join(dir, LOG_FOLDER) };
@@ -59,11 +59,17 @@ export function currentSession(project: Project, conversation = conversationOfSh
 /** Transcripts can hold secrets, so the kit's folders ignore themselves. A folder that the user made stays visible. */
 export function createSession({ name, dir, log }: Session, share: boolean): void {
   const madeByKit = mkdirSync(dir, { recursive: true }) !== undefined || UUID.test(name);
-  const fresh = mkdirSync(log, { recursive: true }) !== undefined;
-  if (fresh && madeByKit && !share) writeOnce(join(dir, ".gitignore"), "*\n");
+  // Before the log exists, so that the next writer does it again if this one fails.
+  if (madeByKit && !share && !existsSync(log)) writeOnce(join(dir, ".gitignore"), "*\n");
+  mkdirSync(log, { recursive: true });
   writeOnce(join(log, ".gitignore"), share ? `${INCOMING}*\n.gitignore\n` : "*\n");
   // Without this, git's line ending conversion would change the bytes that the hashes cover.
   writeOnce(join(log, ".gitattributes"), "* -text\n");
+}
+
+/** Whether `createSession` ran to its end. */
+export function isCreated({ log }: Session): boolean {
+  return Boolean(ifPresent(() => statSync(join(log, ".gitattributes")).size));
 }
 
 /** A log's ignore file is never committed, so only the clone that wrote the log has it. */
@@ -92,9 +98,4 @@ export function conversationOfShell(): string | undefined {
 function asUuid(id: string): string {
   if (id.length === 36 && UUID.test(id)) return id.toLowerCase();
   return sha256(id).replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, "$1-$2-$3-$4-$5");
-}
-
-/** The real path of a folder that need not exist yet. */
-export function realFolder(path: string): string {
-  return ifPresent(() => realpathSync(path)) ?? join(realFolder(dirname(path)), basename(path));
 }

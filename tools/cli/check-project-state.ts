@@ -1,5 +1,5 @@
-import { join, resolve } from "node:path";
-import { relativePath } from "../platform/files.ts";
+import { basename, dirname, join, resolve } from "node:path";
+import { realPath, relativePath } from "../platform/files.ts";
 import { describeFindings } from "../platform/findings.ts";
 import { findProject, findRepository } from "../platform/project.ts";
 import { oneLine } from "../platform/text.ts";
@@ -40,5 +40,6 @@ async function onDisk(file: string | undefined): Promise<StagedReport> {
 async function inIndex(file: string | undefined): Promise<StagedReport> {
   const project = findRepository();
   const { checkStaged } = await import("../state/staged.ts");
-  return checkStaged(project, file ? relativePath(project.root, resolve(file)) : STATE_FILE);
+  const path = file && join(realPath(dirname(resolve(file))), basename(file));
+  return checkStaged(project, path ? relativePath(project.root, path) : STATE_FILE);
 }

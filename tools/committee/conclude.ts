@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { openDesk, record } from "../gates/record.ts";
 import { openBlockers } from "../gates/task.ts";
@@ -94,7 +94,10 @@ function writeReport(root: string, text: string): string {
       writeFileSync(path, text, { flag: "wx" });
       return relativePath(root, path);
     } catch (error) {
-      if (errorCode(error) !== "EEXIST") throw error;
+      if (errorCode(error) === "EEXIST") continue;
+      // Part of a report would pass for all of it.
+      if (existsSync(path)) rmSync(path);
+      throw error;
     }
   }
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { isInside, relativePath } from "../platform/files.ts";
+import { isInside, realPath, relativePath } from "../platform/files.ts";
 import { gitAnswer } from "../platform/git.ts";
 import { findProject, type Project } from "../platform/project.ts";
 import { listSome } from "../platform/text.ts";
@@ -48,9 +48,10 @@ async function isMerged(side: string, home: string, paths: string[]): Promise<bo
 
 /** The files that a `Files:` line means. A folder stands for the files that git sees in it. */
 async function filesNamed({ root }: Project, listed: string[]): Promise<string[]> {
-  const paths = listed
+  const paths = [...new Set(listed)]
     .map((path) => resolve(root, path))
-    .filter((path) => isInside(root, path) && existsSync(path))
+    .flatMap((path) => (existsSync(path) ? [path, realPath(path)] : []))
+    .filter((path) => isInside(root, path))
     .map((path) => relativePath(root, path));
   if (paths.length === 0) return [];
   const list = ["--literal-pathspecs", "ls-files", "-zco", "--exclude-standard", "--", ...paths];

@@ -1,5 +1,8 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
 import { readMessage } from "../archive/read.ts";
-import { relativePath } from "../platform/files.ts";
+import { realPath, relativePath } from "../platform/files.ts";
 import { gitAnswer } from "../platform/git.ts";
 import { linkedWorktrees, type Project } from "../platform/project.ts";
 import type { Entry, Scope, Snapshot } from "../protocol/entry.ts";
@@ -66,9 +69,14 @@ function worktreesNamed(project: Project, history: Entry[]): Project[] {
   const words = new Set(
     said.flatMap((text) => text.split(/[\s"'`(),;:]+/).map((word) => word.replace(/^\.\/|[./]+$/g, ""))),
   );
+  // Git records a worktree's real path, and people write /tmp/side for /private/tmp/side, or ~/side.
+  const paths = [...words]
+    .filter((word) => word.includes("/"))
+    .map((word) => resolve(project.root, word.replace(/^~(?=\/)/, homedir)));
+  const reached = new Set(paths.filter((path) => existsSync(path)).map(realPath));
   const isNamed = (path: string): boolean =>
     path.includes(" ") ? said.some((text) => text.includes(path)) : words.has(path);
   return linked
-    .filter((root) => isNamed(root) || isNamed(relativePath(project.root, root)))
+    .filter((root) => reached.has(root) || isNamed(root) || isNamed(relativePath(project.root, root)))
     .map((root) => ({ ...project, root }));
 }

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { INCOMING, realFolder, type Session } from "../archive/session.ts";
+import { INCOMING, type Session } from "../archive/session.ts";
 import { UsageError } from "../platform/errors.ts";
-import { isInside, readText, relativePath } from "../platform/files.ts";
+import { isInside, readText, realPath, relativePath } from "../platform/files.ts";
 import { describeFindings, type Finding } from "../platform/findings.ts";
 import { git, gitList } from "../platform/git.ts";
 import { withLock } from "../platform/lock.ts";
@@ -16,7 +16,7 @@ export async function planCommit(session: Session, message: string, extra: strin
   if (!message.trim()) throw new UsageError("--commit needs a message.");
   const { root, gitDir } = findRepository(session.dir);
   const inRoot = (path: string): string =>
-    relativePath(root, join(realFolder(dirname(resolve(path))), basename(resolve(path))));
+    relativePath(root, join(realPath(dirname(resolve(path))), basename(resolve(path))));
   for (const path of extra) {
     if (!isInside(root, join(root, inRoot(path))))
       throw new UsageError(

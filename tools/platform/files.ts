@@ -1,5 +1,6 @@
 import {
   chmodSync,
+  constants,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -10,11 +11,13 @@ import {
   unlinkSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, isAbsolute, relative, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { errorCode } from "./errors.ts";
 
 /** A file that changed this recently may change again within the same tick of the file system's clock. */
 export const SETTLED_MS = 2000;
+/** Node takes a number as a flag, though its types name only words. */
+const CREATE_IN_PLACE = (constants.O_WRONLY | constants.O_CREAT) as unknown as string;
 
 /** UTF-8 bytes as text, without a byte order mark. */
 export function decode(bytes: Uint8Array): string {
@@ -68,13 +71,17 @@ export function saveCache(path: string, content: string | undefined): void {
   } catch {}
 }
 
-/** Creates a file unless it exists. */
+/** Creates a file unless it exists. One that a full disk or a kill has left empty is filled. */
 export function writeOnce(path: string, content: string): void {
-  try {
-    writeFileSync(path, content, { flag: "wx" });
-  } catch (error) {
-    if (errorCode(error) !== "EEXIST") throw error;
-  }
+  const size = ifPresent(() => statSync(path).size);
+  // Without truncation, so that writers who race never empty each other's file.
+  if (size === undefined || (size === 0 && content)) writeFileSync(path, content, { flag: CREATE_IN_PLACE });
+}
+
+/** A path as the disk spells it, with links followed, though it need not exist yet. On macOS, /tmp is a link. */
+export function realPath(path: string): string {
+  // Only the native call corrects letter case where the file system ignores it.
+  return ifPresent(() => realpathSync.native(path)) ?? join(realPath(dirname(path)), basename(path));
 }
 
 /** A relative path with forward slashes, as git and the archive spell it. */

@@ -1,7 +1,7 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { UsageError } from "./errors.ts";
-import { ifPresent, listFolder, readText } from "./files.ts";
+import { ifPresent, listFolder, readText, realPath } from "./files.ts";
 
 export const PRIVATE = "four-powers";
 
@@ -20,9 +20,9 @@ export function findProject(from = process.cwd()): Project {
   for (const folder of folders) {
     const own = ownGitDir(folder);
     if (!own) continue;
-    const root = realpathSync(folder);
+    const root = realPath(folder);
     const common = readText(join(own, "commondir"))?.trim();
-    const gitDir = realpathSync(common ? resolve(own, common) : own);
+    const gitDir = realPath(common ? resolve(own, common) : own);
     return { root, home: common ? mainWorktree(gitDir) : root, gitDir };
   }
   const marked = folders.find((folder) =>
