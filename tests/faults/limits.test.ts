@@ -36,3 +36,11 @@ test.each([
   expect(result).toMatchObject({ exitCode: 1, stderr: "" });
   expect(result.stdout.includes("KB, and the limit is 30")).toBe(true);
 });
+
+test("settings that are nested too deeply are named", async () => {
+  const repo = repository({ "four-powers.json": "[".repeat(200_000), [STATE]: stateFile() });
+  expect(await repo.run("check-project-state")).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("four-powers.json is nested too deeply"),
+  });
+});

@@ -4,7 +4,13 @@ import { UsageError } from "./errors.ts";
 export async function parseJsonc(text: string, file: string): Promise<unknown> {
   const { parse, printParseErrorCode } = await import("jsonc-parser");
   const errors: import("jsonc-parser").ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  let value: unknown;
+  try {
+    value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  } catch {
+    // The parser collects every error but that of its own recursion.
+    throw new UsageError(`${file} is nested too deeply. Repair it and try again.`);
+  }
   const [first] = errors;
   if (!first) return value ?? {};
   const cause = printParseErrorCode(first.error)

@@ -49,7 +49,7 @@ export function linkedWorktrees({ gitDir = "" }: Project): string[] {
   return listFolder(join(gitDir, "worktrees"))
     .map((name) => join(gitDir, "worktrees", name))
     .map((own) => resolve(own, readText(join(own, "gitdir"))?.trim() ?? "none"))
-    .flatMap((marker) => (existsSync(marker) ? dirname(marker) : []));
+    .flatMap((marker) => (existsSync(marker) ? realPath(dirname(marker)) : []));
 }
 
 function ancestors(folder: string): string[] {
