@@ -39,6 +39,7 @@ export function conversation(repo, env = {}, id = randomUUID()) {
       agentId,
       toolUseId,
       own,
+      transcript,
       starting: (prompt, input = {}) => ({
         tool_name: "Agent",
         tool_use_id: toolUseId,

@@ -3,7 +3,7 @@ import { readText } from "../../platform/files.ts";
 import { findProject } from "../../platform/project.ts";
 import type { Failure, HookAdapter, HookAnswer, HookEvent, Reply } from "../../protocol/hook.ts";
 import { roleOf } from "../../protocol/words.ts";
-import { findSubagent, readTranscript, type Subagent, subagentAt } from "./transcript.ts";
+import { findSubagent, readTranscript, type Subagent, settled, subagentAt } from "./transcript.ts";
 
 interface Payload {
   hook_event_name: string;
@@ -59,15 +59,17 @@ async function eventsOf(payload: Payload): Promise<HookEvent[]> {
     case "PostToolUse":
       if (tool !== "Agent" || response?.status !== "completed") return [];
       return [
-        response.turnLimit ? failure(payload, thread, "It stopped at its turn limit.") : { kind: "delivered", thread },
+        response.turnLimit
+          ? await failure(payload, thread, "It stopped at its turn limit.")
+          : { kind: "delivered", thread },
       ];
     case "PostToolUseFailure":
-      return tool === "Agent" ? [failure(payload, thread, payload.error ?? "It failed.")] : [];
+      return tool === "Agent" ? [await failure(payload, thread, payload.error ?? "It failed.")] : [];
     case "SubagentStop":
       // Compaction ends like a subagent that has no type.
       return payload.agent_type ? [reply(payload, subagentAt(path ?? `agent-${payload.agent_id}`))] : [];
     case "UserPromptSubmit":
-      return notifications(payload);
+      return Promise.all(notifications(payload));
     default:
       return [];
   }
@@ -115,16 +117,17 @@ function reply(payload: Payload, { thread, transcript }: Subagent): Reply {
   };
 }
 
-function failure({ transcript_path: conversation }: Payload, key: string, reason: string): Failure {
+async function failure({ transcript_path: conversation }: Payload, key: string, reason: string): Promise<Failure> {
   const subagent = findSubagent(conversation, key);
+  if (subagent) await settled(subagent.transcript);
   const { model, tokens } = readTranscript(subagent?.transcript ?? "");
   return { kind: "failure", thread: subagent?.thread ?? key, reason, model, tokens };
 }
 
 /** A background subagent that fails fires no hook of its own. The client tells the orchestrator in a prompt. */
-function notifications(payload: Payload): HookEvent[] {
+function notifications(payload: Payload): (HookEvent | Promise<HookEvent>)[] {
   const notices = (payload.prompt ?? "").match(/^<task-notification>\n(?:<.*\n)+|^<agent-message from="[^"]+"/gm) ?? [];
-  return notices.flatMap((notice): HookEvent[] => {
+  return notices.flatMap<HookEvent | Promise<HookEvent>>((notice) => {
     const field = (name: string): string | undefined => new RegExp(`^<${name}>(.*?)(?:</|$)`, "m").exec(notice)?.[1];
     const id = field("task-id") ?? notice.split('"')[1] ?? "";
     const subagent = findSubagent(payload.transcript_path, id);

@@ -27,6 +27,9 @@ interface Message {
   usage?: Record<string, number | undefined>;
 }
 
+const LAG_MS = 500;
+const LOOK_MS = 25;
+
 export function subagentAt(transcript: string): Subagent {
   const { toolUseId, name } = JSON.parse(readText(transcript.replace(/\.jsonl$/, ".meta.json")) ?? "{}");
   const id = transcript.replace(/^.*[\\/]agent-|\.jsonl$/g, "");
@@ -65,6 +68,17 @@ export function readTranscript(path: string): Transcript {
     tokens: last && usages.map(tokensOf).reduce((sum, tokens) => addTokens(sum, tokens), NO_TOKENS),
     lastText: blocks.flatMap(({ text }) => text ?? []).join("\n"),
   };
+}
+
+/**
+ * The client reports a failure about 100 ms before it writes the transcript's last rows. An API error is the last of
+ * them. A kill or a turn limit has no such row, so it takes the whole wait.
+ */
+export async function settled(path: string): Promise<void> {
+  const lastRow = (): string => readText(path)?.split("\n").at(-2) ?? "";
+  const deadline = Date.now() + LAG_MS;
+  while (Date.now() < deadline && !lastRow().includes('"isApiErrorMessage":true'))
+    await new Promise((resolve) => setTimeout(resolve, LOOK_MS));
 }
 
 /** The note on a teammate lacks its tool call. The conversation's own transcript has the result of that call. */
