@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { REPORT_SECTIONS } from "../../tools/protocol/words.ts";
+import { REPORT_SECTIONS } from "../../tools/core/protocol/names.ts";
 import {
   edit,
   editJson,

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Minutes } from "../../tools/committee/minutes.ts";
-import { reportText } from "../../tools/committee/report.ts";
-import { count, tally } from "../../tools/committee/tally.ts";
+import { Minutes } from "../../tools/features/discussions/committee/minutes.ts";
+import { reportText } from "../../tools/features/discussions/committee/report.ts";
+import { count, tally } from "../../tools/features/discussions/committee/tally.ts";
 import { finding, review } from "./script.ts";
 
 /** One letter a member: y, n and a(bstains) are present, Y and N voted and then left, - left without a vote. */

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { fold } from "../../tools/gates/fold.ts";
-import { openBlockers, recordedState } from "../../tools/gates/task.ts";
-import { VERDICTS } from "../../tools/protocol/words.ts";
+import { fold } from "../../tools/core/gates/fold.ts";
+import { openBlockers, recordedState } from "../../tools/core/gates/task.ts";
+import { VERDICTS } from "../../tools/core/protocol/names.ts";
 
 const RUNS = { seed: 7, numRuns: 4000 };
 const at = (tick) => new Date(Date.UTC(2027, 0, 1) + tick * 1000).toISOString();

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { parse } from "jsonc-parser";
 import { expect, test } from "vitest";
-import { planFile } from "../../tools/install/plan.ts";
+import { planFile } from "../../tools/features/install/plan.ts";
 
 const RUNS = { seed: 8, numRuns: 300 };
 const hook = (word) => ({ hooks: [{ command: `node four-powers.cjs hook ${word}` }] });

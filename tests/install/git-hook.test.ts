@@ -1,7 +1,7 @@
 import { chmodSync, readdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { setupNotice } from "../../tools/install/presence.ts";
+import { setupNotice } from "../../tools/features/install/presence.ts";
 import { findProject } from "../../tools/platform/project.ts";
 import { folder, place, repository, systemPath } from "../support/scratch.ts";
 import {

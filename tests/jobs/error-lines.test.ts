@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseExitFile } from "../../tools/jobs/ending.ts";
-import { DEFAULT_MATCHER } from "../../tools/jobs/logs/error-lines.ts";
-import { follow, newCursor } from "../../tools/jobs/logs/follow.ts";
-import { noMatches } from "../../tools/jobs/logs/scan.ts";
+import { parseExitFile } from "../../tools/features/jobs/ending.ts";
+import { DEFAULT_MATCHER } from "../../tools/features/jobs/logs/error-lines.ts";
+import { follow, newCursor } from "../../tools/features/jobs/logs/follow.ts";
+import { noMatches } from "../../tools/features/jobs/logs/scan.ts";
 import { lab } from "./support.ts";
 
 const CRASHES = `Traceback (most recent call last):

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSyn
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { asSupervisor, sightLocal } from "../../tools/jobs/runs/liveness.ts";
+import { asSupervisor, sightLocal } from "../../tools/features/jobs/runs/liveness.ts";
 import { DIST, folder, place } from "../support/scratch.ts";
 import { gated, isGone, lab, until } from "./support.ts";
 

@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { pacedController } from "../../tools/jobs/slurm/controller.ts";
-import { parseQueue } from "../../tools/jobs/slurm/query.ts";
-import { arrayIndexes } from "../../tools/jobs/slurm/tasks.ts";
+import { pacedController } from "../../tools/features/jobs/slurm/controller.ts";
+import { parseQueue } from "../../tools/features/jobs/slurm/query.ts";
+import { arrayIndexes } from "../../tools/features/jobs/slurm/tasks.ts";
 import { folder } from "../support/scratch.ts";
 import { lab, queueRow, standInSlurm } from "./support.ts";
 

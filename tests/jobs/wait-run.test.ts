@@ -3,7 +3,7 @@ import { copyFileSync, existsSync, readdirSync, renameSync, rmSync } from "node:
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { fromPs } from "../../tools/jobs/process.ts";
+import { fromPs } from "../../tools/features/jobs/process.ts";
 import { place } from "../support/scratch.ts";
 import { idler, isGone, lab } from "./support.ts";
 

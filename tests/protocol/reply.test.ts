@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readBrief, readReport, readReview } from "../../tools/protocol/reply.ts";
-import { TASK_STATES, VERDICTS } from "../../tools/protocol/words.ts";
+import { TASK_STATES, VERDICTS } from "../../tools/core/protocol/names.ts";
+import { readBrief, readReport, readReview } from "../../tools/core/protocol/reply.ts";
 import { CHECKOUT } from "../support/scratch.ts";
 
 const RUNS = { seed: 11, numRuns: 1000 };

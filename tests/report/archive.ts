@@ -1,7 +1,7 @@
-import { append } from "../../tools/archive/append.ts";
-import { sessionNamed } from "../../tools/archive/session.ts";
+import { append } from "../../tools/core/archive/append.ts";
+import { sessionNamed } from "../../tools/core/archive/session.ts";
+import { readReview } from "../../tools/core/protocol/reply.ts";
 import { findProject } from "../../tools/platform/project.ts";
-import { readReview } from "../../tools/protocol/reply.ts";
 import { report, ruling } from "../support/words.ts";
 
 const MINUTE = 60_000;

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { fold } from "../../tools/gates/fold.ts";
-import { recordedState } from "../../tools/gates/task.ts";
-import { digest } from "../../tools/report/digest.ts";
-import { difference, rate } from "../../tools/report/rates.ts";
-import { statisticsOf } from "../../tools/report/statistics.ts";
-import { terminalReport } from "../../tools/report/terminal.ts";
+import { fold } from "../../tools/core/gates/fold.ts";
+import { recordedState } from "../../tools/core/gates/task.ts";
+import { digest } from "../../tools/features/report/digest.ts";
+import { difference, rate } from "../../tools/features/report/rates.ts";
+import { statisticsOf } from "../../tools/features/report/statistics.ts";
+import { terminalReport } from "../../tools/features/report/terminal.ts";
 import { history, TOKENS, times } from "./archive.ts";
 
 const MINUTE = 60_000;

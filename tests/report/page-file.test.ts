@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { findSecrets } from "../../tools/archive/secrets.ts";
+import { findSecrets } from "../../tools/core/archive/secrets.ts";
 import { approved, committee, panel } from "../committee/script.ts";
 import { debate, room } from "../room/script.ts";
 import { repository } from "../support/scratch.ts";

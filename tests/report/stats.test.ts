@@ -2,7 +2,7 @@ import { appendFileSync, cpSync, readFileSync, rmSync, writeFileSync } from "nod
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { shippedFiles } from "../../tools/build/shipped.ts";
-import { parseDay } from "../../tools/report/calendar.ts";
+import { parseDay } from "../../tools/features/report/calendar.ts";
 import { writeHistory } from "../bench/history.ts";
 import { conversation } from "../support/conversation.ts";
 import { CHECKOUT, DIST, folder, repository } from "../support/scratch.ts";

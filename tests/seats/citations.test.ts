@@ -3,10 +3,10 @@ import { join } from "node:path";
 import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
-import { findQuote, markCitations } from "../../tools/seats/citations.ts";
-import { HIDDEN } from "../../tools/seats/hidden.ts";
-import { asText, Shelf, textSource } from "../../tools/seats/sources.ts";
-import { prose } from "../../tools/seats/writing.ts";
+import { findQuote, markCitations } from "../../tools/features/discussions/seats/citations.ts";
+import { HIDDEN } from "../../tools/features/discussions/seats/hidden.ts";
+import { asText, Shelf, textSource } from "../../tools/features/discussions/seats/sources.ts";
+import { prose } from "../../tools/features/discussions/seats/writing.ts";
 import { folder, repository } from "../support/scratch.ts";
 
 const three = "one\r\ntwo\r\nthree\r\n";

@@ -7,7 +7,7 @@ declare module "four-powers:kit" {
 }
 
 declare module "four-powers:page" {
-  /** What the report page holds of tools/report/browser, bundled. */
+  /** What the report page holds of tools/features/report/browser, bundled. */
   export const script: string;
   export const style: string;
 }

@@ -28,7 +28,7 @@ const root = join(import.meta.dirname, "../..");
 const dist = join(root, "dist");
 const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 const foldSource = ["fold", "verdicts", "task", "checkpoint", "ledger"].map((name) =>
-  readText(join(root, `tools/gates/${name}.ts`)),
+  readText(join(root, `tools/core/gates/${name}.ts`)),
 );
 const chunkName = (library: string): string => `lib-${library.replace(/^.*[/:]/, "")}`;
 

@@ -4,7 +4,7 @@ import { build } from "esbuild";
 export async function pageModule(root: string): Promise<string> {
   const [script, style] = await Promise.all(
     ["main.ts", "page.css"].map(async (file) => {
-      const entryPoints = [`tools/report/browser/${file}`];
+      const entryPoints = [`tools/features/report/browser/${file}`];
       const { outputFiles } = await build({
         absWorkingDir: root,
         entryPoints,

@@ -1,12 +1,12 @@
 import { basename, dirname, join, resolve } from "node:path";
+import { STATE_FILE } from "../core/protocol/layout.ts";
+import { loadSettings } from "../core/protocol/settings.ts";
+import { checkStateFile } from "../features/state/check.ts";
+import type { StagedReport } from "../features/state/staged.ts";
 import { realPath, relativePath } from "../platform/files.ts";
 import { describeFindings } from "../platform/findings.ts";
 import { findProject, findRepository } from "../platform/project.ts";
 import { oneLine } from "../platform/text.ts";
-import { STATE_FILE } from "../protocol/layout.ts";
-import { loadSettings } from "../protocol/settings.ts";
-import { checkStateFile } from "../state/check.ts";
-import type { StagedReport } from "../state/staged.ts";
 import { print, printJson } from "./output.ts";
 import { examples, runProgram } from "./program.ts";
 
@@ -39,7 +39,7 @@ async function onDisk(file: string | undefined): Promise<StagedReport> {
 
 async function inIndex(file: string | undefined): Promise<StagedReport> {
   const project = findRepository();
-  const { checkStaged } = await import("../state/staged.ts");
+  const { checkStaged } = await import("../features/state/staged.ts");
   const path = file && join(realPath(dirname(resolve(file))), basename(file));
   return checkStaged(project, path ? relativePath(project.root, path) : STATE_FILE);
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { type Closing, closeTask } from "../gates/close.ts";
-import { sentence } from "../gates/view.ts";
+import { type Closing, closeTask } from "../core/gates/close.ts";
+import { sentence } from "../core/gates/view.ts";
 import { findProject } from "../platform/project.ts";
 import { print, printJson } from "./output.ts";
 import { examples, taskArgument } from "./program.ts";

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
-import { handleHook } from "../hooks/handle.ts";
+import type { HookAdapter, HookAnswer } from "../core/protocol/hook.ts";
+import { CLIENTS } from "../core/protocol/names.ts";
+import { handleHook } from "../features/hooks/handle.ts";
 import { explain } from "../platform/errors.ts";
-import type { HookAdapter, HookAnswer } from "../protocol/hook.ts";
-import { CLIENTS } from "../protocol/words.ts";
 import { write } from "./output.ts";
 
 /** `four-powers hook <client>`. It always exits 0, since to some clients any other code blocks the user's work. */

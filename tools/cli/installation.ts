@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { parseClients } from "../install/clients.ts";
-import type { install } from "../install/install.ts";
-import { findSite } from "../install/site.ts";
-import { renderSummary, summarise } from "../install/summary.ts";
+import { parseClients } from "../features/install/clients.ts";
+import type { install } from "../features/install/install.ts";
+import { findSite } from "../features/install/site.ts";
+import { renderSummary, summarise } from "../features/install/summary.ts";
 import { print, printJson } from "./output.ts";
 import { collect } from "./program.ts";
 

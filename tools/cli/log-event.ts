@@ -1,9 +1,9 @@
 import { InvalidArgumentError } from "commander";
-import { type LogRequest, type Outcome, planSteps, runSteps } from "../logging/steps.ts";
+import { MANUAL_TYPES } from "../core/protocol/entry.ts";
+import { VERDICTS } from "../core/protocol/names.ts";
+import { verdictWord } from "../core/protocol/verdict.ts";
+import { type LogRequest, type LogStepResult, planSteps, runSteps } from "../features/log-event/steps.ts";
 import { oneLine } from "../platform/text.ts";
-import { MANUAL_TYPES } from "../protocol/entry.ts";
-import { verdictWord } from "../protocol/verdict.ts";
-import { VERDICTS } from "../protocol/words.ts";
 import { print, printJson, warn } from "./output.ts";
 import { collect, examples, runProgram, taskArgument } from "./program.ts";
 
@@ -51,7 +51,7 @@ export const main = (): Promise<void> =>
       .option("--json", "print the steps as JSON")
       .action(async ({ dryRun, json, ...request }: LogRequest & { dryRun?: boolean; json?: boolean }) => {
         const steps = await planSteps(request);
-        const planned = steps.map(({ name: step, plan }): Outcome => ({ step, status: "planned", detail: plan }));
+        const planned = steps.map(({ name: step, plan }): LogStepResult => ({ step, status: "planned", detail: plan }));
         const outcomes = dryRun ? planned : await runSteps(steps);
         const ok = outcomes.every(({ status }) => status !== "failed");
         process.exitCode = ok ? 0 : 1;

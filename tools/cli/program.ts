@@ -1,5 +1,5 @@
 import { Command, CommanderError, InvalidArgumentError } from "commander";
-import { TASK_ID_RULE, taskId } from "../protocol/words.ts";
+import { TASK_ID_RULE, taskId } from "../core/protocol/names.ts";
 import { fail, write } from "./output.ts";
 
 /** Runs a command line. Every command gets the same exit codes, and no stack trace reaches its user. */

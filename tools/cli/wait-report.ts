@@ -1,5 +1,5 @@
-import { buildReport } from "../jobs/wait/report.ts";
-import { type Outcome, remember } from "../jobs/wait/wait.ts";
+import { buildReport } from "../features/jobs/wait/report.ts";
+import { type Outcome, remember } from "../features/jobs/wait/wait.ts";
 import { explain } from "../platform/errors.ts";
 import { print, printJson, warn } from "./output.ts";
 

@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { findBlock } from "../install/block.ts";
-import { check, probeHook } from "../install/check.ts";
-import type { Check } from "../install/client.ts";
+import { KIT } from "../core/protocol/layout.ts";
+import { findBlock } from "../features/install/block.ts";
+import { check, probeHook } from "../features/install/check.ts";
+import type { Check } from "../features/install/client.ts";
 import { readText } from "../platform/files.ts";
-import { KIT } from "../protocol/layout.ts";
 
 /** The kit's rules as the project has them, and a check that they are there at all. */
 export function readRules(root: string): { rules: string; present: Check } {

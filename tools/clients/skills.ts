@@ -1,4 +1,4 @@
-import type { Item, Source } from "../install/client.ts";
+import type { Item, Source } from "../features/install/client.ts";
 import { parseFrontMatter } from "../platform/front-matter.ts";
 
 /** Codex and OpenCode both read this folder, in a project and in the user's home. */

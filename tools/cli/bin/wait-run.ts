@@ -1,10 +1,10 @@
 #!/usr/bin/env node
 import { InvalidArgumentError } from "commander";
-import { matcherFor } from "../../jobs/logs/error-lines.ts";
-import { openSlurm } from "../../jobs/slurm/controller.ts";
-import { REASONS } from "../../jobs/wait/decide.ts";
-import { jobsFor, type Targets } from "../../jobs/wait/targets.ts";
-import { MAX_WAIT, waitFor } from "../../jobs/wait/wait.ts";
+import { matcherFor } from "../../features/jobs/logs/error-lines.ts";
+import { openSlurm } from "../../features/jobs/slurm/controller.ts";
+import { REASONS } from "../../features/jobs/wait/decide.ts";
+import { jobsFor, type Targets } from "../../features/jobs/wait/targets.ts";
+import { MAX_WAIT, waitFor } from "../../features/jobs/wait/wait.ts";
 import { warn } from "../output.ts";
 import { collect, examples, runProgram } from "../program.ts";
 import { printOutcome } from "../wait-report.ts";

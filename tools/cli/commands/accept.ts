@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { LOG_FILE } from "../../protocol/layout.ts";
+import { LOG_FILE } from "../../core/protocol/layout.ts";
 import { defineClosing } from "../closing.ts";
 
 export function define(command: Command): void {

@@ -1,20 +1,20 @@
 import { join } from "node:path";
 import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
-import { conversationOfShell } from "../../archive/session.ts";
-import type { Asker } from "../../committee/approval.ts";
-import { type CommitteeResult, convene, isComplete } from "../../committee/committee.ts";
-import { DEFAULTS, type Request } from "../../committee/config.ts";
-import { NO_TARGET } from "../../committee/target.ts";
+import { conversationOfShell } from "../../core/archive/session.ts";
+import type { Asker } from "../../features/discussions/committee/approval.ts";
+import { type CommitteeResult, convene, isComplete } from "../../features/discussions/committee/committee.ts";
+import { DEFAULTS, type Request } from "../../features/discussions/committee/config.ts";
+import { NO_TARGET } from "../../features/discussions/committee/target.ts";
+import type { Audience } from "../../features/discussions/seats/sitting.ts";
+import { joined } from "../../features/discussions/seats/writing.ts";
 import { relativePath } from "../../platform/files.ts";
 import { listField } from "../../platform/front-matter.ts";
 import { findProject } from "../../platform/project.ts";
 import { plural, printable, shellQuote } from "../../platform/text.ts";
-import type { Audience } from "../../seats/sitting.ts";
-import { joined } from "../../seats/writing.ts";
+import { audience, continuation, seatFlags } from "../discussion.ts";
 import { print, printJson } from "../output.ts";
 import { examples, taskArgument } from "../program.ts";
-import { audience, continuation, seatFlags } from "../seated.ts";
 
 type Flags = Omit<Request, "target" | "options"> & { json?: boolean };
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import type { Check } from "../../install/client.ts";
-import { diagnose } from "../../install/doctor.ts";
-import { findSite } from "../../install/site.ts";
+import type { Check } from "../../features/install/client.ts";
+import { diagnose } from "../../features/install/doctor.ts";
+import { findSite } from "../../features/install/site.ts";
 import { plural } from "../../platform/text.ts";
 import { print, printJson } from "../output.ts";
 import { examples } from "../program.ts";

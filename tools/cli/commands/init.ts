@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { install } from "../../install/install.ts";
+import { install } from "../../features/install/install.ts";
 import { defineInstallation } from "../installation.ts";
 import { examples } from "../program.ts";
 

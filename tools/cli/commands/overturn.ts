@@ -1,8 +1,8 @@
 import type { Command } from "commander";
+import { STATE_FILE } from "../../core/protocol/layout.ts";
+import { dependants } from "../../features/state/dependants.ts";
 import { findProject } from "../../platform/project.ts";
 import { oneLine } from "../../platform/text.ts";
-import { STATE_FILE } from "../../protocol/layout.ts";
-import { dependants } from "../../state/dependants.ts";
 import { defineClosing } from "../closing.ts";
 
 export function define(command: Command): void {

@@ -1,13 +1,13 @@
 import type { Command } from "commander";
-import { isPrompt, isResult } from "../../gates/fold.ts";
-import { loadLedger, taskEntries } from "../../gates/ledger.ts";
+import { isPrompt, isResult } from "../../core/gates/fold.ts";
+import { loadLedger, taskEntries } from "../../core/gates/ledger.ts";
+import type { Entry } from "../../core/protocol/entry.ts";
+import { isJudge } from "../../core/protocol/names.ts";
+import { restoreWork } from "../../core/snapshots/saved.ts";
+import { worktreeAt } from "../../core/snapshots/snapshot.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { findRepository } from "../../platform/project.ts";
 import { listSome, plural } from "../../platform/text.ts";
-import type { Entry } from "../../protocol/entry.ts";
-import { isJudge } from "../../protocol/words.ts";
-import { restoreWork } from "../../snapshots/saved.ts";
-import { worktreeAt } from "../../snapshots/snapshot.ts";
 import { print } from "../output.ts";
 import { examples, taskArgument } from "../program.ts";
 

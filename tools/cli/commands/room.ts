@@ -1,13 +1,13 @@
 import type { Command } from "commander";
+import { DEFAULTS, METHODS, readGiven } from "../../features/discussions/room/config.ts";
+import { holdRoom, isComplete } from "../../features/discussions/room/room.ts";
+import type { Turn } from "../../features/discussions/room/transcript.ts";
+import type { PersonaRef } from "../../features/discussions/seats/personas.ts";
 import { relativePath } from "../../platform/files.ts";
 import { findProject } from "../../platform/project.ts";
-import { DEFAULTS, METHODS, readGiven } from "../../room/config.ts";
-import { holdRoom, isComplete } from "../../room/room.ts";
-import type { Turn } from "../../room/transcript.ts";
-import type { PersonaRef } from "../../seats/personas.ts";
+import { audience, continuation, seatFlags } from "../discussion.ts";
 import { print, printJson, warn } from "../output.ts";
 import { collect, examples } from "../program.ts";
-import { audience, continuation, seatFlags } from "../seated.ts";
 
 interface Flags {
   persona?: string[];

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
+import { scratchCopy } from "../../features/jobs/scratch.ts";
 import { findRepository } from "../../platform/project.ts";
 import { listSome } from "../../platform/text.ts";
-import { scratchCopy } from "../../snapshots/scratch.ts";
 import { print, warn } from "../output.ts";
 import { examples } from "../program.ts";
 

@@ -1,13 +1,13 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { loadReceipts } from "../../gates/receipts.ts";
+import { loadReceipts } from "../../core/gates/receipts.ts";
+import { KIT } from "../../core/protocol/layout.ts";
+import { loadDigest } from "../../features/report/cache.ts";
+import { DAY_RULE, parseDay } from "../../features/report/calendar.ts";
+import { type Filter, select } from "../../features/report/selection.ts";
+import { statisticsOf } from "../../features/report/statistics.ts";
+import { terminalReport } from "../../features/report/terminal.ts";
 import { findProject } from "../../platform/project.ts";
 import { plural } from "../../platform/text.ts";
-import { KIT } from "../../protocol/layout.ts";
-import { loadDigest } from "../../report/cache.ts";
-import { DAY_RULE, parseDay } from "../../report/calendar.ts";
-import { type Filter, select } from "../../report/selection.ts";
-import { statisticsOf } from "../../report/statistics.ts";
-import { terminalReport } from "../../report/terminal.ts";
 import { print, printJson, warn } from "../output.ts";
 import { examples } from "../program.ts";
 
@@ -22,7 +22,7 @@ export function define(command: Command): void {
     .action(async ({ html, json, ...filter }: Filter & { html?: string; json?: boolean }) => {
       const project = findProject();
       if (html) {
-        const { writePage } = await import("../../report/page/write.ts");
+        const { writePage } = await import("../../features/report/page/write.ts");
         const page = await writePage(project, filter, html);
         const holds = `${plural(page.tasks, "task")}, ${plural(page.entries, "entry", "entries")}`;
         if (json) printJson(page);

@@ -1,12 +1,12 @@
 import type { Command } from "commander";
-import { loadLedger } from "../../gates/ledger.ts";
-import { isFinished, sentence, type TaskView, viewTask, viewTasks } from "../../gates/view.ts";
-import { type NotableRun, notableRuns } from "../../jobs/evidence.ts";
+import { loadLedger } from "../../core/gates/ledger.ts";
+import { isFinished, sentence, type TaskView, viewTask, viewTasks } from "../../core/gates/view.ts";
+import { KIT } from "../../core/protocol/layout.ts";
+import { CLOSED_STATES } from "../../core/protocol/names.ts";
+import { type NotableRun, notableRuns } from "../../features/jobs/evidence.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { findProject } from "../../platform/project.ts";
 import { listSome, plural } from "../../platform/text.ts";
-import { KIT } from "../../protocol/layout.ts";
-import { CLOSED_STATES } from "../../protocol/words.ts";
 import { print, printJson } from "../output.ts";
 import { examples, taskArgument } from "../program.ts";
 
@@ -29,7 +29,8 @@ export function define(command: Command): void {
       const held = tasks.some(({ state }) => ["blocked", "escalated", "stale"].includes(state));
       process.exitCode = check && (held || damage.length > 0) ? 1 : 0;
       if (json) return printJson({ tasks, runs, damage });
-      if (one) print(await (await import("../../report/story.ts")).tellStory(project, one, ledger.tasks.get(one.id)));
+      if (one)
+        print(await (await import("../../features/report/story.ts")).tellStory(project, one, ledger.tasks.get(one.id)));
       else print([...overview(tasks), ...runLines(runs)].join("\n"));
       if (damage.length > 0)
         print(`The archive has ${plural(damage.length, "damaged entry", "damaged entries")}. Run "${KIT} verify".`);

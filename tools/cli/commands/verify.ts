@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import { entryFolder, LOG_FOLDER, listSessions, type Session, sessionAt } from "../../archive/session.ts";
-import { verifySessions } from "../../archive/verify.ts";
+import { entryFolder, LOG_FOLDER, listSessions, type Session, sessionAt } from "../../core/archive/session.ts";
+import { verifySessions } from "../../core/archive/verify.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { findProject } from "../../platform/project.ts";
 import { plural } from "../../platform/text.ts";
@@ -26,6 +26,6 @@ export function define(command: Command): void {
 
 function existingSession(path: string): Session {
   const session = sessionAt(path);
-  if (existsSync(session.log) || (session.vault && existsSync(session.vault))) return session;
+  if (existsSync(session.log) || (session.backup && existsSync(session.backup))) return session;
   throw new UsageError(`${path} has no ${LOG_FOLDER} folder. Name a session folder, or none to check them all.`);
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { conversationOfShell } from "../../archive/session.ts";
+import { conversationOfShell } from "../../core/archive/session.ts";
 import { defineClosing } from "../closing.ts";
 
 export function define(command: Command): void {

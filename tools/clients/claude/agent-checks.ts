@@ -1,12 +1,12 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { check } from "../../install/check.ts";
-import type { Check } from "../../install/client.ts";
+import { modelProblem } from "../../core/protocol/models.ts";
+import { isJudge, ROLES } from "../../core/protocol/names.ts";
+import { check } from "../../features/install/check.ts";
+import type { Check } from "../../features/install/client.ts";
 import { explain } from "../../platform/errors.ts";
 import { ifPresent, readText } from "../../platform/files.ts";
 import { listField, parseFrontMatter } from "../../platform/front-matter.ts";
-import { modelProblem } from "../../protocol/models.ts";
-import { isJudge, ROLES } from "../../protocol/words.ts";
 
 const EDIT_TOOLS = ["Edit", "Write", "NotebookEdit"];
 

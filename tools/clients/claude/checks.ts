@@ -1,12 +1,12 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { check, onPath } from "../../install/check.ts";
-import type { Check, Target } from "../../install/client.ts";
+import { KIT } from "../../core/protocol/layout.ts";
+import { ROLES } from "../../core/protocol/names.ts";
+import { check, onPath } from "../../features/install/check.ts";
+import type { Check, Target } from "../../features/install/client.ts";
 import { readText } from "../../platform/files.ts";
 import { readJson } from "../../platform/json.ts";
 import { findProject } from "../../platform/project.ts";
-import { KIT } from "../../protocol/layout.ts";
-import { ROLES } from "../../protocol/words.ts";
 import { hookAnswers, readRules } from "../checks.ts";
 import { agentChecks } from "./agent-checks.ts";
 import { type Layer, LOCAL_SETTINGS, readLayer, SETTINGS, sharedFault } from "./settings.ts";

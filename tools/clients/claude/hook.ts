@@ -1,8 +1,8 @@
 import { join } from "node:path";
+import type { FailureEvent, HookAdapter, HookAnswer, HookEvent, ReplyEvent } from "../../core/protocol/hook.ts";
+import { roleOf } from "../../core/protocol/names.ts";
 import { readText } from "../../platform/files.ts";
 import { findProject } from "../../platform/project.ts";
-import type { Failure, HookAdapter, HookAnswer, HookEvent, Reply } from "../../protocol/hook.ts";
-import { roleOf } from "../../protocol/words.ts";
 import { findSubagent, readTranscript, type Subagent, settled, subagentAt } from "./transcript.ts";
 
 interface Payload {
@@ -101,7 +101,7 @@ async function override(cwd: string, input: Record<string, string | undefined>):
   return key && `${key}: ${input[key]}`;
 }
 
-function reply(payload: Payload, { thread, transcript }: Subagent): Reply {
+function reply(payload: Payload, { thread, transcript }: Subagent): ReplyEvent {
   const { raw, lastText, tokens, model } = readTranscript(transcript);
   const lastBlock = payload.last_assistant_message ?? "";
   return {
@@ -117,7 +117,7 @@ function reply(payload: Payload, { thread, transcript }: Subagent): Reply {
   };
 }
 
-async function failure({ transcript_path: conversation }: Payload, key: string, reason: string): Promise<Failure> {
+async function failure({ transcript_path: conversation }: Payload, key: string, reason: string): Promise<FailureEvent> {
   const subagent = findSubagent(conversation, key);
   if (subagent) await settled(subagent.transcript);
   const { model, tokens } = readTranscript(subagent?.transcript ?? "");

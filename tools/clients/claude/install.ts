@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { findBlock, withoutBlock } from "../../install/block.ts";
-import type { ClientInstaller, Item, JsonEntry, Target } from "../../install/client.ts";
-import { destination } from "../../install/content.ts";
+import { findBlock, withoutBlock } from "../../features/install/block.ts";
+import type { ClientInstaller, Item, JsonEntry, Target } from "../../features/install/client.ts";
+import { destination } from "../../features/install/content.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { readText } from "../../platform/files.ts";
 import { checks, warnings } from "./checks.ts";

@@ -1,4 +1,4 @@
-import type { Child, Driver, Reply, SeatSpec } from "../../protocol/seat.ts";
+import type { Child, Driver, Reply, SeatSpec } from "../../core/protocol/seat.ts";
 
 /** The fields that we use of the client's `stream-json` events. */
 interface StreamEvent {
@@ -97,5 +97,5 @@ async function readReply(child: Child, paid: { dollars: number }): Promise<Reply
     const message = event.result || event.errors?.join(" ") || `${event.subtype}`;
     return { ...used, error: { message, status: event.api_error_status ?? undefined } };
   }
-  return { error: { message: await child.lastWords() } };
+  return { error: { message: await child.exitReport() } };
 }

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { Target } from "../../install/client.ts";
-import { destination } from "../../install/content.ts";
+import type { Target } from "../../features/install/client.ts";
+import { destination } from "../../features/install/content.ts";
 
 export function userFolder(): string {
   return process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { addTokens, NO_TOKENS, type Tokens } from "../../core/protocol/entry.ts";
 import { listFolder, readText } from "../../platform/files.ts";
-import { addTokens, NO_TOKENS, type Tokens } from "../../protocol/entry.ts";
 
 /** What the client notes of a subagent, in a file beside its transcript. */
 export interface Subagent {

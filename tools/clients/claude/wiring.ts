@@ -1,4 +1,4 @@
-import { DESTROYING_GIT } from "../../protocol/words.ts";
+import { DESTROYING_GIT } from "../../core/protocol/names.ts";
 
 export interface Wire {
   event: string;

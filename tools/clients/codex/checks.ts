@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { parse } from "smol-toml";
-import { check, onPath } from "../../install/check.ts";
-import type { Check, Target } from "../../install/client.ts";
+import { KIT } from "../../core/protocol/layout.ts";
+import { modelProblem } from "../../core/protocol/models.ts";
+import { ROLES } from "../../core/protocol/names.ts";
+import { check, onPath } from "../../features/install/check.ts";
+import type { Check, Target } from "../../features/install/client.ts";
 import { explain } from "../../platform/errors.ts";
 import { readText } from "../../platform/files.ts";
 import { oneLine } from "../../platform/text.ts";
-import { KIT } from "../../protocol/layout.ts";
-import { modelProblem } from "../../protocol/models.ts";
-import { ROLES } from "../../protocol/words.ts";
 import { agentsLoad, hookAnswers, readRules, settingsLoad } from "../checks.ts";
 import { type Survey, surveyFolder } from "./server.ts";
 import { HOOKS, hookCommand, hookEntries, TRUST } from "./wiring.ts";

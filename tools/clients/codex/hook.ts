@@ -1,4 +1,4 @@
-import type { HookAdapter, HookAnswer, HookEvent } from "../../protocol/hook.ts";
+import type { HookAdapter, HookAnswer, HookEvent } from "../../core/protocol/hook.ts";
 import { uses, type Visit, visitOf } from "./payload.ts";
 import { confirm, dispatch, howToDelegate, promptOf } from "./prompts.ts";
 import { arrive, endings, leave, neverStarted } from "./subagents.ts";

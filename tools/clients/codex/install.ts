@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { stringify } from "smol-toml";
-import type { Agent, ClientInstaller, Item, Source, Target } from "../../install/client.ts";
+import type { Agent, ClientInstaller, Item, Source, Target } from "../../features/install/client.ts";
 import { SKILLS, sharedSkills, userOnlySkills } from "../skills.ts";
 import { checks, rulesWarnings } from "./checks.ts";
 import { userFolder } from "./home.ts";

@@ -1,10 +1,10 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { currentSession } from "../../archive/session.ts";
+import { currentSession } from "../../core/archive/session.ts";
+import type { Delegation, FollowUp } from "../../core/protocol/hook.ts";
+import { WORKSPACE } from "../../core/protocol/layout.ts";
+import { roleOf } from "../../core/protocol/names.ts";
 import { readText } from "../../platform/files.ts";
-import type { Delegation, FollowUp } from "../../protocol/hook.ts";
-import { WORKSPACE } from "../../protocol/layout.ts";
-import { roleOf } from "../../protocol/words.ts";
 import { isV2, type ToolInput, uses, type Visit } from "./payload.ts";
 import { readTranscript } from "./transcript.ts";
 

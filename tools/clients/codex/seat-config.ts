@@ -1,11 +1,11 @@
 import { existsSync, realpathSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
+import type { SeatSpec } from "../../core/protocol/seat.ts";
+import { matcher } from "../../features/discussions/seats/hidden.ts";
 import { readText } from "../../platform/files.ts";
 import { findProgram } from "../../platform/programs.ts";
 import { findProject } from "../../platform/project.ts";
-import type { SeatSpec } from "../../protocol/seat.ts";
-import { matcher } from "../../seats/hidden.ts";
 import { userFolder } from "./home.ts";
 
 /** A command line has room for only so many. A folder with more is hidden whole. */

@@ -1,9 +1,9 @@
 import { accessSync, constants, writeFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
+import { addTokens, NO_TOKENS, type Tokens } from "../../core/protocol/entry.ts";
+import type { Child, Driver, Reply } from "../../core/protocol/seat.ts";
 import { errorCode } from "../../platform/errors.ts";
-import { addTokens, NO_TOKENS, type Tokens } from "../../protocol/entry.ts";
-import type { Child, Driver, Reply } from "../../protocol/seat.ts";
 import { userFolder } from "./home.ts";
 import { seatConfig } from "./seat-config.ts";
 import { tokensOf, type Usage } from "./transcript.ts";
@@ -81,7 +81,7 @@ async function readReply(child: Child, thread: Thread): Promise<Reply> {
     reply.tokens = addTokens(tokensOf(usage), thread.used, -1);
     thread.used = tokensOf(usage);
   }
-  if (!reply.error && !reply.tokens) reply.error = { message: await child.lastWords() };
+  if (!reply.error && !reply.tokens) reply.error = { message: await child.exitReport() };
   return reply.error ? { ...reply, answer: undefined } : reply;
 }
 

@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { HookEvent } from "../../core/protocol/hook.ts";
 import { privatePath } from "../../platform/project.ts";
-import type { HookEvent } from "../../protocol/hook.ts";
 import type { Visit } from "./payload.ts";
 import { readTranscript } from "./transcript.ts";
 

@@ -1,5 +1,5 @@
+import { addTokens, NO_TOKENS, type Tokens } from "../../core/protocol/entry.ts";
 import { readText } from "../../platform/files.ts";
-import { addTokens, NO_TOKENS, type Tokens } from "../../protocol/entry.ts";
 
 export interface Transcript {
   /** The agent's name in multi-agent v2, such as `/root/review`. */

@@ -1,4 +1,4 @@
-import type { JsonEntry, Target } from "../../install/client.ts";
+import type { JsonEntry, Target } from "../../features/install/client.ts";
 import { TOOLS } from "./payload.ts";
 
 export const HOOKS = ".codex/hooks.json";

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
+import type { HookAnswer, HookCall } from "../../core/protocol/hook.ts";
 import { oneLine } from "../../platform/text.ts";
-import type { HookAnswer, HookCall } from "../../protocol/hook.ts";
 
 const TIMEOUT_MS = 600_000;
 

@@ -1,10 +1,10 @@
 import { stripVTControlCharacters } from "node:util";
-import { check, onPath } from "../../install/check.ts";
-import type { Check, Target } from "../../install/client.ts";
+import { KIT } from "../../core/protocol/layout.ts";
+import { modelProblem } from "../../core/protocol/models.ts";
+import { isJudge, ROLES } from "../../core/protocol/names.ts";
+import { check, onPath } from "../../features/install/check.ts";
+import type { Check, Target } from "../../features/install/client.ts";
 import { oneLine } from "../../platform/text.ts";
-import { KIT } from "../../protocol/layout.ts";
-import { modelProblem } from "../../protocol/models.ts";
-import { isJudge, ROLES } from "../../protocol/words.ts";
 import { agentsLoad, hookAnswers, readRules, settingsLoad } from "../checks.ts";
 
 export const PLUGIN = ".opencode/plugins/four-powers.js";

@@ -1,4 +1,4 @@
-import type { HookAdapter, HookCall } from "../../protocol/hook.ts";
+import type { HookAdapter, HookCall } from "../../core/protocol/hook.ts";
 
 /** OpenCode has no hooks that run a command. Its plugin (plugin.ts) translates, and sends the kit's own words. */
 export const adapter: HookAdapter = {

@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { Agent, ClientInstaller, Item, Source, Target } from "../../install/client.ts";
+import { isJudge } from "../../core/protocol/names.ts";
+import type { Agent, ClientInstaller, Item, Source, Target } from "../../features/install/client.ts";
 import { withFrontMatter } from "../../platform/front-matter.ts";
-import { isJudge } from "../../protocol/words.ts";
 import { sharedSkills, userOnlySkills } from "../skills.ts";
 import { checks, PLUGIN } from "./checks.ts";
 

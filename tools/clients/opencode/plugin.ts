@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
+import { isJudge, roleOf } from "../../core/protocol/names.ts";
 import { explain } from "../../platform/errors.ts";
-import { isJudge, roleOf } from "../../protocol/words.ts";
 import { callHook } from "./bridge.ts";
 import { type Api, outcomeOf, type Part } from "./sessions.ts";
 import { begin, fail, finish, type Host, type Task, type TaskInput } from "./tasks.ts";

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
+import type { SeatSpec } from "../../core/protocol/seat.ts";
 import { ifPresent, isInside, relativePath } from "../../platform/files.ts";
-import type { SeatSpec } from "../../protocol/seat.ts";
 
 export const SEAT_AGENT = "four-powers-seat";
 
@@ -18,7 +18,7 @@ interface Config {
 
 /** Runs inside a seat's OpenCode. The client's own permissions cannot keep a file from its search tool. */
 export async function seatPlugin({ root, handouts, hidden, tools }: Limits): Promise<object> {
-  const isHidden = (await import("../../seats/hidden.ts")).matcher(hidden);
+  const isHidden = (await import("../../features/discussions/seats/hidden.ts")).matcher(hidden);
   const real = (path: string): string => ifPresent(() => realpathSync(resolve(root, path))) ?? resolve(root, path);
   const mayRead = (path: string): boolean =>
     isInside(real(handouts), real(path)) ||

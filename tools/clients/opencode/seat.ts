@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { addTokens, NO_TOKENS } from "../../protocol/entry.ts";
-import type { Child, Driver, Reply, SeatSpec } from "../../protocol/seat.ts";
+import { addTokens, NO_TOKENS } from "../../core/protocol/entry.ts";
+import type { Child, Driver, Reply, SeatSpec } from "../../core/protocol/seat.ts";
 import { SEAT_AGENT } from "./seat-plugin.ts";
 import { tokensOf, type Usage } from "./sessions.ts";
 
@@ -78,7 +78,7 @@ async function readReply(child: Child, session: { id?: string }): Promise<Reply>
     // A model without a price costs 0 here, and a budget must still hold for it.
     reply.cost = (reply.cost ?? 0) + (part.cost ?? 0) || undefined;
   }
-  if (!reply.error && !reply.tokens) reply.error = { message: await child.lastWords() };
+  if (!reply.error && !reply.tokens) reply.error = { message: await child.exitReport() };
   return reply.error ? { ...reply, answer: undefined } : reply;
 }
 

@@ -1,4 +1,4 @@
-import { addTokens, NO_TOKENS, type Tokens } from "../../protocol/entry.ts";
+import { addTokens, NO_TOKENS, type Tokens } from "../../core/protocol/entry.ts";
 
 /** The part that we use of the API that OpenCode hands to a plugin. */
 export interface Api {

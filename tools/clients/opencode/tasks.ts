@@ -1,5 +1,5 @@
-import type { HookAnswer, HookEvent } from "../../protocol/hook.ts";
-import { roleOf } from "../../protocol/words.ts";
+import type { HookAnswer, HookEvent } from "../../core/protocol/hook.ts";
+import { roleOf } from "../../core/protocol/names.ts";
 import { type Api, outcomeOf, type Part, taskCalls } from "./sessions.ts";
 
 export interface TaskInput {

@@ -1,0 +1,44 @@
+import { basename } from "node:path";
+import type { Command } from "commander";
+import { CLIENTS } from "../core/protocol/names.ts";
+import type { Audience } from "../features/discussions/seats/sitting.ts";
+import { relativePath } from "../platform/files.ts";
+import { shellQuote } from "../platform/text.ts";
+import { warn } from "./output.ts";
+
+const LAST_RESORT_MS = 5000;
+
+/** The flags that `room` and `committee` share. */
+export function seatFlags(command: Command, budget: string): Command {
+  return command
+    .option("--model <name>", "the model of every strong call (default: opus in Claude Code)")
+    .option("--client <name>", `${CLIENTS.join(", ")} (default: the one that runs this, or the only one installed)`)
+    .option("--budget <dollars>", `stop with a partial result at this cost (default: ${budget})`)
+    .option("--resume [id]", "continue where it stopped (default: the newest)")
+    .option("--json", "print the result as JSON");
+}
+
+/** Turns a signal, or the loss of whoever reads the output, into an orderly end, so that no seat spends on unseen. */
+export function audience(name: string, silent = false): Audience {
+  const ending = new AbortController();
+  const end = (cause: string) => (): void => {
+    ending.abort(new Error(cause));
+    // A wait for a lock or for gh does not watch the signal. Exiting still ends every client.
+    setTimeout(() => process.exit(1), LAST_RESORT_MS).unref();
+  };
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, end("Interrupted."));
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", end("The output was closed."));
+  return { signal: ending.signal, tell: silent ? () => {} : warn, command: `${spelling()} ${name}` };
+}
+
+/** The command that takes up a debate or a panel which stopped short. */
+export function continuation({ command }: Audience, { thread, outcome }: { thread: string; outcome: string }): string {
+  return `To continue: ${command} --resume ${thread}${outcome === "budget" ? " --budget <dollars>" : ""}`;
+}
+
+function spelling(): string {
+  const script = process.argv[1] ?? "";
+  if (basename(script) === "four-powers") return "four-powers";
+  const near = relativePath(process.cwd(), script);
+  return `node ${shellQuote(near.length < script.length ? near : script)}`;
+}

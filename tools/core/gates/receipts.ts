@@ -1,0 +1,54 @@
+import { appendFileSync, mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { readText } from "../../platform/files.ts";
+import type { Project } from "../../platform/project.ts";
+import { markdownText, today } from "../../platform/text.ts";
+import { cameThroughGit, sessionNamed } from "../archive/session.ts";
+import { LOG_FILE } from "../protocol/layout.ts";
+import type { ClosedState } from "../protocol/names.ts";
+import type { Task } from "./task.ts";
+
+export type Receipt = "accepted" | "waived" | "overturned" | "reopened";
+export type Receipts = Map<string, Receipt>;
+
+const RECEIPT =
+  /^[ \t]*[-*+][ \t]+\d{4}-\d\d-\d\d (accepted|waived|overturned|reopened) \\?\[([^\]\s]{1,160}?)\\?\]/gim;
+
+/** One line in the project's log. Teammates who lack the archive learn from it what may be cited. */
+export function addReceipt({ root }: Project, kind: Receipt, id: string, text: string): void {
+  const path = join(root, LOG_FILE);
+  const log = readText(path) ?? "";
+  const end = log.includes("\r\n") ? "\r\n" : "\n";
+  const gap = log === "" || log.endsWith("\n") ? "" : end;
+  mkdirSync(dirname(path), { recursive: true });
+  appendFileSync(path, `${gap}- ${today()} ${kind} [${id}]: ${markdownText(text)}${end}`);
+}
+
+/** The receipts of this worktree and the main one. */
+export function loadReceipts({ root, home }: Project): Receipts {
+  return parseReceipts([...new Set([home, root])].map((top) => readText(join(top, LOG_FILE))).join("\n"));
+}
+
+/** The last receipt of each task. An overturn is final, wherever a merge has put its line. */
+export function parseReceipts(log: string): Receipts {
+  const receipts: Receipts = new Map();
+  for (const [, kind = "", written = ""] of log.matchAll(RECEIPT)) {
+    const id = written.replaceAll("\\", "").toUpperCase();
+    if (receipts.get(id) !== "overturned") receipts.set(id, kind.toLowerCase() as Receipt);
+  }
+  return receipts;
+}
+
+/** How a task is closed. A receipt overrules the archive only to overturn, or where that is a teammate's and may lag. */
+export function closedState(
+  task: Task | undefined,
+  receipt: Receipt | undefined,
+  project?: Project,
+): ClosedState | undefined {
+  if (task?.closed) return receipt === "overturned" ? receipt : task.closed.state;
+  return receipt && receipt !== "reopened" && (!task || (project && isTeammates(project, task))) ? receipt : undefined;
+}
+
+export function isTeammates(project: Project, { entries }: Task): boolean {
+  return Object.keys(entries).every((name) => cameThroughGit(sessionNamed(project, name)));
+}

@@ -1,0 +1,90 @@
+import type { Fingerprints, Scope } from "../protocol/entry.ts";
+import type { ClosedState, TaskState } from "../protocol/names.ts";
+
+export interface Blocker {
+  id: string;
+  text: string;
+  /** Only evidence from after this time answers it. */
+  raised: string;
+  settled?: boolean;
+}
+
+export type Standing = "approve" | "block";
+
+/** All that the fold knows about a task. Times are ISO strings, which compare as text. */
+export interface Task {
+  id: string;
+  started: string;
+  updated: string;
+  /** The numbers of its entries in each session. */
+  entries: Record<string, number[]>;
+  closed?: { state: ClosedState; time: string; reason?: string };
+  /** Settled ones stay, so that no number is used twice. */
+  blockers: Blocker[];
+  /** The reviewer's last verdict that took effect, which the senior reviewer upholds or overturns. */
+  standing?: Standing;
+  blockedAt?: string;
+  approval?: Scope;
+  /** A manual review that the `trustManual` setting let through helped to approve it. */
+  selfReported?: boolean;
+  /** Why the senior reviewer is needed. They take effect once a verdict stands. */
+  triggers: string[];
+  /** When the senior reviewer last asked for evidence. */
+  evidenceAsked?: string;
+  ruling?: { time: string; standing: Standing };
+  /** The protected files that the senior reviewer has approved, with the content that it saw. */
+  cleared: Fingerprints;
+  /** The protected files that it changed, with their content when it was last reviewed or dropped. */
+  moved?: Fingerprints;
+  results: string[];
+  runs: string[];
+  /** Its files when it was last reviewed or dropped. */
+  files: string[];
+  /** How many rounds of rework and of evidence have begun, which round is under way, and which comes next. */
+  rounds: { R: number; E: number };
+  round?: string;
+  due?: "R" | "E";
+  /** The role whose reply is outstanding. */
+  awaiting?: string;
+  /** The sessions that were reminded of it since its last review. */
+  reminded?: string[];
+  /** Why the last review had less effect than its words. */
+  note?: string;
+}
+
+export type Tasks = Map<string, Task>;
+
+export function newTask(id: string, time: string): Task {
+  const lists = { blockers: [], triggers: [], results: [], runs: [], files: [] };
+  return { id, started: time, updated: time, entries: {}, cleared: {}, rounds: { R: 0, E: 0 }, ...lists };
+}
+
+export function openBlockers(task: Task): Blocker[] {
+  return task.blockers.filter(({ settled }) => !settled);
+}
+
+export function nextBlockerId(task: Task | undefined): string {
+  return `B${(task?.blockers.length ?? 0) + 1}`;
+}
+
+/** The state by the archive alone. Whether an approval is stale depends on the files as well. */
+export function recordedState(task: Task): Exclude<TaskState, "stale"> {
+  if (task.closed) return task.closed.state;
+  if (task.standing && task.triggers.length > 0) return "escalated";
+  if (openBlockers(task).length > 0) return "blocked";
+  return task.approval ? "approved" : "open";
+}
+
+/** The label that the executor's next piece of work gets. */
+export function comingRound({ due, rounds, round }: Task): string | undefined {
+  return due ? `${due}${rounds[due] + 1}` : round;
+}
+
+export function raise(task: Task, trigger: string | undefined): void {
+  if (trigger && !task.triggers.includes(trigger)) task.triggers.push(trigger);
+}
+
+/** Whether a result or a run came after the blocker and before a review that began at `began`. */
+export function hasNewEvidence({ results, runs }: Task, { raised }: Pick<Blocker, "raised">, began: string): boolean {
+  return [...results, ...runs].some((time) => time > raised && time <= began);
+}

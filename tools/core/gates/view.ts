@@ -1,0 +1,104 @@
+import type { Project } from "../../platform/project.ts";
+import { listSome, oneLine } from "../../platform/text.ts";
+import { KIT } from "../protocol/layout.ts";
+import type { ClosedState, TaskState } from "../protocol/names.ts";
+import { staleFiles } from "./coverage.ts";
+import type { Ledger } from "./ledger.ts";
+import { closedState, loadReceipts, type Receipts } from "./receipts.ts";
+import { hasNewEvidence, openBlockers, recordedState, type Task } from "./task.ts";
+
+/** A task as users and agents are shown it. This is the JSON of `status`. */
+export interface TaskView {
+  id: string;
+  state: TaskState;
+  blockers: { id: string; text: string }[];
+  next: string;
+  /** The round under way, such as R1. */
+  round?: string;
+  /** Why it is escalated. */
+  triggers?: string[];
+  /** The reviewed files that have changed since the approval. */
+  changed?: string[];
+  /** Why the last review had less effect than its words. */
+  note?: string;
+  /** Why it was waived, dropped or overturned. */
+  reason?: string;
+  selfReported?: boolean;
+  /** Absent if only a teammate's receipt tells of it. */
+  updated?: string;
+}
+
+const WHEN_CLOSED: Record<ClosedState, string> = {
+  accepted: "Nothing. Facts may cite it.",
+  waived: "Nothing. Facts may cite it.",
+  dropped: "Nothing. Further work needs a new ID.",
+  overturned: "Remove each claim that rests on it. Further work needs a new ID.",
+};
+
+export function viewTasks(project: Project, ledger: Ledger): Promise<TaskView[]> {
+  const receipts = loadReceipts(project);
+  const ids = new Set([...receipts.keys(), ...ledger.tasks.keys()]);
+  const views = Promise.all([...ids].map((id) => viewTask(project, ledger, id, receipts)));
+  return views.then((all) => all.filter((view) => view !== undefined));
+}
+
+export async function viewTask(
+  project: Project,
+  { tasks, damage }: Ledger,
+  id: string,
+  receipts: Receipts = loadReceipts(project),
+): Promise<TaskView | undefined> {
+  const task = tasks.get(id);
+  const closed = closedState(task, receipts.get(id), project);
+  if (!task) return closed && { id, state: closed, blockers: [], next: WHEN_CLOSED[closed] };
+  const { round, selfReported, updated, approval } = task;
+  const blockers = openBlockers(task).map((blocker) => ({ id: blocker.id, text: blocker.text }));
+  const view = { id, state: closed ?? recordedState(task), blockers, next: "", round, selfReported, updated };
+  if (closed) return { ...view, next: WHEN_CLOSED[closed], reason: task.closed?.reason };
+  if (view.state !== "approved" || !approval) {
+    const triggers = view.state === "escalated" ? task.triggers : undefined;
+    return { ...view, next: nextStep(task), note: task.note, triggers };
+  }
+  // A lost entry may have been a blocker, so no approval counts while one is missing from the task's lifetime.
+  if (damage.some(({ before }) => before >= task.started)) {
+    const next = `Run "${KIT} verify" and follow it, or have the work reviewed under a new ID.`;
+    return { ...view, state: "open", next, note: "The approval does not count while the archive is damaged." };
+  }
+  const changed = await staleFiles(project, approval);
+  if (changed.length === 0) return { ...view, next: `Run "${KIT} accept ${id}".` };
+  return { ...view, state: "stale", changed, next: "Ask the reviewer again, or undo the change." };
+}
+
+export function isFinished({ state }: TaskView): boolean {
+  return state in WHEN_CLOSED;
+}
+
+/** The state, its cause and the way on, in one line. */
+export function sentence(view: TaskView, width = 160): string {
+  const { id, state, blockers, triggers = [], changed = [], reason, selfReported, note, next } = view;
+  const named = blockers.map((blocker) => `${blocker.id} (${oneLine(blocker.text, width)})`);
+  const cause: Partial<Record<TaskState, string>> = {
+    blocked: ` by ${listSome(named, 3)}`,
+    escalated: ` (${oneLine(triggers.join("; "), 2 * width)})`,
+    stale: `: ${oneLine(listSome(changed))} changed after the review began`,
+  };
+  const why = cause[state] ?? (reason ? ` (${oneLine(reason, width)})` : "");
+  const head = `${id} is ${state}${selfReported ? ", self-reported" : ""}${why}.`;
+  return [head, note, !isFinished(view) && next].filter(Boolean).join(" ");
+}
+
+function nextStep(task: Task): string {
+  const state = recordedState(task);
+  const waiting = openBlockers(task).filter((blocker) => !hasNewEvidence(task, blocker, task.updated));
+  const ids = listSome(waiting.map(({ id }) => id));
+  if (state === "escalated") {
+    const first = task.evidenceAsked && !hasNewEvidence(task, { raised: task.evidenceAsked }, task.updated);
+    return first
+      ? "Get the evidence that the senior reviewer asked for, then ask it again."
+      : "Ask the senior reviewer.";
+  }
+  if (state === "open")
+    return task.awaiting === "executor" ? "When the executor has reported, ask the reviewer." : "Ask the reviewer.";
+  if (waiting.length === 0) return "There is new evidence: ask the reviewer again.";
+  return `Have the executor answer ${ids} and ask the reviewer again, or ask the senior reviewer with an "Escalate:" line.`;
+}

@@ -1,0 +1,129 @@
+import { oneLine } from "../../platform/text.ts";
+import type { Objection } from "./entry.ts";
+import { type Line, labelled, MAX_LINES, readLines } from "./lines.ts";
+import { type Judge, REPORT_SECTIONS, taskId, type Verdict } from "./names.ts";
+import { KEYWORDS, readObjections } from "./objections.ts";
+import { readVerdict } from "./verdict.ts";
+
+/** No trigger: a denial, or a condition under which the reader should escalate. */
+const NO_TRIGGER =
+  /^\W*(?:$|no(?:\W*$|\s*[.,;(—–-]| (?:trigger|escalation|need|reason))|(?:none|n\/a|nothing|false|(?:only )?if|when|unless|trigger>|not (?:needed|required|warranted|necessary|applicable|yet|now|at this))(?!\w))/i;
+
+/** The gates match each blocker with each answer, on every later event of the task. */
+const MAX_OBJECTIONS = 1000;
+const MAX_FILES_LENGTH = 100_000;
+
+export interface Review {
+  verdict?: Verdict;
+  objections: Objection[];
+  escalate?: string;
+  files: string[];
+  /** Its first words that are no heading and no keyword line. */
+  gist?: string;
+  /** How the reply breaks its format, in words for its writer. */
+  problems: string[];
+}
+
+export function readReview(text: string, judge: Judge): Review {
+  const lines = readLines(text);
+  const { verdict, problem } = readVerdict(lines, judge);
+  const objections = readObjections(lines);
+  const listed = lines.filter((line) => labelled(line, "files"));
+  const excess = tooLong(lines) ?? tooMany(objections, listed);
+  if (excess) {
+    const unresolved = objections.filter(({ status }) => status !== "resolved");
+    return {
+      objections: unresolved.slice(0, MAX_OBJECTIONS),
+      escalate: escalation(lines),
+      files: [],
+      problems: [excess],
+    };
+  }
+  const problems = problem ? [problem] : [];
+  const standing = objections.find(({ status }) => status !== "resolved");
+  const conflict = verdict === "APPROVE" && standing;
+  if (conflict) problems.push(approvesOver(standing));
+  if (judge === "senior-reviewer" && valuesOf(lines, "reversed by").length === 0) {
+    problems.push('It needs a line "Reversed by: <the evidence that would reverse this decision>".');
+  }
+  return {
+    verdict: conflict ? undefined : verdict,
+    objections,
+    escalate: escalation(lines),
+    files: filesOf(listed),
+    gist: lines.find((line) => line.plain && !line.raw.startsWith("#") && labelled(line, KEYWORDS) === undefined)
+      ?.plain,
+    problems,
+  };
+}
+
+export function approvesOver({ id, status }: Objection): string {
+  const other =
+    status === "new"
+      ? `it is only a remark, give it no number`
+      : `it is wholly answered, write "${id}: resolved." and the evidence`;
+  return `It approves while ${id} stands. If that blocks the work, give a verdict that blocks. If ${other}.`;
+}
+
+/** An executor's report, which may stand in a code fence as its example does. A verdict in it means nothing. */
+export function readReport(text: string): { escalate?: string; problems: string[] } {
+  const lines = readLines(text.replace(/^\s*```\w*\r?\n(.*)```\s*$/s, "$1"));
+  const missing = REPORT_SECTIONS.filter((name) => !lines.some((line) => labelled(line, name) !== undefined));
+  const problem = `It lacks ${missing.map((name) => `"${name}:"`).join(", ")}. Start a line with each.`;
+  const fault = tooLong(lines) ?? (missing.length > 0 && problem);
+  return { escalate: escalation(lines), problems: fault ? [fault] : [] };
+}
+
+/** An orchestrator's brief: the distinct IDs on its `Task:` lines, and its trigger. */
+export function readBrief(text: string): { tasks: string[]; escalate?: string } {
+  const lines = readLines(text);
+  const ids = lines.flatMap((line) => {
+    const [, word = "", more] =
+      /^[`[]?([^\s`\],;:]+?)[`\]]?(?:\.?$|([.,;:] | [(—–-]))/.exec(labelled(line, "task(?: id)?") ?? "") ?? [];
+    // "Task: Review, carefully, the cache" is a sentence.
+    return (more && /^[A-Z]?[a-z]+$/.test(word) ? undefined : taskId(word)) ?? [];
+  });
+  return { tasks: [...new Set(ids)], escalate: escalation(lines) };
+}
+
+function tooLong(lines: Line[]): string | undefined {
+  return lines.length > MAX_LINES
+    ? `It has over ${MAX_LINES} lines. Keep logs in files, and give their paths.`
+    : undefined;
+}
+
+function tooMany(objections: Objection[], listed: Line[]): string | undefined {
+  if (objections.length > MAX_OBJECTIONS) return `It has over ${MAX_OBJECTIONS} blockers. Group them by their cause.`;
+  const length = listed.reduce((sum, { raw }) => sum + raw.length, 0);
+  return length > MAX_FILES_LENGTH ? 'Its "Files:" list is too long. Name folders instead.' : undefined;
+}
+
+/** What follows a label on each line that has it, or stands under it where it is a heading. */
+function valuesOf(lines: Line[], label: string): string[] {
+  const said = lines.filter(({ plain }) => plain);
+  return said.flatMap((line, i) => {
+    const value = labelled(line, label);
+    const next = said[i + 1];
+    if (value !== "") return value ?? [];
+    return next && labelled(next, KEYWORDS) === undefined ? next.plain : [];
+  });
+}
+
+function escalation(lines: Line[]): string | undefined {
+  const bare = lines.map((line) => ({ ...line, plain: line.plain.replaceAll("`", "") }));
+  const signals = valuesOf(bare, "escalation signal").flatMap(
+    (value) => /^(?!no)(?:.*\bescalate:|(?=yes\b))(.*)/i.exec(value)?.[1] ?? [],
+  );
+  const trigger = [...valuesOf(bare, "escalate"), ...signals].find((value) => !NO_TRIGGER.test(value));
+  return trigger && oneLine(trigger, 500);
+}
+
+/** Paths come from the raw line, since `__init__.py` is not emphasis. */
+function filesOf(lines: Line[]): string[] {
+  return lines
+    .flatMap(({ raw }) => raw.replace(/^[^:]*:(?:\*\*|__(?=\s))?/, "").split(/[,;]/))
+    .map((item) => item.replace(/[`"]|\*\*/g, "").trim())
+    .flatMap((item) => [item, ...item.split(/\s+/)])
+    .map((path) => path.replace(/(?::\d+(?:-\d+)?)?\.?$/, ""))
+    .filter(Boolean);
+}

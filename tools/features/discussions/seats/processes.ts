@@ -1,0 +1,95 @@
+import { execa, execaSync } from "execa";
+import type { Child } from "../../../core/protocol/seat.ts";
+import { oneLine } from "../../../platform/text.ts";
+
+/** How long a client may take to tidy up after SIGTERM. */
+const GRACE_MS = 1000;
+const WINDOWS = process.platform === "win32";
+
+export interface Running extends Child {
+  /** Ends the process and all that it started. */
+  stop(): Promise<void>;
+}
+
+export interface StartOptions {
+  cwd: string;
+  env?: Record<string, string>;
+  /** Called for each event that is read. */
+  onEvent(): void;
+}
+
+const alive = new Set<number>();
+process.on("exit", () => {
+  for (const pid of alive) signalTree(pid, "SIGKILL");
+});
+
+/** Starts a client in a process group of its own, since a launcher script may stand between us and the real program. */
+export function start(program: string, args: string[], { cwd, env, onEvent }: StartOptions): Running {
+  const child = execa(program, args, {
+    cwd,
+    env: { PWD: cwd, ...env },
+    detached: !WINDOWS,
+    buffer: false,
+    reject: false,
+  });
+  const { pid } = child;
+  const lines = child.iterable()[Symbol.asyncIterator]();
+  let stderr = "";
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    stderr = (stderr + text).slice(-2000);
+  });
+  // A client that has died is reported by its exit, not by the broken pipe.
+  child.stdin.on("error", () => {});
+  const exited = new Promise<void>((resolve) => {
+    if (pid === undefined) return resolve();
+    alive.add(pid);
+    child.once("exit", () => {
+      signalTree(pid, "SIGKILL");
+      alive.delete(pid);
+      resolve();
+    });
+  });
+  return {
+    write: (text) => void child.stdin.write(text),
+    end: () => void child.stdin.end(),
+    async next<Event>() {
+      for (let line = await lines.next(); !line.done; line = await lines.next()) {
+        const event = jsonObject(line.value);
+        if (!event) continue;
+        onEvent();
+        return event as Event;
+      }
+      return undefined;
+    },
+    async exitReport() {
+      const { exitCode, signal, code } = await child;
+      return oneLine(`${program} ended (${code ?? signal ?? `exit code ${exitCode}`}). ${stderr.slice(-400)}`);
+    },
+    async stop() {
+      if (pid === undefined || !alive.has(pid)) return;
+      child.stdin.end();
+      signalTree(pid, "SIGTERM");
+      const timer = setTimeout(() => signalTree(pid, "SIGKILL"), GRACE_MS);
+      await exited;
+      clearTimeout(timer);
+    },
+  };
+}
+
+export function jsonObject(text: string): object | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return typeof value === "object" && value !== null ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function signalTree(pid: number, signal: NodeJS.Signals): void {
+  try {
+    if (WINDOWS) execaSync("taskkill", ["/pid", `${pid}`, "/t", "/f"]);
+    else process.kill(-pid, signal);
+  } catch {
+    // Nothing of it is left.
+  }
+}

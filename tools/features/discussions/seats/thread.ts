@@ -1,0 +1,41 @@
+import { randomBytes } from "node:crypto";
+import { readArchive } from "../../../core/archive/read.ts";
+import type { Entry } from "../../../core/protocol/entry.ts";
+import { UsageError } from "../../../platform/errors.ts";
+import type { Project } from "../../../platform/project.ts";
+import { listSome } from "../../../platform/text.ts";
+
+export type Kind = "room" | "committee";
+
+/** The archived entries of one debate or panel, oldest first. */
+export interface Thread {
+  id: string;
+  opening: Entry;
+  entries: Entry[];
+}
+
+export function newThreadId(kind: Kind): string {
+  return `${kind}-${randomBytes(4).toString("hex")}`;
+}
+
+/** The thread with this ID, or the newest of its kind. */
+export function findThread(project: Project, kind: Kind, wanted?: string): Thread {
+  const { entries, damage } = readArchive(project);
+  const openings = entries.filter(({ type }) => type === kind).reverse();
+  const opening = openings.find(({ thread }) => wanted === undefined || thread === wanted.toLowerCase());
+  if (!opening?.thread) {
+    const known = listSome(openings.map(({ thread }) => `${thread}`));
+    const what = `The archive holds no ${kind}${wanted ? ` called "${wanted}"` : ""} to resume.`;
+    throw new UsageError(`${what} ${known ? `The newest are: ${known}.` : "Start one without --resume."}`);
+  }
+  if (damage.some(({ session, seq }) => session === opening.session && seq > opening.seq))
+    throw new Error(
+      `The record of ${opening.thread} may be incomplete. Run "four-powers verify" and follow its advice.`,
+    );
+  return { id: opening.thread, opening, entries: entries.filter(({ thread }) => thread === opening.thread) };
+}
+
+/** The last value that a thread's entries hold under this key of their `data`. */
+export function latestData<T>(thread: Thread | undefined, key: string): T | undefined {
+  return thread?.entries.findLast(({ data }) => data?.[key] !== undefined)?.data?.[key] as T | undefined;
+}

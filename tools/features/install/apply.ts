@@ -1,0 +1,89 @@
+import { accessSync, chmodSync, constants, existsSync, readdirSync, rmdirSync, rmSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { explain, UsageError } from "../../platform/errors.ts";
+import { ifPresent, listFolder, writeAtomic } from "../../platform/files.ts";
+import type { Target } from "./client.ts";
+import { destination, digest, isExecutable, readExact } from "./content.ts";
+import { type Manifest, manifestPath, renderManifest, type Trace } from "./manifest.ts";
+import type { Step } from "./plan.ts";
+
+export function changes(root: string, step: Step): boolean {
+  const lacksMode = (): boolean => !isExecutable(resolve(root, step.path));
+  return step.before !== step.after || (step.executable === true && lacksMode());
+}
+
+export function backupPath({ path, before = "" }: Step, folder: string): string {
+  return join(folder, `${digest(before)}-${basename(path)}`);
+}
+
+/** Finds what would stop the work half-way, before any of it is done. */
+export function checkWritable(root: string, steps: Step[]): void {
+  for (const step of steps.filter((each) => changes(root, each))) {
+    const file = destination(resolve(root, step.path));
+    const folder = dirname(missingFolders(file).at(-1) ?? file);
+    if (!statSync(folder).isDirectory())
+      throw new UsageError(`${folder} is a file, and the kit needs a folder there. Move it and try again.`);
+    try {
+      for (const path of step.before === undefined ? [folder] : [folder, file]) accessSync(path, constants.W_OK);
+    } catch (error) {
+      throw new UsageError(`${step.path} cannot be written: ${explain(error)}`);
+    }
+  }
+}
+
+/** The folders above a path that do not exist yet, deepest first. */
+export function missingFolders(path: string): string[] {
+  const folder = dirname(path);
+  return existsSync(folder) ? [] : [folder, ...missingFolders(folder)];
+}
+
+/**
+ * Each file changes in one rename. The manifest is first written to cover both the old state and the new, so that
+ * wherever this stops, the next run knows our text from the user's. Without `next`, the manifest goes.
+ */
+export function applySteps(target: Target, steps: Step[], backups: string, previous?: Manifest, next?: Manifest): void {
+  const { root } = target;
+  const file = manifestPath(target);
+  const due = steps.filter((step) => changes(root, step));
+  sweep([file, ...steps.map(({ path }) => resolve(root, path))]);
+  if (next && due.some(({ trace }) => trace)) writeAtomic(file, renderManifest(spanning(previous, next)));
+  for (const step of due) {
+    const path = destination(resolve(root, step.path));
+    if (step.backup) writeAtomic(backupPath(step, backups), step.before ?? "");
+    const mode = step.executable && !isExecutable(path) ? 0o755 : undefined;
+    if (step.after === undefined) rmSync(path, { force: true });
+    else if (step.after !== step.before) writeAtomic(path, step.after, mode);
+    else chmodSync(path, 0o755);
+  }
+  if (!next) rmSync(file, { force: true });
+  else if (digest(readExact(file) ?? "") !== digest(renderManifest(next))) writeAtomic(file, renderManifest(next));
+  const folders = (previous?.folders ?? []).filter((folder) => !next?.folders.includes(folder));
+  for (const folder of folders.sort().reverse()) removeIfEmpty(resolve(root, folder));
+}
+
+function spanning(previous: Manifest | undefined, next: Manifest): Manifest {
+  const both = <T>(older: T[] = [], newer: T[] = []): T[] => [
+    ...new Map([...older, ...newer].map((value) => [JSON.stringify(value), value])).values(),
+  ];
+  const files: Record<string, Trace> = { ...previous?.files };
+  for (const [path, trace] of Object.entries(next.files)) {
+    const { digests, entries } = files[path] ?? {};
+    files[path] = { ...trace, digests: both(digests, trace.digests), entries: both(entries, trace.entries) };
+  }
+  return { ...next, unfinished: true, folders: both(previous?.folders, next.folders), files };
+}
+
+/** Removes the temporary files of a run that was killed. */
+function sweep(paths: string[]): void {
+  const ours = new Set(paths.map(destination));
+  for (const folder of new Set([...ours].map(dirname))) {
+    for (const name of listFolder(folder)) {
+      const meant = /^(.*)\.\d+\.tmp$/.exec(name)?.[1];
+      if (meant && ours.has(join(folder, meant))) rmSync(join(folder, name), { force: true });
+    }
+  }
+}
+
+function removeIfEmpty(folder: string): void {
+  if (ifPresent(() => readdirSync(folder))?.length === 0) ifPresent(() => rmdirSync(folder));
+}

@@ -1,0 +1,62 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { readText } from "../../platform/files.ts";
+import { findBlock, withoutBlock } from "./block.ts";
+import type { Item } from "./client.ts";
+import { mentions } from "./content.ts";
+
+const EXTENSION = ".githooks/lefthook-four-powers.yml";
+const CONFIGS = ["", "-local"].flatMap((local) =>
+  ["lefthook", ".lefthook", ".config/lefthook"].flatMap((name) =>
+    ["yml", "yaml", "toml", "json", "jsonc"].map((end) => `${name}${local}.${end}`),
+  ),
+);
+
+/**
+ * lefthook writes its hook files anew, so we join through its settings. A new last key is safe in any YAML map that
+ * lacks it. Every other case is left to the user.
+ */
+export function lefthookItems(root: string, script: string): Item[] {
+  const [config = ""] = lefthookConfigs(root);
+  if (!/lefthook\.ya?ml$/.test(config)) return [];
+  const text = readText(join(root, config)) ?? "";
+  const block = findBlock(text, config);
+  const theirs = block ? withoutBlock(text, block) : text;
+  const isPlainMap = /^\w[\w-]*:/m.test(theirs) || !/^\s*[^#\s]/m.test(theirs);
+  if (!isPlainMap || /^["']?extends\b|^\.\.\.|^\{/m.test(theirs) || mentions(theirs, script)) return [];
+  return [
+    { kind: "file", path: EXTENSION, content: `${lefthookLines("pre-commit", script)}\n` },
+    { kind: "block", path: config, content: `extends:\n  - ${EXTENSION}` },
+  ];
+}
+
+/** What to add by hand, in the language of the settings file. */
+export function lefthookAdvice(root: string, event: string, script: string): string {
+  const [config = "lefthook.yml"] = lefthookConfigs(root);
+  const lines = {
+    toml: `[${event}.commands.four-powers]\nrun = "${guardedCall(script)}"`,
+    json: `"${event}": { "commands": { "four-powers": { "run": "${guardedCall(script)}" } } },`,
+  }[/toml|json/.exec(config)?.[0] ?? ""];
+  return `Add this to ${config}:\n${(lines ?? lefthookLines(event, script)).replace(/^/gm, "    ")}`;
+}
+
+/** Whether lefthook's settings run our script at this event. */
+export function lefthookRuns(root: string, event: string, script: string): boolean {
+  const texts = lefthookConfigs(root).map((config) => readText(join(root, config)) ?? "");
+  if (texts.some((text) => mentions(text, EXTENSION))) texts.push(readText(join(root, EXTENSION)) ?? "");
+  const sections = texts.flatMap((text) => text.split(/^(?=[\w[])(?![\w-]+ *=)/m));
+  return sections.some((section) => mentions(section, event) && mentions(section, script));
+}
+
+function lefthookConfigs(root: string): string[] {
+  return CONFIGS.filter((config) => existsSync(join(root, config)));
+}
+
+function lefthookLines(event: string, script: string): string {
+  return `${event}:\n  commands:\n    four-powers:\n      run: ${guardedCall(script)}`;
+}
+
+/** A line that the user pasted outlives the kit, and must then do nothing. */
+function guardedCall(script: string): string {
+  return `test ! -f ${script} || sh ${script}`;
+}

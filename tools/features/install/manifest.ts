@@ -1,0 +1,74 @@
+import { existsSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import * as v from "valibot";
+import { CLIENTS } from "../../core/protocol/names.ts";
+import { UsageError } from "../../platform/errors.ts";
+import { readJson } from "../../platform/json.ts";
+import type { Target } from "./client.ts";
+
+/**
+ * It lies among the bundles and is committed with them, so that any teammate can upgrade or remove the kit.
+ * Many projects ignore `*.lock` and `*.manifest`, and reformat `*.json`.
+ */
+export const MANIFEST = "four-powers.installed";
+
+const blank = v.pipe(v.string(), v.regex(/^\s*$/));
+
+const trace = v.object({
+  kind: v.picklist(["file", "block", "json"]),
+  /** The digest of what we wrote. While an upgrade is unfinished, also of what we wrote before. */
+  digests: v.optional(v.array(v.string())),
+  /** Whether we made the file that holds a block or entries. */
+  created: v.optional(v.boolean()),
+  /** The line ends that we put above a block. */
+  gap: v.optional(blank),
+  /** The entries that we added. One that the user already had is theirs. */
+  entries: v.optional(v.array(v.object({ at: v.array(v.string()), value: v.unknown() }))),
+  /** What stood between the brackets of each list or object that was empty before we added to it. */
+  empty: v.optional(v.record(v.string(), blank)),
+});
+
+const schema = v.object({
+  version: v.string(),
+  unfinished: v.optional(v.boolean()),
+  clients: v.array(v.picklist(CLIENTS)),
+  /** The folders that we made. */
+  folders: v.array(v.string()),
+  files: v.record(v.string(), trace),
+});
+
+/** What was added to one file: enough to tell the user's edits from our own, and to take it out again. */
+export type Trace = v.InferOutput<typeof trace>;
+export type Manifest = v.InferOutput<typeof schema>;
+
+export function manifestPath({ root, bundles }: Pick<Target, "root" | "bundles">): string {
+  return join(root, bundles, MANIFEST);
+}
+
+export function readManifest(target: Target): Manifest | undefined {
+  const path = manifestPath(target);
+  if (!existsSync(path)) return undefined;
+  const json = readJson(path);
+  const manifest = v.is(schema, json) ? json : undefined;
+  // A project's manifest comes with a clone, and its paths are deleted on removal.
+  const leaves = (file: string): boolean => isAbsolute(file) || /(^|[\\/])(\.\.|\.git)([\\/]|$)/i.test(file);
+  const paths = manifest ? [...Object.keys(manifest.files), ...manifest.folders] : [];
+  if (manifest && (target.scope === "user" || !paths.some(leaves))) return manifest;
+  throw new UsageError(
+    `${path} is damaged. Restore it from git (after a merge conflict, take either side), or delete it. Then run init.`,
+  );
+}
+
+/** One line a file, so that an upgrade is easy to read in a diff. */
+export function renderManifest({ files, ...head }: Manifest): string {
+  const lines = (fields: object, indent: string): string[] =>
+    Object.entries(fields).flatMap(([key, value]) =>
+      value === undefined ? [] : [`${indent}${JSON.stringify(key)}: ${JSON.stringify(value)}`],
+    );
+  return `{\n${lines(head, "  ").join(",\n")},\n  "files": {\n${lines(files, "    ").sort().join(",\n")}\n  }\n}\n`;
+}
+
+/** A client's `.local.` file is each person's own, and stays out of git. */
+export function isShared(path: string): boolean {
+  return !path.includes(".local.");
+}

@@ -1,0 +1,130 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { NOTES, STATE_FILE, WORKSPACE } from "../../core/protocol/layout.ts";
+import { isInside, relativePath } from "../../platform/files.ts";
+import { gitList } from "../../platform/git.ts";
+import { findProject } from "../../platform/project.ts";
+import { listSome, plural } from "../../platform/text.ts";
+import { backupPath } from "./apply.ts";
+import { installerOf } from "./clients.ts";
+import { destination } from "./content.ts";
+import { difference } from "./difference.ts";
+import type { Outcome } from "./install.ts";
+import { isShared } from "./manifest.ts";
+import type { Step } from "./plan.ts";
+import type { Site } from "./site.ts";
+
+/** What `init` or `uninstall` did, or would do. */
+export interface Summary {
+  root: string;
+  version?: string;
+  clients: string[];
+  dryRun: boolean;
+  changes: { action: "added" | "changed" | "removed"; path: string }[];
+  kept: { path: string; reason: string; difference?: string }[];
+  warnings: string[];
+  next: string[];
+}
+
+export async function summarise(site: Site, outcome: Outcome, dryRun = false): Promise<Summary> {
+  const { steps, next } = outcome;
+  return {
+    root: site.root,
+    version: next?.version,
+    clients: next?.clients ?? [],
+    dryRun,
+    changes: steps.filter(({ kept }) => !kept).map((step) => ({ action: action(step), path: step.path })),
+    kept: await Promise.all(steps.flatMap(({ path, kept }) => (kept ? [describeKept(path, kept)] : []))),
+    warnings: await warnings(site, outcome, dryRun),
+    next: dryRun ? [] : await nextSteps(site, outcome),
+  };
+}
+
+export function renderSummary({ bundles }: Site, summary: Summary): string {
+  const { root, version, clients, dryRun, changes, kept, warnings, next } = summary;
+  const subject = version ? `Four Powers ${version} for ${clients.join(", ")} in ${root}` : `Four Powers in ${root}`;
+  const idle = version ? "up to date." : "nothing to remove.";
+  const headline = `${subject}: ${changes.length > 0 ? `${plural(changes.length, "file")} ${dryRun ? "would change" : "changed"}.` : idle}`;
+  const rows = new Map<string, string[]>();
+  for (const { action, path } of changes) {
+    const group = path.startsWith(`${bundles}/`) ? `${bundles}/` : (/^.*\/skills\/[^/]+\//.exec(path)?.[0] ?? path);
+    const row = `  ${action.padEnd(8)}${group}`;
+    rows.set(row, [...(rows.get(row) ?? []), `  ${action.padEnd(8)}${path}`]);
+  }
+  const sections = [
+    [headline, ...[...rows].map(([row, files]) => (files.length > 1 ? `${row} (${files.length} files)` : files[0]))],
+    ...kept.map(({ path, reason, difference }) => [`Kept ${path}: ${reason}`, difference?.replace(/^/gm, "    ")]),
+    ...warnings.map((warning) => [warning]),
+    next.length > 0 ? ["Next:", ...next.map((step) => `  - ${step}`)] : [],
+    dryRun ? ["This was a dry run: nothing was written."] : [],
+  ];
+  return sections
+    .map((lines) => lines.filter(Boolean).join("\n"))
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function action({ before, after }: Step): Summary["changes"][number]["action"] {
+  if (before === undefined) return "added";
+  return after === undefined ? "removed" : "changed";
+}
+
+async function describeKept(path: string, { why, ours, theirs }: NonNullable<Step["kept"]>) {
+  const cause = why === "theirs" ? "it is your own, and stands in for the kit's." : "you edited the kit's text.";
+  // The rest of a file that holds a block is the user's, and must not go with it.
+  const clear = why === "block" ? "delete the lines between the kit's markers" : "move the file away";
+  if (ours === undefined) return { path, reason: `${cause} If you no longer want it, ${clear}.` };
+  const reason = `${cause} To get the kit's (-) in place of yours (+), ${clear} and run init again.`;
+  return { path, reason, difference: await difference(ours, theirs) };
+}
+
+async function warnings(site: Site, { steps, next, manual }: Outcome, dryRun: boolean): Promise<string[]> {
+  const saved = steps.filter(({ backup }) => backup);
+  const added = steps.filter(({ trace, before }) => trace && before === undefined).map(({ path }) => path);
+  const installers = await Promise.all((next && !dryRun ? next.clients : []).map(installerOf));
+  return [
+    ...installers.flatMap((installer) => installer.warnings?.(site) ?? []),
+    ...saved.map(
+      (step) => `${step.path} was edited, and must match the rest. Your copy: ${backupPath(step, site.backups)}`,
+    ),
+    ...(site.project && added.length > 0 ? await unshared(site.root, added.filter(isShared)) : []),
+    ...(manual.length > 0 ? [["The commit check is not active yet.", ...manual].join("\n")] : []),
+  ];
+}
+
+/** Why a commit would leave out some of these files. */
+async function unshared(root: string, paths: string[]): Promise<string[]> {
+  const tops = [...new Set(paths.map((path) => path.replace(/\/.*/, "")))];
+  const foreign = tops.filter((top) => findProject(destination(join(root, top))).root !== root);
+  // Git refuses the whole question if one path leads through a link, and exits 1 if it ignores none.
+  const real = paths.map((path) => destination(join(root, path))).filter((file) => isInside(root, file));
+  const input = real.map((file) => relativePath(root, file)).join("\0");
+  const ignored = await gitList(root, ["check-ignore", "--no-index", "-z", "--stdin"], { input }).catch(() => []);
+  const loss = "so teammates and worktrees will lack";
+  return [
+    ...foreign.map((top) => `${top} is a submodule or a link out of this repository, ${loss} the kit's part of it.`),
+    ...(ignored.length > 0 ? [`Git ignores ${listSome(ignored, 3)}, ${loss} them. Add them with "git add -f".`] : []),
+  ];
+}
+
+async function nextSteps(site: Site, { previous, next, steps }: Outcome): Promise<string[]> {
+  const { root, project } = site;
+  if (!next) {
+    const left = [NOTES, WORKSPACE].filter((folder) => project && previous && existsSync(join(root, folder)));
+    return left.length > 0 ? [`Your records stay in ${left.map((folder) => `${folder}/`).join(" and ")}.`] : [];
+  }
+  if (!steps.some(({ trace, kept }) => trace && !kept)) return [];
+  const installers = await Promise.all(next.clients.map(installerOf));
+  const test = `Test the installation with: ${site.init.replace(" init", " doctor")}`;
+  if (!project) {
+    const titles = installers.map(({ title }) => title).join(", ");
+    return [`Restart ${titles}.`, "For the rules, the archive and the gates, also run init in each project.", test];
+  }
+  const hasNewState = steps.some(({ path }) => path === STATE_FILE);
+  return [
+    "Commit these files: teammates, and agents in worktrees, get the kit from git.",
+    ...installers.flatMap((installer) => installer.nextSteps(site)),
+    ...(hasNewState ? [`Tell the agent your goal. It keeps it in ${STATE_FILE}.`] : []),
+    test,
+  ];
+}

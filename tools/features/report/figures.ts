@@ -1,0 +1,77 @@
+import { addTokens, NO_TOKENS, type Tokens } from "../../core/protocol/entry.ts";
+import { CLOSED_STATES, type ClosedState, VERDICTS } from "../../core/protocol/names.ts";
+import { median, sum } from "./lists.ts";
+import type { Outcome } from "./outcome.ts";
+import { type Rate, rate } from "./rates.ts";
+import { readSignals, type Signal } from "./signals.ts";
+import { totalUsage, type Usage } from "./usage.ts";
+
+/** The statistics of a set of tasks. A task that nobody reviewed could not be sent back, so it is in no rate. */
+export interface Figures {
+  tasks: number;
+  reviewed: number;
+  states: Record<ClosedState | "unfinished", number>;
+  /** Tasks in which the executor's or the reviewer's model changed on the way. */
+  switched: number;
+  reworked: Rate;
+  /** Of the tasks that were accepted, not of those that were waived. */
+  overturned: Rate;
+  reachedR3: Rate;
+  escalated: Rate;
+  /** Of the tasks that were accepted or waived. */
+  waived: Rate;
+  reworkRounds: number;
+  /** How many reviewed tasks had no round of rework, one, two, and three or more. */
+  tasksByRounds: number[];
+  evidenceRounds: number;
+  escalations: number;
+  seniorVerdicts: Record<(typeof VERDICTS)["senior-reviewer"][number], number>;
+  /** The part of UPHOLD REVIEWER that upheld an approval. */
+  upheldApprovals: number;
+  tokens: Tokens;
+  medianTokens: number | null;
+  workMs: number;
+  medianElapsedMs: number | null;
+  usage: Usage[];
+  signals: Signal[];
+}
+
+export function figuresOf(outcomes: Outcome[]): Figures {
+  const reviewed = outcomes.filter((outcome) => outcome.reviewed);
+  const accepted = outcomes.filter((outcome) => outcome.accepted);
+  const share = (base: Outcome[], test: (outcome: Outcome) => boolean): Rate => rate(sum(base, test), base.length);
+  const closed = CLOSED_STATES.map((name) => [name, sum(outcomes, ({ state }) => state === name)]);
+  const waivers = sum(outcomes, ({ waived }) => waived);
+  const usage = totalUsage(outcomes.flatMap((outcome) => outcome.usage));
+  const seniors = usage.filter(({ role }) => role === "senior-reviewer");
+  const rulings = VERDICTS["senior-reviewer"].map((word) => [word, sum(seniors, (row) => row.verdicts[word] ?? 0)]);
+  const rates = {
+    reworked: share(reviewed, ({ rounds }) => rounds.R > 0),
+    overturned: share(accepted, ({ state }) => state === "overturned"),
+    reachedR3: share(reviewed, ({ rounds }) => rounds.R >= 3),
+    escalated: share(reviewed, ({ escalations }) => escalations > 0),
+    waived: rate(waivers, waivers + accepted.length),
+  };
+  return {
+    tasks: outcomes.length,
+    reviewed: reviewed.length,
+    states: {
+      ...Object.fromEntries(closed),
+      unfinished: sum(outcomes, ({ state }) => !CLOSED_STATES.some((name) => name === state)),
+    },
+    switched: sum(outcomes, ({ switched }) => switched),
+    ...rates,
+    reworkRounds: sum(outcomes, ({ rounds }) => rounds.R),
+    tasksByRounds: [0, 1, 2, 3].map((count) => sum(reviewed, ({ rounds }) => Math.min(rounds.R, 3) === count)),
+    evidenceRounds: sum(outcomes, ({ rounds }) => rounds.E),
+    escalations: sum(outcomes, ({ escalations }) => escalations),
+    seniorVerdicts: Object.fromEntries(rulings),
+    upheldApprovals: sum(outcomes, ({ upheldApprovals }) => upheldApprovals),
+    tokens: usage.reduce((total, { tokens }) => addTokens(total, tokens), NO_TOKENS),
+    medianTokens: median(reviewed.map(({ tokens }) => tokens)),
+    workMs: sum(usage, ({ workMs }) => workMs),
+    medianElapsedMs: median(reviewed.map(({ elapsedMs }) => elapsedMs)),
+    usage,
+    signals: readSignals(reviewed),
+  };
+}

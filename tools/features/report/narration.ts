@@ -1,0 +1,52 @@
+import { isPrompt } from "../../core/gates/fold.ts";
+import type { Entry, EntryType } from "../../core/protocol/entry.ts";
+import type { Moment } from "./history.ts";
+import { roleName } from "./wording.ts";
+
+const DEEDS: Partial<Record<EntryType, string>> = {
+  result: "reports",
+  failure: "fails",
+  draft: "is sent back",
+  decision: "decides",
+  note: "notes",
+  accept: "accepts",
+  waive: "waives",
+  drop: "drops",
+  overturn: "overturns",
+};
+
+const EVENTS: Partial<Record<EntryType, string>> = {
+  run: "run starts",
+  "run-end": "run ends",
+  reminder: "reminder",
+  panel: "panel",
+  room: "debate opens",
+  committee: "panel opens",
+  synthesis: "conclusion",
+};
+
+/** Who did what, in a few words. */
+export function deed({ agent, type, to, verdict }: Entry): string {
+  if (type === "review" && !verdict) return `${roleName(agent)} gives no verdict`;
+  if (type === "delegation" || type === "follow-up")
+    return `${roleName(agent)} ${type === "delegation" ? "asks" : "follows up with"} ${roleName(to ?? "an agent")}`;
+  return EVENTS[type] ?? [roleName(agent), DEEDS[type]].filter(Boolean).join(" ");
+}
+
+/** An entry's summary, less what its deed, its verdict or its blockers already say. */
+export function gist({ entry, raised }: Moment): string {
+  const { type, summary = "" } = entry;
+  if (type === "accept" || /^\W*verdict\W*:/i.test(summary)) return "";
+  if (
+    raised?.some(({ text }) => text === summary) ||
+    (raised?.length && /^\W*B\d+\W*:(?!\W*(?:open|resolved))/.test(summary))
+  )
+    return "";
+  return type === "result" ? summary.replace(/^[#*_\s]*result[*_]*:[*_]*\s*/i, "") : summary;
+}
+
+/** What a task was for: its first prompt, or else its first words. */
+export function goalOf(moments: Moment[]): string {
+  const first = moments.find(({ entry }) => isPrompt(entry)) ?? moments[0];
+  return first ? gist(first) : "";
+}
