@@ -3,6 +3,7 @@ export const SETTINGS_FILE = "four-powers.json";
 export const NOTES = "docs/notes";
 export const STATE_FILE = `${NOTES}/project_state.md`;
 export const LOG_FILE = `${NOTES}/project_log.md`;
+export const RECORDS = `${NOTES}/tasks`;
 export const WORKSPACE = "workspace";
 export const BUNDLES = "tools/session";
 
@@ -15,6 +16,7 @@ export const KIT_FILES = [
   "AGENTS.md",
   "CLAUDE.md",
   `${BUNDLES}/*.cjs`,
+  `${BUNDLES}/vendor/*.cjs`,
   ".githooks/**",
   ".claude/settings.json",
   ".codex/{hooks.json,config.toml}",

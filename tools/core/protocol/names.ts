@@ -1,3 +1,5 @@
+import { UsageError } from "../../platform/errors.ts";
+
 /** The one table of roles and their verdicts. A test holds the prompts and the docs to it. */
 export const VERDICTS = {
   reviewer: ["APPROVE", "REQUEST CHANGES", "REQUEST EVIDENCE"],
@@ -25,6 +27,12 @@ export function roleOf(agent: string | undefined): Role | undefined {
 
 export function isJudge(agent: string | undefined): agent is Judge {
   return agent === "reviewer" || agent === "senior-reviewer";
+}
+
+export function clientNamed(name: string): Client {
+  const client = CLIENTS.find((known) => known === name.trim().toLowerCase());
+  if (client) return client;
+  throw new UsageError(`"${name}" is not a client. Choose from: ${CLIENTS.join(", ")}.`);
 }
 
 export const TASK_ID_RULE = "A task ID has up to 80 letters, digits, dots, hyphens and underscores, such as CACHE_T1.";

@@ -16,6 +16,7 @@ const COUNT = "must be a whole number above 0";
 const count = v.pipe(v.number(COUNT), v.integer(COUNT), v.minValue(1, COUNT));
 const flag = v.boolean("must be true or false");
 const word = v.pipe(v.string("must be text in quotes"), v.trim(), v.nonEmpty("must not be empty"));
+const globs = v.array(word, 'must be a list of globs, such as ["tests/golden/**"]');
 const choice = section({ model: word, effort: word });
 const models = section({
   executor: choice,
@@ -27,10 +28,9 @@ const models = section({
 
 const schema = section({
   state: section({ maxLines: count, maxKB: count, maxNextActionLines: count }),
-  protected: v.array(
-    v.pipe(word, v.regex(/^[^!]/, 'starts with "!", which is not supported. List only what is protected')),
-    'must be a list of globs, such as ["tests/golden/**"]',
-  ),
+  protected: globs,
+  requireReview: globs,
+  records: v.picklist(["evidence", "claims"], 'must be "evidence" or "claims"'),
   gates: flag,
   trustManual: flag,
   share: flag,

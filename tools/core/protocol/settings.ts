@@ -7,7 +7,12 @@ import type { WrittenSettings } from "./settings-schema.ts";
 
 export interface Settings {
   state: { maxLines: number; maxKB: number; maxNextActionLines: number };
+  /** Patterns as in .gitignore. A change to these files needs the senior reviewer. */
   protected: string[];
+  /** Patterns as in .gitignore. `check` passes a change to these files only with an acceptance. */
+  requireReview: string[];
+  /** Whether an accepted task's record holds its evidence, or only its claims. */
+  records: "evidence" | "claims";
   /** Whether hooks refuse and facts are checked. Read it through `gatesOn`. */
   gates: boolean;
   trustManual: boolean;
@@ -19,6 +24,8 @@ export interface Settings {
 export const DEFAULT_SETTINGS: Settings = {
   state: { maxLines: 250, maxKB: 30, maxNextActionLines: 10 },
   protected: [],
+  requireReview: [],
+  records: "evidence",
   gates: true,
   trustManual: false,
   share: false,
