@@ -14,7 +14,7 @@ export default async function () {
     "From approval to report, in the real Claude Code, with a scripted model that takes 2 s (strong) or 0.5 s (light).",
   );
   const runs = { 3: [], 5: [] };
-  for (let round = 0; round < 3; round++) for (const size of [3, 5]) runs[size].push(await sit(size));
+  for (let round = 0; round < 3; round++) for (const size of [3, 5]) runs[size].push(await timePanel(size));
   const seconds = (size) => median(runs[size].map((run) => run.seconds));
   for (const size of [3, 5]) {
     const detail = `${seconds(size).toFixed(1)} s, ${runs[size][0].calls} calls`;
@@ -25,7 +25,7 @@ export default async function () {
   for (const megabytes of [3, 30]) await largeTable(megabytes);
 }
 
-async function sit(size) {
+async function timePanel(size) {
   const place = await realStage((request) =>
     sleep(/haiku/.test(request.model) ? 500 : 2000).then(() => disputed(request)),
   );

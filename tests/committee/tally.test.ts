@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Minutes } from "../../tools/features/discussions/committee/minutes.ts";
 import { reportText } from "../../tools/features/discussions/committee/report.ts";
+import { PanelState } from "../../tools/features/discussions/committee/state.ts";
 import { count, tally } from "../../tools/features/discussions/committee/tally.ts";
 import { finding, review } from "./script.ts";
 
@@ -35,7 +35,7 @@ test("whatever the clerk and the members do, each finding is counted once and is
     (raised, draw) => {
       const any = (...choices) => draw(fc.constantFrom, ...choices);
       const names = raised.map((_, index) => `m${index}`);
-      const minutes = new Minutes(1, [
+      const state = new PanelState(1, [
         { kind: "seat", members: names.map((name) => ({ name, role: "", perspective: "" })) },
       ]);
       const all = names.flatMap((author, place) => {
@@ -45,11 +45,11 @@ test("whatever the clerk and the members do, each finding is counted once and is
           author,
           citation: "found",
         }));
-        minutes.add({ kind: "review", member: author, review: review(findings, { faults: [] }) });
+        state.add({ kind: "review", member: author, review: review(findings, { faults: [] }) });
         return findings;
       });
       const covers = all.map(({ id }) => id);
-      minutes.add({
+      state.add({
         kind: "merge",
         covers,
         groups: [0, 1, 2].map(() => [...covers.filter(() => any(false, true)), "F9.9"]),
@@ -58,13 +58,13 @@ test("whatever the clerk and the members do, each finding is counted once and is
       for (const kind of ["votes", "replies", "votes"]) {
         present = present.filter(() => any(true, true, true, true, false));
         for (const member of present) {
-          const asked = (kind === "votes" ? minutes.votesOwed(member) : minutes.repliesOwed(member)).map(
+          const asked = (kind === "votes" ? state.votesOwed(member) : state.repliesOwed(member)).map(
             (item) => item.finding.id,
           );
           const vote = () => ({ vote: any("agree", "disagree", "abstain"), apart: any(false, true), reason: "r" });
           const revised = () => ({ severity: any("critical", "minor"), title: "new" });
           const reply = () => ({ decision: any("maintain", "revise", "withdraw"), message: "m", revised: revised() });
-          minutes.add({
+          state.add({
             kind,
             member,
             asked,
@@ -72,11 +72,11 @@ test("whatever the clerk and the members do, each finding is counted once and is
           });
         }
       }
-      const counted = tally(minutes, present, []);
+      const counted = tally(state, present, []);
       expect(counted.items.flatMap((item) => [item.finding, ...item.duplicates].map(({ id }) => id)).sort()).toEqual(
         covers,
       );
-      const text = reportText(minutes, counted, { date: "", intake: "", absent: new Map(), footer: "" });
+      const text = reportText(state, counted, { date: "", intake: "", absent: new Map(), footer: "" });
       for (const { title } of all) expect(text).toContain(title);
       if (present.length < 2) expect(text).not.toMatch(/^## (Agreed|Majority)/m);
     },

@@ -124,7 +124,7 @@ test("a debate that was killed outright resumes without a repeated turn, then ta
   const place = await stage(debate({ speaker }));
   const running = place.kit("room", "Bun?");
   await running;
-  // Spares the test the ten seconds after which the dead run's lock counts as stale.
+  // Saves the test the ten seconds after which the dead run's lock counts as stale.
   utimesSync(place.path(`.git/four-powers-${place.entries()[0].thread}.lock`), 0, 0);
   expect(speakers(place)).toHaveLength(4);
   place.env.FOUR_POWERS_SESSION = "another conversation";

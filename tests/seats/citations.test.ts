@@ -5,7 +5,7 @@ import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
 import { findQuote, markCitations } from "../../tools/features/discussions/seats/citations.ts";
 import { HIDDEN } from "../../tools/features/discussions/seats/hidden.ts";
-import { asText, Shelf, textSource } from "../../tools/features/discussions/seats/sources.ts";
+import { asText, ProjectFiles, textSource } from "../../tools/features/discussions/seats/sources.ts";
 import { prose } from "../../tools/features/discussions/seats/writing.ts";
 import { folder, repository } from "../support/scratch.ts";
 
@@ -15,7 +15,7 @@ const repo = repository(Object.fromEntries(names.map((name) => [name, three])));
 const outside = join(folder(), "other.txt");
 writeFileSync(outside, three);
 symlinkSync(outside, repo.path("link.txt"));
-const wrong = async (text) => (await markCitations(text, new Shelf(repo.dir, HIDDEN))).wrong;
+const wrong = async (text) => (await markCitations(text, new ProjectFiles(repo.dir, HIDDEN))).wrong;
 
 test.each([
   "src/a.ts:3, ./src/a.ts:1-3 and (a.ts:2).",
@@ -44,11 +44,11 @@ test.each([
 
 test("marking only adds marks, and adds none a second time", async () => {
   const pieces = fc.constantFrom("src/a.ts", "b.ts", ":", "1", "9", "-", " ", "`", "\n", "(", ".");
-  const shelf = new Shelf(repo.dir, HIDDEN);
+  const projectFiles = new ProjectFiles(repo.dir, HIDDEN);
   const property = fc.asyncProperty(fc.array(pieces, { maxLength: 30 }), async (parts) => {
-    const { text } = await markCitations(parts.join(""), shelf);
+    const { text } = await markCitations(parts.join(""), projectFiles);
     expect(text.replace(/ \(citation fails: [^)]*\)/g, "")).toBe(parts.join(""));
-    expect((await markCitations(text, shelf)).text).toBe(text);
+    expect((await markCitations(text, projectFiles)).text).toBe(text);
   });
   await fc.assert(property, { seed: 4, numRuns: 500 });
 });

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Command } from "commander";
-import { CLIENTS } from "../core/protocol/names.ts";
-import type { Audience } from "../features/discussions/seats/sitting.ts";
+import { SEAT_DRIVERS } from "../clients/registry.ts";
+import type { Frontend } from "../features/discussions/seats/discussion.ts";
 import { relativePath } from "../platform/files.ts";
 import { shellQuote } from "../platform/text.ts";
 import { warn } from "./output.ts";
@@ -12,14 +12,17 @@ const LAST_RESORT_MS = 5000;
 export function seatFlags(command: Command, budget: string): Command {
   return command
     .option("--model <name>", "the model of every strong call (default: opus in Claude Code)")
-    .option("--client <name>", `${CLIENTS.join(", ")} (default: the one that runs this, or the only one installed)`)
+    .option(
+      "--client <name>",
+      `${Object.keys(SEAT_DRIVERS).join(", ")} (default: the one that runs this, or the only one installed)`,
+    )
     .option("--budget <dollars>", `stop with a partial result at this cost (default: ${budget})`)
     .option("--resume [id]", "continue where it stopped (default: the newest)")
     .option("--json", "print the result as JSON");
 }
 
 /** Turns a signal, or the loss of whoever reads the output, into an orderly end, so that no seat spends on unseen. */
-export function audience(name: string, silent = false): Audience {
+export function createFrontend(name: string, silent = false): Frontend {
   const ending = new AbortController();
   const end = (cause: string) => (): void => {
     ending.abort(new Error(cause));
@@ -28,11 +31,16 @@ export function audience(name: string, silent = false): Audience {
   };
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, end("Interrupted."));
   for (const stream of [process.stdout, process.stderr]) stream.on("error", end("The output was closed."));
-  return { signal: ending.signal, tell: silent ? () => {} : warn, command: `${spelling()} ${name}` };
+  return {
+    signal: ending.signal,
+    tell: silent ? () => {} : warn,
+    command: `${spelling()} ${name}`,
+    drivers: SEAT_DRIVERS,
+  };
 }
 
 /** The command that takes up a debate or a panel which stopped short. */
-export function continuation({ command }: Audience, { thread, outcome }: { thread: string; outcome: string }): string {
+export function continuation({ command }: Frontend, { thread, outcome }: { thread: string; outcome: string }): string {
   return `To continue: ${command} --resume ${thread}${outcome === "budget" ? " --budget <dollars>" : ""}`;
 }
 

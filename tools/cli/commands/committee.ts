@@ -3,20 +3,20 @@ import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
 import { conversationOfShell } from "../../core/archive/session.ts";
 import type { Asker } from "../../features/discussions/committee/approval.ts";
-import { type CommitteeResult, convene, isComplete } from "../../features/discussions/committee/committee.ts";
-import { DEFAULTS, type Request } from "../../features/discussions/committee/config.ts";
+import { type CommitteeResult, isComplete, runCommittee } from "../../features/discussions/committee/committee.ts";
+import { type CommitteeRequest, DEFAULTS } from "../../features/discussions/committee/config.ts";
 import { NO_TARGET } from "../../features/discussions/committee/target.ts";
-import type { Audience } from "../../features/discussions/seats/sitting.ts";
+import type { Frontend } from "../../features/discussions/seats/discussion.ts";
 import { joined } from "../../features/discussions/seats/writing.ts";
 import { relativePath } from "../../platform/files.ts";
 import { listField } from "../../platform/front-matter.ts";
 import { findProject } from "../../platform/project.ts";
 import { plural, printable, shellQuote } from "../../platform/text.ts";
-import { audience, continuation, seatFlags } from "../discussion.ts";
+import { continuation, createFrontend, seatFlags } from "../discussion.ts";
 import { print, printJson } from "../output.ts";
 import { examples, taskArgument } from "../program.ts";
 
-type Flags = Omit<Request, "target" | "options"> & { json?: boolean };
+type Flags = Omit<CommitteeRequest, "target" | "options"> & { json?: boolean };
 
 export function define(command: Command): void {
   const names = (value: string, earlier: string[] = []): string[] => [...earlier, ...listField(value)];
@@ -41,19 +41,19 @@ export function define(command: Command): void {
 }
 
 async function run(words: string[], { json, resume, again, members, add, yes, ...options }: Flags): Promise<void> {
-  const listeners = audience("committee");
+  const frontend = createFrontend("committee");
   const ask =
-    process.stdin.isTTY && process.stderr.isTTY && !conversationOfShell() ? asker(listeners.signal) : undefined;
+    process.stdin.isTTY && process.stderr.isTTY && !conversationOfShell() ? asker(frontend.signal) : undefined;
   const target = words.length === 0 && !resume && !again && ask ? [unquote(await ask(`${NO_TARGET}\n> `))] : words;
   const project = findProject();
-  const result = await convene(project, { target, options, resume, again, members, add, yes }, listeners, ask);
+  const result = await runCommittee(project, { target, options, resume, again, members, add, yes }, frontend, ask);
   if (result.outcome === "failed") process.exitCode = 1;
   if (json) return printJson(result);
-  print(resultText(result, listeners, project.root));
+  print(resultText(result, frontend, project.root));
 }
 
-function resultText(result: CommitteeResult, listeners: Audience, root: string): string {
-  const resume = `${listeners.command} --resume ${result.thread}`;
+function resultText(result: CommitteeResult, frontend: Frontend, root: string): string {
+  const resume = `${frontend.command} --resume ${result.thread}`;
   if (result.outcome === "nominated") {
     const refs = shellQuote(result.nominees.map(({ ref }) => ref).join());
     const approval = `${resume} ${result.late ? "--add" : "--members"} ${refs} --yes`;
@@ -71,7 +71,7 @@ function resultText(result: CommitteeResult, listeners: Audience, root: string):
     missingExpertise.length > 0 &&
       placesLeft > 0 &&
       `The panel misses: ${missingExpertise.join("; ")}. With the user's approval: ${resume} --add 'expert:<field>' --yes`,
-    !isComplete(result) && continuation(listeners, result),
+    !isComplete(result) && continuation(frontend, result),
   ]);
 }
 

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { DEFAULTS, METHODS, readGiven } from "../../features/discussions/room/config.ts";
-import { holdRoom, isComplete } from "../../features/discussions/room/room.ts";
+import { isComplete, runRoom } from "../../features/discussions/room/room.ts";
 import type { Turn } from "../../features/discussions/room/transcript.ts";
 import type { PersonaRef } from "../../features/discussions/seats/personas.ts";
 import { relativePath } from "../../platform/files.ts";
 import { findProject } from "../../platform/project.ts";
-import { audience, continuation, seatFlags } from "../discussion.ts";
+import { continuation, createFrontend, seatFlags } from "../discussion.ts";
 import { print, printJson, warn } from "../output.ts";
 import { collect, examples } from "../program.ts";
 
@@ -41,17 +41,17 @@ async function run(words: string[], { persona, web, brief, json, resume, ...flag
   const argument = [...(corrects ? [resume] : []), ...words].join(" ");
   const options = { ...flags, personas: persona?.map(personaRef), web: web ? undefined : false };
   const given = await readGiven(argument, options, resume ? undefined : process.env.ROOM_CONFIG);
-  const listeners = audience("room", given.silent);
+  const frontend = createFrontend("room", given.silent);
   const show = json ? warn : print;
   const onTurn = ({ speaker, position, text }: Turn, number: number): void => {
     if (given.silent) return;
     show(brief ? `${number}. ${speaker}: ${position}` : `### ${number}. ${speaker}\n\n${text}\n`);
   };
-  const result = await holdRoom(findProject(), given, corrects || resume, { ...listeners, onTurn });
+  const result = await runRoom(findProject(), given, corrects || resume, { ...frontend, onTurn });
   if (result.outcome === "failed") process.exitCode = 1;
   if (json) return printJson(result);
-  const correct = `To correct it: ${listeners.command} --resume ${result.thread} "<correction>"`;
-  const next = isComplete(result) ? correct : continuation(listeners, result);
+  const correct = `To correct it: ${frontend.command} --resume ${result.thread} "<correction>"`;
+  const next = isComplete(result) ? correct : continuation(frontend, result);
   print(
     `${brief && !given.silent ? "\n" : ""}${result.synthesis}\n\nArchive: ${relativePath(process.cwd(), result.archive)}\n${next}`,
   );

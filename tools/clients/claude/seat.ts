@@ -1,4 +1,4 @@
-import type { Child, Driver, Reply, SeatSpec } from "../../core/protocol/seat.ts";
+import type { ClientProcess, Driver, SeatReply, SeatSpec } from "../../core/protocol/seat.ts";
 
 /** The fields that we use of the client's `stream-json` events. */
 interface StreamEvent {
@@ -78,7 +78,7 @@ function flags({ system, model, effort, tools, schema, handouts, hidden, maxCost
 }
 
 /** `paid` is the client's running total, of which each reply gets its own part. */
-async function readReply(child: Child, paid: { dollars: number }): Promise<Reply> {
+async function readReply(child: ClientProcess, paid: { dollars: number }): Promise<SeatReply> {
   let model: string | undefined;
   for (let event = await child.next<StreamEvent>(); event; event = await child.next<StreamEvent>()) {
     model = event.model ?? model;

@@ -2,7 +2,7 @@ import { accessSync, constants, writeFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { addTokens, NO_TOKENS, type Tokens } from "../../core/protocol/entry.ts";
-import type { Child, Driver, Reply } from "../../core/protocol/seat.ts";
+import type { ClientProcess, Driver, SeatReply } from "../../core/protocol/seat.ts";
 import { errorCode } from "../../platform/errors.ts";
 import { userFolder } from "./home.ts";
 import { seatConfig } from "./seat-config.ts";
@@ -17,7 +17,7 @@ interface ExecEvent {
   error?: { message: string };
 }
 
-interface Thread {
+interface CodexThread {
   id?: string;
   /** The client's running total, of which each reply gets its own part. */
   used: Tokens;
@@ -34,7 +34,7 @@ export const driver: Driver = {
     const rules = join(spec.scratch, "rules.md");
     writeFileSync(schema, JSON.stringify(spec.schema));
     writeFileSync(rules, spec.system);
-    const thread: Thread = { used: NO_TOKENS };
+    const thread: CodexThread = { used: NO_TOKENS };
     return {
       async ask(prompt) {
         const config = (await seatConfig(spec, rules)).flatMap((setting) => ["--config", setting]);
@@ -67,8 +67,8 @@ function isForbidden(call: () => unknown): boolean {
 }
 
 /** It reads to the end, since the thread cannot be resumed while this process still has it. */
-async function readReply(child: Child, thread: Thread): Promise<Reply> {
-  const reply: Reply = {};
+async function readReply(child: ClientProcess, thread: CodexThread): Promise<SeatReply> {
+  const reply: SeatReply = {};
   for (let event = await child.next<ExecEvent>(); event; event = await child.next<ExecEvent>()) {
     const { type, item, usage, error } = event;
     thread.id ??= event.thread_id;

@@ -10,7 +10,7 @@ const TOOLS = { none: [], read: READ, web: [...READ, "webfetch", "websearch"] };
 
 type Limits = Pick<SeatSpec, "root" | "handouts" | "hidden" | "tools">;
 
-interface Config {
+interface PluginConfig {
   agent: Record<string, { permission?: Record<string, string> }>;
   mcp?: object;
   instructions?: string[];
@@ -25,7 +25,7 @@ export async function seatPlugin({ root, handouts, hidden, tools }: Limits): Pro
     (isInside(root, real(path)) &&
       ![real(path), resolve(root, path)].some((file) => isHidden(relativePath(root, file))));
   return {
-    async config(config: Config) {
+    async config(config: PluginConfig) {
       const permission = config.agent[SEAT_AGENT]?.permission ?? {};
       for (const tool of TOOLS[tools]) permission[tool] = "allow";
       config.mcp = {};

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { addTokens, NO_TOKENS } from "../../core/protocol/entry.ts";
-import type { Child, Driver, Reply, SeatSpec } from "../../core/protocol/seat.ts";
+import type { ClientProcess, Driver, SeatReply, SeatSpec } from "../../core/protocol/seat.ts";
 import { SEAT_AGENT } from "./seat-plugin.ts";
 import { tokensOf, type Usage } from "./sessions.ts";
 
@@ -66,8 +66,8 @@ function configOf({ system, schema, tools, root, handouts, hidden, scratch }: Se
   return JSON.stringify({ ...config, agent: { [SEAT_AGENT]: agent } }).replace(/\{(?=env:|file:)/g, "\\u007b");
 }
 
-async function readReply(child: Child, session: { id?: string }): Promise<Reply> {
-  const reply: Reply = {};
+async function readReply(child: ClientProcess, session: { id?: string }): Promise<SeatReply> {
+  const reply: SeatReply = {};
   for (let event = await child.next<RunEvent>(); event; event = await child.next<RunEvent>()) {
     const { type, part = {}, error } = event;
     session.id ??= event.sessionID;

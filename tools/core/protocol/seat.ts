@@ -43,10 +43,10 @@ export interface SeatSpec {
 
 export interface Conversation {
   /** Sends one prompt, never two at once. It resolves also when the model fails, since a failure can cost money. */
-  ask(prompt: string): Promise<Reply>;
+  ask(prompt: string): Promise<SeatReply>;
 }
 
-export interface Reply {
+export interface SeatReply {
   /** The answer as a value, or as JSON text. It need not fit the schema. Absent if the model gave none. */
   answer?: unknown;
   /** The client's own words for what went wrong, and the HTTP status if it gave one. */
@@ -60,9 +60,9 @@ export interface Reply {
 }
 
 /** Starts the driver's program in `root`, with `env` on top of our own environment. The seat ends what is left. */
-export type Launch = (args: string[], env?: Record<string, string>) => Child;
+export type Launch = (args: string[], env?: Record<string, string>) => ClientProcess;
 
-export interface Child {
+export interface ClientProcess {
   write(text: string): void;
   /** Closes its input. */
   end(): void;

@@ -77,7 +77,7 @@ export type MemberAnswer = v.InferOutput<typeof MEMBER_ANSWER>;
 export type WrittenReview = v.InferOutput<typeof review>;
 export type WrittenFinding = v.InferOutput<typeof finding>;
 export type Vote = v.InferOutput<typeof vote>;
-export type Reply = v.InferOutput<typeof reply>;
+export type AuthorReply = v.InferOutput<typeof reply>;
 
 /** Critical and major findings need everyone's vote, and can block a task. */
 export function isSerious({ severity }: { severity: Severity }): boolean {

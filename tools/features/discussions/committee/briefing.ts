@@ -6,10 +6,10 @@ import { listSome } from "../../../platform/text.ts";
 import { asText } from "../seats/sources.ts";
 import { joined, quoted } from "../seats/writing.ts";
 import type { Material } from "./material.ts";
-import type { Target } from "./target.ts";
+import type { ReviewTarget } from "./target.ts";
 
 export const CONTEXT_FILE = ".claude/committee-context.md";
-/** About 40,000 tokens. What is sent at once spares each member a round of reading. */
+/** About 40,000 tokens. What is sent at once saves each member a round of reading. */
 const INLINE_BYTES = 150_000;
 const MAX_CONTEXT_BYTES = 100_000;
 
@@ -27,7 +27,7 @@ export function readContext(root: string): string[] {
  * The target for one member. What is not sent and cannot be read in the project is copied to its handouts. A folder or
  * a change may hold the files of `personas`, which stay with their own seats.
  */
-export function targetText(target: Target, handouts: string, personas: string[]): string {
+export function targetText(target: ReviewTarget, handouts: string, personas: string[]): string {
   const { understood, isChange } = target;
   const withheld = target.materials.length > 1 ? target.materials.filter(({ name }) => personas.includes(name)) : [];
   const materials = target.materials.filter((material) => !withheld.includes(material));
@@ -58,7 +58,7 @@ export function targetText(target: Target, handouts: string, personas: string[])
 }
 
 /** Enough of the target to choose a panel by. */
-export function targetOutline({ materials, understood }: Target): string {
+export function targetOutline({ materials, understood }: ReviewTarget): string {
   const names = materials.slice(0, 200).map(({ name }) => name);
   const texts = materials.filter(({ content }) => typeof content === "string").slice(0, 12);
   const openings = texts.map(({ name, content }) =>

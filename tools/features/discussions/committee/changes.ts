@@ -2,7 +2,7 @@ import { execa } from "execa";
 import { UsageError } from "../../../platform/errors.ts";
 import { git, gitAnswer, gitList } from "../../../platform/git.ts";
 import { oneLine } from "../../../platform/text.ts";
-import type { Source } from "../seats/sources.ts";
+import type { CitableSource } from "../seats/sources.ts";
 import { type Gathered, isLeftOut, listedFiles, type Material, refuseTooLarge, textMaterial } from "./material.ts";
 
 /** The user's git settings must not change the form of the diff, or run a program over it. */
@@ -79,8 +79,8 @@ function unescapePath(path = ""): string {
 
 /** Lines carry their numbers after the change. A quotation may come from either side of it. */
 function changeMaterial(name: string, header: string, hunks: string[]): Material {
-  const after: Required<Source> = { name, text: "", numbers: [] };
-  const before: Required<Source> = { name, text: "", numbers: [] };
+  const after: Required<CitableSource> = { name, text: "", numbers: [] };
+  const before: Required<CitableSource> = { name, text: "", numbers: [] };
   const shown = header.split("\n").filter((line) => /^(new|old|deleted|rename|Binary) /.test(line));
   for (const hunk of hunks) {
     const [range = "", ...lines] = hunk.split(/\r?\n/);

@@ -1,75 +1,87 @@
 import { resolve } from "node:path";
 import { UsageError } from "../../../platform/errors.ts";
 import type { Project } from "../../../platform/project.ts";
-import { Failure, orFailure } from "../seats/failure.ts";
+import type { Discussion, Frontend } from "../seats/discussion.ts";
+import { orFailure, SeatFailure } from "../seats/failure.ts";
 import { findPersona } from "../seats/personas.ts";
-import { sit } from "../seats/sit.ts";
-import type { Audience, Sitting } from "../seats/sitting.ts";
+import { runDiscussion } from "../seats/run.ts";
 import { latestData } from "../seats/thread.ts";
 import { bullets } from "../seats/writing.ts";
 import { type Asker, approve, candidates, inviteExpert, type Proposal } from "./approval.ts";
 import { readContext } from "./briefing.ts";
-import { conclude, type Verdict } from "./conclude.ts";
-import { type Config, type Request, settle, stepsOf } from "./config.ts";
-import { type Member, Minutes } from "./minutes.ts";
+import { conclude, type PanelResult } from "./conclude.ts";
+import { type CommitteeConfig, type CommitteeRequest, committeeConfig, stepsOf } from "./config.ts";
 import { intakeText } from "./nominate.ts";
-import { type Brief, Panel } from "./panel.ts";
+import { Panel, type PanelBrief } from "./panel.ts";
 import { deliberate } from "./phases.ts";
-import { understand } from "./target.ts";
+import { type Member, PanelState } from "./state.ts";
+import { resolveTarget } from "./target.ts";
 import { memberText } from "./wording.ts";
 
-export type CommitteeResult = (Verdict | Proposal) & ReturnType<Sitting["receipt"]>;
+export type CommitteeResult = (PanelResult | Proposal) & ReturnType<Discussion["accounting"]>;
 
 /** From intake to report. Without `ask` nobody can be asked, so it stops wherever an approval is needed. */
-export function convene(project: Project, request: Request, audience: Audience, ask?: Asker): Promise<CommitteeResult> {
+export function runCommittee(
+  project: Project,
+  request: CommitteeRequest,
+  frontend: Frontend,
+  ask?: Asker,
+): Promise<CommitteeResult> {
   const { resume } = request;
-  return sit(
-    { project, kind: "committee", resume, audience, terms: (past) => settle(project, request, past) },
-    async (sitting) => {
-      const result = finished(sitting, request) ?? (await hold(sitting, request, ask));
-      return { ...result, ...sitting.receipt() };
+  return runDiscussion(
+    { project, kind: "committee", resume, frontend, config: (past) => committeeConfig(project, request, past) },
+    async (discussion) => {
+      const result = finished(discussion, request) ?? (await hold(discussion, request, ask));
+      return { ...result, ...discussion.accounting() };
     },
   );
 }
 
-export function isComplete({ outcome, absent }: Verdict): boolean {
+export function isComplete({ outcome, absent }: PanelResult): boolean {
   return outcome === "complete" && absent.length === 0;
 }
 
 /** The last result, if the panel is complete and nothing new is asked of it. */
-function finished({ past, terms }: Sitting<Config>, { add, members }: Request): Verdict | undefined {
-  const verdict = past?.entries.at(-1)?.data?.verdict as Verdict | undefined;
-  const config = latestData<Config>(past, "config");
-  const same = !add && !members && config?.task === terms.task && config?.rounds === terms.rounds;
+function finished(
+  { past, config }: Discussion<CommitteeConfig>,
+  { add, members }: CommitteeRequest,
+): PanelResult | undefined {
+  const verdict = past?.entries.at(-1)?.data?.verdict as PanelResult | undefined;
+  const earlier = latestData<CommitteeConfig>(past, "config");
+  const same = !add && !members && earlier?.task === config.task && earlier?.rounds === config.rounds;
   return verdict && same && isComplete(verdict) ? verdict : undefined;
 }
 
-async function hold(sitting: Sitting<Config>, request: Request, ask?: Asker): Promise<Verdict | Proposal> {
+async function hold(
+  discussion: Discussion<CommitteeConfig>,
+  request: CommitteeRequest,
+  ask?: Asker,
+): Promise<PanelResult | Proposal> {
   const began = new Date().toISOString();
-  const { terms, past, context } = sitting;
-  const minutes = new Minutes(terms.rounds, stepsOf(past));
-  if (terms.task) checkTask(sitting, terms.task);
-  sitting.refuseIfSpent();
-  const brief = await intake(sitting, minutes);
-  const proposed = await candidates(sitting, brief, minutes, request);
+  const { config, past, context } = discussion;
+  const state = new PanelState(config.rounds, stepsOf(past));
+  if (config.task) checkTask(discussion, config.task);
+  discussion.refuseIfSpent();
+  const brief = await intake(discussion, state);
+  const proposed = await candidates(discussion, brief, state, request);
   const approved =
-    proposed.length === 0 || request.yes ? proposed : await approve(sitting, brief, minutes, proposed, ask);
+    proposed.length === 0 || request.yes ? proposed : await approve(discussion, brief, state, proposed, ask);
   if (!Array.isArray(approved)) return approved;
   for (let joining = approved; ; ) {
-    seat(sitting, brief, minutes, joining);
-    const personas = await Promise.all(minutes.members.map(({ ref }) => findPersona(context.project.root, ref)));
-    const panel = new Panel(sitting, brief, minutes, personas);
+    seat(discussion, brief, state, joining);
+    const personas = await Promise.all(state.members.map(({ ref }) => findPersona(context.project.root, ref)));
+    const panel = new Panel(discussion, brief, state, personas);
     const stopped = await orFailure(deliberate(panel));
     void panel.close();
-    if (stopped instanceof Failure) return conclude(panel, { outcome: "budget", reason: stopped.message }, began);
+    if (stopped instanceof SeatFailure) return conclude(panel, { outcome: "budget", reason: stopped.message }, began);
     if (panel.present.length < 2)
       return conclude(panel, { outcome: "failed", reason: "fewer than two members were left" }, began);
-    joining = ask && !request.yes ? await inviteExpert(sitting, minutes, ask) : [];
+    joining = ask && !request.yes ? await inviteExpert(discussion, state, ask) : [];
     if (joining.length === 0) return conclude(panel, { outcome: "complete" }, began);
   }
 }
 
-function checkTask({ context, tell }: Sitting<Config>, id: string): void {
+function checkTask({ context, tell }: Discussion<CommitteeConfig>, id: string): void {
   const task = context.ledger().tasks.get(id);
   if (!task) tell(`No task is called ${id} yet. If that is a slip, the task that you meant will not be blocked.`);
   if (!task?.closed) return;
@@ -78,23 +90,31 @@ function checkTask({ context, tell }: Sitting<Config>, id: string): void {
   );
 }
 
-async function intake({ terms, past, context, tell }: Sitting<Config>, minutes: Minutes): Promise<Brief> {
+async function intake(
+  { config, past, context, tell }: Discussion<CommitteeConfig>,
+  state: PanelState,
+): Promise<PanelBrief> {
   const { root } = context.project;
-  const target = await understand(root, resolve(root, terms.from), terms.target);
-  if (minutes.reviews.size > 0 && latestData(past, "digest") !== target.digest)
+  const target = await resolveTarget(root, resolve(root, config.from), config.target);
+  if (state.reviews.size > 0 && latestData(past, "digest") !== target.digest)
     throw new UsageError(
       "The target has changed since its reviews were written. Start a new panel, with --again if this one has a report.",
     );
-  const brief = { target, context: readContext(root), earlier: terms.again?.findings ?? [] };
-  tell(intakeText(brief, terms));
+  const brief = { target, context: readContext(root), earlier: config.again?.findings ?? [] };
+  tell(intakeText(brief, config));
   return brief;
 }
 
 /** Every run begins with this entry, which holds the settings and the version of the target that it works with. */
-function seat(sitting: Sitting<Config>, { target }: Brief, minutes: Minutes, members: Member[]): void {
+function seat(
+  discussion: Discussion<CommitteeConfig>,
+  { target }: PanelBrief,
+  state: PanelState,
+  members: Member[],
+): void {
   const step = members.length > 0 ? ({ kind: "seat", members } as const) : undefined;
-  const data = { step, digest: target.digest, config: sitting.terms };
+  const data = { step, digest: target.digest, config: discussion.config };
   const message = step ? `Approved:\n\n${bullets(members.map(memberText))}` : "Resumed.";
-  sitting.record({ agent: "user", type: "turn", data }, message);
-  if (step) minutes.add(step);
+  discussion.record({ agent: "user", type: "turn", data }, message);
+  if (step) state.add(step);
 }

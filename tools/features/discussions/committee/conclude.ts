@@ -7,15 +7,15 @@ import { relativePath } from "../../../platform/files.ts";
 import { oneLine, plural, today } from "../../../platform/text.ts";
 import type { Severity } from "./answers.ts";
 import { placesLeft } from "./approval.ts";
-import { Minutes } from "./minutes.ts";
 import { intakeText } from "./nominate.ts";
 import type { Panel } from "./panel.ts";
 import { redact } from "./redact.ts";
 import { actions, counts, countsText, reportText, warnings } from "./report.ts";
-import { consequences, type Progress, type Standing, type Tally, tally } from "./tally.ts";
+import { PanelState } from "./state.ts";
+import { consequences, type EarlierStatus, type Standing, type Tally, tally } from "./tally.ts";
 import { placeOf } from "./wording.ts";
 
-export interface Verdict {
+export interface PanelResult {
   outcome: "complete" | "budget" | "failed";
   reason?: string;
   /** From the top of the project. Absent if nobody gave a review. */
@@ -25,7 +25,7 @@ export interface Verdict {
   warnings: string[];
   recommendation?: string;
   findings: { id: string; severity: Severity; title: string; place: string; standing: Standing }[];
-  earlier: { id: string; title: string; progress: Progress }[];
+  earlier: { id: string; title: string; progress: EarlierStatus }[];
   members: string[];
   absent: string[];
   missingExpertise: string[];
@@ -37,38 +37,39 @@ export interface Verdict {
 /** Counts, writes the report, and hands its serious findings to the task. `began` is when this run began. */
 export async function conclude(
   panel: Panel,
-  ending: Pick<Verdict, "outcome" | "reason">,
+  ending: Pick<PanelResult, "outcome" | "reason">,
   began: string,
-): Promise<Verdict> {
-  const { sitting, brief, present } = panel;
-  const { terms, context, absent } = sitting;
+): Promise<PanelResult> {
+  const { discussion, brief, present } = panel;
+  const { config, context, absent } = discussion;
   // Scanned before it becomes Markdown, whose escapes would hide a secret from the scan.
   const { clean, removed } = await redact({
-    steps: panel.minutes.steps,
+    steps: panel.state.steps,
     earlier: brief.earlier,
-    intake: intakeText(brief, terms),
+    intake: intakeText(brief, config),
     absent: [...absent],
     reason: ending.reason,
   });
-  if (removed > 0) sitting.tell(`The report leaves out ${plural(removed, "likely secret")}. Replace any that is real.`);
-  const minutes = new Minutes(terms.rounds, clean.steps);
-  const counted = tally(minutes, present, clean.earlier);
-  const footer = `Panel ${sitting.id}. The members are language models. Code checked the quotations and counted the votes. Cost: ${sitting.purse}.`;
-  const text = reportText(minutes, counted, {
+  if (removed > 0)
+    discussion.tell(`The report leaves out ${plural(removed, "likely secret")}. Replace any that is real.`);
+  const state = new PanelState(config.rounds, clean.steps);
+  const counted = tally(state, present, clean.earlier);
+  const footer = `Panel ${discussion.id}. The members are language models. Code checked the quotations and counted the votes. Cost: ${discussion.budget}.`;
+  const text = reportText(state, counted, {
     date: today(),
     intake: clean.intake,
     absent: new Map(clean.absent),
     cutShort: clean.reason,
     footer,
   });
-  const report = minutes.reviews.size > 0 ? writeReport(context.project.root, text) : undefined;
-  const verdict: Verdict = {
+  const report = state.reviews.size > 0 ? writeReport(context.project.root, text) : undefined;
+  const verdict: PanelResult = {
     ...ending,
     report,
     summary: report ? countsText(counted) : "No member gave a review.",
     counts: counts(counted),
     warnings: report ? warnings(counted) : [],
-    recommendation: report && actions(minutes, counted)[0],
+    recommendation: report && actions(state, counted)[0],
     findings: counted.items.map(({ finding, standing }) => ({
       id: finding.id,
       severity: finding.severity,
@@ -77,13 +78,13 @@ export async function conclude(
       standing,
     })),
     earlier: counted.earlier.map(({ id, title, progress }) => ({ id, title, progress })),
-    members: minutes.members.map(({ name }) => name),
+    members: state.members.map(({ name }) => name),
     absent: [...absent.keys()],
-    missingExpertise: [...new Set(minutes.missing.values())],
-    placesLeft: placesLeft(minutes),
-    task: terms.task && report ? blockTask(panel, terms.task, counted, { report, text, began }) : undefined,
+    missingExpertise: [...new Set(state.missing.values())],
+    placesLeft: placesLeft(state),
+    task: config.task && report ? blockTask(panel, config.task, counted, { report, text, began }) : undefined,
   };
-  sitting.record({ agent: "committee", type: "synthesis", summary: verdict.summary, data: { verdict } }, text);
+  discussion.record({ agent: "committee", type: "synthesis", summary: verdict.summary, data: { verdict } }, text);
   return verdict;
 }
 
@@ -104,13 +105,13 @@ function writeReport(root: string, text: string): string {
 
 /** A panel can block and escalate, and never approves. What already blocks the task is not added twice. */
 function blockTask(
-  { sitting }: Panel,
+  { discussion }: Panel,
   id: string,
   counted: Tally,
   { report, text, began }: Record<"report" | "text" | "began", string>,
-): Verdict["task"] {
+): PanelResult["task"] {
   // A new context, since the task may have moved on while the panel met.
-  const context = openContext(sitting.context.project, sitting.context.settings, sitting.context.session);
+  const context = openContext(discussion.context.project, discussion.context.settings, discussion.context.session);
   const task = context.ledger().tasks.get(id);
   const blockers = task ? openBlockers(task).map((blocker) => blocker.text) : [];
   const { blocking, escalating } = consequences(counted);

@@ -2,28 +2,28 @@ import { resolve } from "node:path";
 import { UsageError } from "../../../platform/errors.ts";
 import { relativePath } from "../../../platform/files.ts";
 import type { Project } from "../../../platform/project.ts";
+import type { DiscussionConfig } from "../seats/discussion.ts";
 import { numberFrom, readOptions, SEAT_OPTIONS, TEXT } from "../seats/options.ts";
-import type { Terms } from "../seats/sitting.ts";
-import { findThread, latestData, type Thread } from "../seats/thread.ts";
+import { type DiscussionThread, findThread, latestData } from "../seats/thread.ts";
 import { readEarlier } from "./earlier.ts";
-import type { Member, Step } from "./minutes.ts";
-import type { Earlier } from "./tally.ts";
+import type { Member, PanelStep } from "./state.ts";
+import type { EarlierFinding } from "./tally.ts";
 
 export const DEFAULTS = { budget: 20, rounds: 1, web: false };
 const OPTIONS = { ...SEAT_OPTIONS, rounds: numberFrom(1, 5, true), task: TEXT };
 
-export interface Config extends Terms {
+export interface CommitteeConfig extends DiscussionConfig {
   /** The words that name the target, and the folder that they were typed in, from the top of the project. */
   target: string[];
   from: string;
   web: boolean;
   rounds: number;
   task?: string;
-  again?: { report: string; findings: Earlier[]; members: Member[] };
+  again?: { report: string; findings: EarlierFinding[]; members: Member[] };
 }
 
 /** What the user asked for. */
-export interface Request {
+export interface CommitteeRequest {
   target: string[];
   options: object;
   resume?: string | true;
@@ -33,12 +33,12 @@ export interface Request {
   yes?: boolean;
 }
 
-export function settle(project: Project, request: Request, past?: Thread): Config {
+export function committeeConfig(project: Project, request: CommitteeRequest, past?: DiscussionThread): CommitteeConfig {
   const options = readOptions(OPTIONS, request.options);
   if (past) {
     if (request.target.length > 0 || request.again)
       throw new UsageError("A resumed panel keeps its target. Leave the target out, or start a new panel.");
-    return { ...(latestData(past, "config") as Config), ...options };
+    return { ...(latestData(past, "config") as CommitteeConfig), ...options };
   }
   if (request.add)
     throw new UsageError("--add brings a member to a panel that has met. Give --resume too, or use --members.");
@@ -46,18 +46,19 @@ export function settle(project: Project, request: Request, past?: Thread): Confi
   if (!request.again) return { ...DEFAULTS, ...here, ...options };
   const { findings, thread } = readEarlier(request.again);
   const former = formerPanel(project, thread);
-  const { target, from } = here.target.length === 0 && former ? (latestData(former, "config") as Config) : here;
+  const { target, from } =
+    here.target.length === 0 && former ? (latestData(former, "config") as CommitteeConfig) : here;
   const members = stepsOf(former).flatMap((step) => (step.kind === "seat" ? step.members : []));
   const again = { report: relativePath(project.root, resolve(request.again)), findings, members };
   return { ...DEFAULTS, target, from, again, ...options };
 }
 
-export function stepsOf(thread: Thread | undefined): Step[] {
-  return thread?.entries.flatMap(({ data }) => (data?.step as Step | undefined) ?? []) ?? [];
+export function stepsOf(thread: DiscussionThread | undefined): PanelStep[] {
+  return thread?.entries.flatMap(({ data }) => (data?.step as PanelStep | undefined) ?? []) ?? [];
 }
 
 /** A report may have come from another checkout. The user then names the target, and a new panel is nominated. */
-function formerPanel(project: Project, thread?: string): Thread | undefined {
+function formerPanel(project: Project, thread?: string): DiscussionThread | undefined {
   try {
     return thread ? findThread(project, "committee", thread) : undefined;
   } catch {

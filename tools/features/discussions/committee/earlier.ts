@@ -3,18 +3,18 @@ import { UsageError } from "../../../platform/errors.ts";
 import { ifPresent, readText } from "../../../platform/files.ts";
 import { oneLine } from "../../../platform/text.ts";
 import type { Severity } from "./answers.ts";
-import type { Earlier } from "./tally.ts";
+import type { EarlierFinding } from "./tally.ts";
 
 /** A finding's heading, a minor item, or an earlier finding that was not resolved. */
 const FINDING = /^(?:### |[-*] (?:\*\*(?!Resolved)[^*]+\*\* )?)[FE][\d.]+ \((critical|major|minor|nit)\): (.+)$/i;
 
 /** The findings that a report left standing. The report is read, not the archive, so that it can travel and be edited. */
-export function readEarlier(path: string): { findings: Earlier[]; thread?: string } {
+export function readEarlier(path: string): { findings: EarlierFinding[]; thread?: string } {
   const text = ifPresent(() => statSync(path).isFile()) ? (readText(path) ?? "") : "";
   if (!/^# Committee review/im.test(text))
     throw new UsageError(`${path} is not a committee's report. Give --again a committee-review file.`);
   const lines = text.split(/\r\n|\r|\n/).filter((line) => line.trim());
-  const findings: Earlier[] = [];
+  const findings: EarlierFinding[] = [];
   for (const [index, line] of lines.entries()) {
     const [, severity, title] = FINDING.exec(line.trimEnd()) ?? [];
     if (!severity || !title) continue;

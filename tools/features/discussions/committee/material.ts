@@ -5,7 +5,7 @@ import { CREDENTIAL_FILES } from "../../../core/protocol/seat.ts";
 import { UsageError } from "../../../platform/errors.ts";
 import { ifPresent, isInside, relativePath } from "../../../platform/files.ts";
 import { HIDDEN, matcher } from "../seats/hidden.ts";
-import { asText, listFiles, MAX_SOURCE_BYTES, type Source, textSource } from "../seats/sources.ts";
+import { asText, type CitableSource, listFiles, MAX_SOURCE_BYTES, textSource } from "../seats/sources.ts";
 
 const MAX_FILES = 5000;
 const MAX_BYTES = 64 * 2 ** 20;
@@ -25,7 +25,7 @@ export interface Material {
   /** The text shows its line numbers already, as a change does. */
   numbered?: boolean;
   /** What quotations are checked against. */
-  sources: Source[];
+  sources: CitableSource[];
   /** Where members can read it in the project, if they can. */
   path?: string;
 }

@@ -1,36 +1,39 @@
 import { UsageError } from "../../../platform/errors.ts";
 import { listSome } from "../../../platform/text.ts";
-import { Failure } from "../seats/failure.ts";
+import { money, nominalCost } from "../seats/budget.ts";
+import type { Discussion } from "../seats/discussion.ts";
+import { SeatFailure } from "../seats/failure.ts";
 import { catalogue, findPersona, refuseNamesakes } from "../seats/personas.ts";
-import { money, nominalCost } from "../seats/purse.ts";
-import type { Answer } from "../seats/seat.ts";
-import type { Sitting } from "../seats/sitting.ts";
+import type { SeatAnswer } from "../seats/seat.ts";
 import { joined } from "../seats/writing.ts";
 import { CONTEXT_FILE, targetOutline } from "./briefing.ts";
-import type { Config } from "./config.ts";
-import type { Member } from "./minutes.ts";
-import type { Brief } from "./panel.ts";
+import type { CommitteeConfig } from "./config.ts";
+import type { PanelBrief } from "./panel.ts";
 import { NOMINATOR } from "./prompts.ts";
+import type { Member } from "./state.ts";
 
 export const MAX_MEMBERS = 5;
 export const MAX_LATE = 2;
 
 /** A model chooses three, from names and one-line descriptions alone. */
-export async function nominate(sitting: Sitting<Config>, { target, context }: Brief): Promise<Answer<Member[]>> {
-  const { root } = sitting.context.project;
+export async function nominate(
+  discussion: Discussion<CommitteeConfig>,
+  { target, context }: PanelBrief,
+): Promise<SeatAnswer<Member[]>> {
+  const { root } = discussion.context.project;
   const personas = await catalogue(root);
   const list = `The list:\n${personas.map(({ name, description }) => `- ${name}: ${description}`).join("\n")}`;
   // Nothing else passes, so the target cannot talk the nominator into a file or another vendor.
   const allowed = (name: string): boolean =>
     personas.some((persona) => persona.name === name) || /^expert:[^@,]{2,60}$/.test(name);
-  const seat = sitting.seat("nominator", NOMINATOR);
-  sitting.tell("Choosing a panel.");
+  const seat = discussion.seat("nominator", NOMINATOR);
+  discussion.tell("Choosing a panel.");
   const answer = await seat.askOnce([targetOutline(target), ...context, list].join("\n\n"), [], ({ members }) => {
     const valid = members.filter(({ name }) => allowed(name));
     const names = new Set(valid.map(({ name }) => name.replace(/^expert:\s*/, "").toLowerCase()));
     return members.length === 3 && names.size === 3 ? undefined : "it must hold three different names from the list";
   });
-  if (answer instanceof Failure)
+  if (answer instanceof SeatFailure)
     throw new Error(`No panel could be nominated: ${answer.message}. Name one with --members.`);
   const chosen = answer.value.members.map(async (member) => ({
     ...member,
@@ -42,14 +45,16 @@ export async function nominate(sitting: Sitting<Config>, { target, context }: Br
 
 /** The members that the user named. One who was also nominated keeps what was said about them. */
 export async function named(
-  sitting: Sitting<Config>,
+  discussion: Discussion<CommitteeConfig>,
   refs: string[],
   nominees: Member[],
   seated: Member[],
 ): Promise<Member[]> {
-  const personas = await Promise.all(refs.map((ref) => findPersona(sitting.context.project.root, ref, process.cwd())));
+  const personas = await Promise.all(
+    refs.map((ref) => findPersona(discussion.context.project.root, ref, process.cwd())),
+  );
   refuseNamesakes([...seated, ...personas]);
-  for (const persona of personas) sitting.cast(persona);
+  for (const persona of personas) discussion.cast(persona);
   const size = seated.length + personas.length;
   if (size < 2 || size > MAX_MEMBERS)
     throw new UsageError(`A panel has 2 to ${MAX_MEMBERS} members, and this one would have ${size}.`);
@@ -62,7 +67,7 @@ export async function named(
   }));
 }
 
-export function intakeText({ target, context, earlier }: Brief, { again, web, task }: Config): string {
+export function intakeText({ target, context, earlier }: PanelBrief, { again, web, task }: CommitteeConfig): string {
   return joined([
     `Target: ${target.understood}.`,
     target.leftOut.length > 0 && `Left out, as credentials, the kit's own or unreadable: ${listSome(target.leftOut)}.`,
@@ -74,9 +79,13 @@ export function intakeText({ target, context, earlier }: Brief, { again, web, ta
 }
 
 /** What the user approves. */
-export async function proposalText(sitting: Sitting<Config>, { target }: Brief, members: Member[]): Promise<string> {
+export async function proposalText(
+  discussion: Discussion<CommitteeConfig>,
+  { target }: PanelBrief,
+  members: Member[],
+): Promise<string> {
   const entries = members.map(async ({ ref, name, role, perspective, hope }, index) => {
-    const { client, model } = sitting.cast(await findPersona(sitting.context.project.root, ref));
+    const { client, model } = discussion.cast(await findPersona(discussion.context.project.root, ref));
     const lines = [
       `${index + 1}. ${name}${role && `: ${role}`} (${[client, model].filter(Boolean).join(", ")})`,
       perspective,
@@ -84,15 +93,15 @@ export async function proposalText(sitting: Sitting<Config>, { target }: Brief, 
     ];
     return joined(lines, "\n   ");
   });
-  const { minutes, dollars } = estimate(target.bytes, members.length, sitting.terms.rounds);
-  const expected = `Expect ${minutes} to ${3 * minutes} minutes and ${money(dollars)} to ${money(3 * dollars)}, a rough guess from the target's size. It stops at ${money(sitting.terms.budget)}.`;
+  const { duration, dollars } = estimate(target.bytes, members.length, discussion.config.rounds);
+  const expected = `Expect ${duration} to ${3 * duration} minutes and ${money(dollars)} to ${money(3 * dollars)}, a rough guess from the target's size. It stops at ${money(discussion.config.budget)}.`;
   return [...(await Promise.all(entries)), "", expected].join("\n");
 }
 
 /** The low end. A member reads the target and some of its surroundings once, and hears them again in each request. */
-function estimate(bytes: number, members: number, rounds: number): { minutes: number; dollars: number } {
+function estimate(bytes: number, members: number, rounds: number): { duration: number; dollars: number } {
   const read = Math.min(bytes / 4, 150_000) + 15_000;
   const answers = 2 + 2 * rounds;
   const each = nominalCost({ input: 0, cacheWrite: read, cacheRead: 2 * answers * read, output: 2500 * answers });
-  return { minutes: Math.round(answers * 0.75 + read / 50_000), dollars: members * each };
+  return { duration: Math.round(answers * 0.75 + read / 50_000), dollars: members * each };
 }

@@ -1,72 +1,72 @@
 import { relativePath } from "../../../platform/files.ts";
-import { hiding } from "../seats/hidden.ts";
+import type { Discussion } from "../seats/discussion.ts";
+import { hiddenPatterns } from "../seats/hidden.ts";
 import { type Persona, personaNote } from "../seats/personas.ts";
-import type { Answer, Note, Seat } from "../seats/seat.ts";
-import type { Sitting } from "../seats/sitting.ts";
-import { Shelf } from "../seats/sources.ts";
+import type { Seat, SeatAnswer, SeatNote } from "../seats/seat.ts";
+import { ProjectFiles } from "../seats/sources.ts";
 import { bullets, quoted } from "../seats/writing.ts";
 import type { MemberAnswer } from "./answers.ts";
 import { targetText } from "./briefing.ts";
-import type { Config } from "./config.ts";
+import type { CommitteeConfig } from "./config.ts";
 import { REPORTS } from "./material.ts";
-import type { Item, Minutes, Step } from "./minutes.ts";
 import { MEMBER } from "./prompts.ts";
-import type { Earlier } from "./tally.ts";
-import type { Target } from "./target.ts";
+import type { DebatedFinding, PanelState, PanelStep } from "./state.ts";
+import type { EarlierFinding } from "./tally.ts";
+import type { ReviewTarget } from "./target.ts";
 import { findingText, memberText, messageText, reviewText } from "./wording.ts";
 
 /** What a panel is asked to judge. */
-export interface Brief {
-  target: Target;
+export interface PanelBrief {
+  target: ReviewTarget;
   context: string[];
-  earlier: Earlier[];
+  earlier: EarlierFinding[];
 }
 
 /** The seated members, and the way to put something to all of them at once. */
 export class Panel {
-  readonly shelf: Shelf;
-  private readonly seats = new Map<string, { seat: Seat<MemberAnswer>; briefing: Note[] }>();
+  readonly projectFiles: ProjectFiles;
+  private readonly seats = new Map<string, { seat: Seat<MemberAnswer>; briefing: SeatNote[] }>();
 
   constructor(
-    readonly sitting: Sitting<Config>,
-    readonly brief: Brief,
-    readonly minutes: Minutes,
+    readonly discussion: Discussion<CommitteeConfig>,
+    readonly brief: PanelBrief,
+    readonly state: PanelState,
     private readonly personas: Persona[],
   ) {
-    const { root } = sitting.context.project;
-    this.shelf = new Shelf(root, [...hiding(root, personas), REPORTS]);
+    const { root } = discussion.context.project;
+    this.projectFiles = new ProjectFiles(root, [...hiddenPatterns(root, personas), REPORTS]);
   }
 
   get present(): string[] {
-    return this.minutes.members.map(({ name }) => name).filter((name) => !this.sitting.absent.has(name));
+    return this.state.members.map(({ name }) => name).filter((name) => !this.discussion.absent.has(name));
   }
 
   /** One round. `work` gives a few words for the line of progress. */
   async round(phase: string, members: string[], work: (member: string) => Promise<string>): Promise<void> {
     if (members.length === 0) return;
-    const { purse, tell } = this.sitting;
-    purse.require(1);
+    const { budget, tell } = this.discussion;
+    budget.require(1);
     tell(`${phase}: ${members.join(", ")}.`);
     let done = 0;
     const attend = async (member: string): Promise<void> => {
       const result = await work(member).finally(() => done++);
-      tell(`  ${member}: ${result} (${done} of ${members.length}; ${purse}).`);
+      tell(`  ${member}: ${result} (${done} of ${members.length}; ${budget}).`);
     };
-    await this.sitting.together(members, attend, `, in the ${phase.toLowerCase()}`);
+    await this.discussion.together(members, attend, `, in the ${phase.toLowerCase()}`);
   }
 
   /** A member hears of an item only what its author and the member itself have said, so votes stay independent. */
   async ask(
     member: string,
     request: string,
-    items: Item[],
+    items: DebatedFinding[],
     objection: (answer: MemberAnswer) => string | undefined,
-  ): Promise<Answer<MemberAnswer>> {
+  ): Promise<SeatAnswer<MemberAnswer>> {
     const { seat, briefing } = this.seats.get(member) ?? (await this.takeSeat(member));
-    const review = this.minutes.reviews.get(member);
-    const roster = { text: `The panel:\n${bullets(this.minutes.members.map(memberText))}` };
+    const review = this.state.reviews.get(member);
+    const roster = { text: `The panel:\n${bullets(this.state.members.map(memberText))}` };
     const own = review ? [{ text: quoted("your-review", reviewText(review)), own: true }] : [];
-    const files = items.flatMap(({ finding, duplicates, messages }): Note[] => [
+    const files = items.flatMap(({ finding, duplicates, messages }): SeatNote[] => [
       { text: quoted("finding", findingText(finding), { id: finding.id }) },
       ...duplicates.map((duplicate) => ({
         text: quoted("duplicate", findingText(duplicate), { "merged-into": finding.id }),
@@ -81,9 +81,9 @@ export class Panel {
   }
 
   /** Archives a step, and only then counts it. */
-  enter(agent: string, step: Step, summary: string, message: string, by?: Answer<unknown>): string {
-    this.sitting.record({ agent, type: "turn", summary, data: { step } }, message, by);
-    this.minutes.add(step);
+  enter(agent: string, step: PanelStep, summary: string, message: string, by?: SeatAnswer<unknown>): string {
+    this.discussion.record({ agent, type: "turn", summary, data: { step } }, message, by);
+    this.state.add(step);
     return summary;
   }
 
@@ -92,15 +92,15 @@ export class Panel {
   }
 
   private async takeSeat(member: string) {
-    const { members } = this.minutes;
+    const { members } = this.state;
     const place = members.findIndex(({ name }) => name === member);
     const persona = this.personas[place] as Persona;
-    const tools = this.sitting.terms.web ? "web" : "read";
-    const { hidden } = this.shelf;
-    const seat = this.sitting.seat(member, { ...MEMBER, tools, among: members.length, persona, hidden });
+    const tools = this.discussion.config.web ? "web" : "read";
+    const { hidden } = this.projectFiles;
+    const seat = this.discussion.seat(member, { ...MEMBER, tools, among: members.length, persona, hidden });
     seat.connect();
     const hope = members[place]?.hope;
-    const files = this.personas.flatMap(({ file }) => (file ? relativePath(this.shelf.root, file) : []));
+    const files = this.personas.flatMap(({ file }) => (file ? relativePath(this.projectFiles.root, file) : []));
     const texts = [
       targetText(this.brief.target, seat.handouts, files),
       ...this.brief.context,

@@ -1,7 +1,7 @@
 import { plural } from "../../../platform/text.ts";
 import { bullets, joined, prose, section } from "../seats/writing.ts";
 import { isSerious } from "./answers.ts";
-import type { Finding, Minutes } from "./minutes.ts";
+import type { PanelFinding, PanelState } from "./state.ts";
 import { type Counted, consequences, type Rechecked, type Standing, type Tally } from "./tally.ts";
 import { citationText, findingText, headline, memberText, messageText, placeOf } from "./wording.ts";
 
@@ -9,7 +9,7 @@ const STANDINGS = { agreed: "Agreed", majority: "Majority", contested: "Conteste
 const SIDES = { agree: "for", disagree: "against", abstain: "no view" };
 const PROGRESS = { resolved: "Resolved", open: "Still open", disputed: "Disputed", unclear: "Unclear" };
 
-export interface Setting {
+export interface ReportFrame {
   date: string;
   intake: string;
   absent: Map<string, string>;
@@ -20,19 +20,19 @@ export interface Setting {
 
 /** The report as Markdown. No model writes or sorts it. */
 export function reportText(
-  minutes: Minutes,
+  state: PanelState,
   tally: Tally,
-  { date, intake, absent, cutShort, footer }: Setting,
+  { date, intake, absent, cutShort, footer }: ReportFrame,
 ): string {
   const { items, earlier } = tally;
   const serious = (standing: Standing): string[] =>
     items.filter((item) => item.standing === standing && isSerious(item.finding)).map(fullItem);
-  const reviews = minutes.members.flatMap(({ name }) => {
-    const review = minutes.reviews.get(name);
+  const reviews = state.members.flatMap(({ name }) => {
+    const review = state.reviews.get(name);
     return review ? { ...review, by: ` (${prose(name)})` } : [];
   });
-  const members = minutes.members.map((member) => {
-    const { summary, faults = [] } = minutes.reviews.get(member.name) ?? {};
+  const members = state.members.map((member) => {
+    const { summary, faults = [] } = state.reviews.get(member.name) ?? {};
     const why = absent.get(member.name);
     const notes = [
       why && `**Absent:** ${prose(why)}.`,
@@ -41,8 +41,8 @@ export function reportText(
     ];
     return nested(memberText(member), notes);
   });
-  const steps = actions(minutes, tally).map((action, index) => `${index + 1}. ${prose(action)}`);
-  const missing = [...minutes.missing].map(([member, field]) => prose(`${field} (named by ${member})`));
+  const steps = actions(state, tally).map((action, index) => `${index + 1}. ${prose(action)}`);
+  const missing = [...state.missing].map(([member, field]) => prose(`${field} (named by ${member})`));
   const blocks = [
     `# Committee review, ${date}`,
     prose(intake),
@@ -88,7 +88,7 @@ export function warnings(tally: Tally): string[] {
   return consequences(tally).escalating.map(({ id, title }) => `${id}: ${title}`);
 }
 
-export function actions({ members, reviews }: Minutes, tally: Tally): string[] {
+export function actions({ members, reviews }: PanelState, tally: Tally): string[] {
   const serious = consequences(tally).serious.toSorted(
     (a, b) => a.severity.localeCompare(b.severity) || Number(b.carried) - Number(a.carried),
   );
@@ -168,7 +168,7 @@ function duplicates(item: Counted): string[] {
   );
 }
 
-function claimText({ title, detail }: Finding): string {
+function claimText({ title, detail }: PanelFinding): string {
   return prose(`${title.replace(/\.$/, "")}. ${detail}`);
 }
 

@@ -1,10 +1,10 @@
 import { bySeverity, isSerious, type Severity } from "./answers.ts";
-import { type Item, type Minutes, newItem } from "./minutes.ts";
+import { type DebatedFinding, newDebatedFinding, type PanelState } from "./state.ts";
 
 export type Standing = "agreed" | "majority" | "contested" | "withdrawn";
-export type Progress = "resolved" | "open" | "disputed" | "unclear";
+export type EarlierStatus = "resolved" | "open" | "disputed" | "unclear";
 
-export interface Count {
+export interface VoteCount {
   standing: Standing;
   agree: string[];
   disagree: string[];
@@ -12,18 +12,18 @@ export interface Count {
   silent: string[];
 }
 
-export type Counted = Item & Count;
+export type Counted = DebatedFinding & VoteCount;
 
 /** A finding of an earlier report. */
-export interface Earlier {
+export interface EarlierFinding {
   id: string;
   severity: Severity;
   title: string;
   detail: string;
 }
 
-export interface Rechecked extends Earlier {
-  progress: Progress;
+export interface Rechecked extends EarlierFinding {
+  progress: EarlierStatus;
   views: { member: string; status: string; reason: string }[];
 }
 
@@ -34,7 +34,11 @@ export interface Tally {
 }
 
 /** A vote counts even if its member left afterwards. A member who is present and silent counts as not agreeing. */
-export function count(stances: Item["stances"], present: string[], duplicates: Item["duplicates"] = []): Count {
+export function count(
+  stances: DebatedFinding["stances"],
+  present: string[],
+  duplicates: DebatedFinding["duplicates"] = [],
+): VoteCount {
   const who = (wanted: string): string[] =>
     [...stances]
       .filter(([, { vote }]) => vote === wanted)
@@ -51,13 +55,13 @@ export function count(stances: Item["stances"], present: string[], duplicates: I
   return { standing, agree, disagree, silent };
 }
 
-export function tally(minutes: Minutes, present: string[], earlier: Earlier[]): Tally {
-  const items = minutes.items
+export function tally(state: PanelState, present: string[], earlier: EarlierFinding[]): Tally {
+  const items = state.items
     .flatMap(unbury)
     .map((item) => ({ ...item, ...count(item.stances, present, item.duplicates) }));
   return {
     items: items.sort((a, b) => bySeverity(a.finding, b.finding) || b.agree.length - a.agree.length),
-    earlier: earlier.map((finding) => recheck(finding, minutes)),
+    earlier: earlier.map((finding) => recheck(finding, state)),
   };
 }
 
@@ -80,15 +84,18 @@ export function consequences({ items, earlier }: Tally) {
 }
 
 /** An author may soften a finding, but not the duplicates of members who did not go along with that. */
-function unbury(item: Item): Item[] {
+function unbury(item: DebatedFinding): DebatedFinding[] {
   const graver = item.duplicates.filter(
     (same) => bySeverity(same, item.finding) < 0 && item.stances.get(same.author)?.vote !== "agree",
   );
-  return [{ ...item, duplicates: item.duplicates.filter((same) => !graver.includes(same)) }, ...graver.map(newItem)];
+  return [
+    { ...item, duplicates: item.duplicates.filter((same) => !graver.includes(same)) },
+    ...graver.map(newDebatedFinding),
+  ];
 }
 
 /** As with new findings, one voice settles nothing. */
-function recheck(finding: Earlier, { members, reviews }: Minutes): Rechecked {
+function recheck(finding: EarlierFinding, { members, reviews }: PanelState): Rechecked {
   const views = members.flatMap(({ name }) => {
     const view = reviews.get(name)?.earlier.find(({ id }) => id === finding.id);
     return view ? { member: name, status: view.status, reason: view.reason } : [];

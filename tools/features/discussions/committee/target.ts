@@ -14,7 +14,7 @@ const RANGE = /^(?!\.\.\/)\S*[\w^~}]\.{2,3}\S*$/;
 /** A word that can only be meant as a path. */
 const PATH = /^\S*(\/|\\|\w\.\p{L}\w*$)\S*$/u;
 
-export interface Target extends Gathered {
+export interface ReviewTarget extends Gathered {
   /** How it was understood, in words. */
   understood: string;
   /** Whether it is more than a description. */
@@ -31,7 +31,7 @@ interface Part extends Gathered {
 }
 
 /** Leading words that name something are targets. The rest is a description, in which only the project's paths count. */
-export async function understand(root: string, from: string, given: string[]): Promise<Target> {
+export async function resolveTarget(root: string, from: string, given: string[]): Promise<ReviewTarget> {
   const words = given.map((word) => word.trim()).filter(Boolean);
   if (/^PR$/i.test(words[0] ?? "") && PULL_REQUEST.test(words[1] ?? "")) words.shift();
   if (words.length === 0) throw new UsageError(NO_TARGET);

@@ -1,7 +1,7 @@
 import { oneLine } from "../../../platform/text.ts";
 import { bullets, prose, section } from "../seats/writing.ts";
 import type { Severity } from "./answers.ts";
-import type { Finding, Member, Message, Review } from "./minutes.ts";
+import type { Member, MemberReview, PanelFinding, PanelMessage } from "./state.ts";
 
 const DOES = {
   agree: "agrees",
@@ -17,12 +17,12 @@ export function headline({ id, severity, title }: { id: string; severity: Severi
   return `${id} (${severity}): ${prose(title)}`;
 }
 
-export function placeOf({ file, line, citation }: Finding): string {
+export function placeOf({ file, line, citation }: PanelFinding): string {
   if (citation === "unchecked") return line > 0 ? `${file}, page ${line}` : file;
   return line > 0 ? `${file}:${line}` : file;
 }
 
-export function citationText(finding: Finding): string {
+export function citationText(finding: PanelFinding): string {
   const mark = {
     found: "",
     unchecked: " (not text, so not checked)",
@@ -32,7 +32,7 @@ export function citationText(finding: Finding): string {
   return `${prose(placeOf(finding))}, ${quote.includes("`") ? `"${prose(quote)}"` : `\`${quote}\``}${mark[finding.citation]}`;
 }
 
-export function findingText(finding: Finding, more: string[] = []): string {
+export function findingText(finding: PanelFinding, more: string[] = []): string {
   const facts = [
     `Where: ${citationText(finding)}`,
     `Fix: ${prose(finding.fix)}`,
@@ -42,7 +42,7 @@ export function findingText(finding: Finding, more: string[] = []): string {
   return [`### ${headline(finding)}`, prose(finding.detail), ...bullets(facts)].join("\n\n");
 }
 
-export function messageText(message: Message): string {
+export function messageText(message: PanelMessage): string {
   const from = `**${prose(message.from)}**`;
   if ("vote" in message) {
     const counter = message.counter && ` The case against it: ${prose(message.counter)}`;
@@ -51,7 +51,7 @@ export function messageText(message: Message): string {
   return `${from} ${DOES[message.decision]}: ${prose(message.message)}`;
 }
 
-export function reviewText({ summary, findings, doneWell, recommendations, earlier }: Review): string {
+export function reviewText({ summary, findings, doneWell, recommendations, earlier }: MemberReview): string {
   return [
     prose(summary),
     ...section(

@@ -1,31 +1,37 @@
 import { oneLine } from "../../../platform/text.ts";
-import { Failure } from "../seats/failure.ts";
-import { hiding } from "../seats/hidden.ts";
+import type { Discussion } from "../seats/discussion.ts";
+import { SeatFailure } from "../seats/failure.ts";
+import { hiddenPatterns } from "../seats/hidden.ts";
 import { findPersona, type Persona, refuseNamesakes } from "../seats/personas.ts";
-import { type Answer, prepare } from "../seats/seat.ts";
-import type { Sitting } from "../seats/sitting.ts";
-import { Shelf } from "../seats/sources.ts";
-import type { Config } from "./config.ts";
+import { prepare, type SeatAnswer } from "../seats/seat.ts";
+import { ProjectFiles } from "../seats/sources.ts";
+import type { RoomConfig } from "./config.ts";
 import type { Speaker } from "./debate.ts";
 import { CASTING, castingRequest, SPEAKER } from "./prompts.ts";
 
 export interface Cast {
   speakers: Speaker[];
-  shelf: Shelf;
-  casting?: Answer<unknown>;
+  projectFiles: ProjectFiles;
+  casting?: SeatAnswer<unknown>;
 }
 
 /** Seats the personas that were given, and has a model make up the rest while the speakers' clients start. */
-export async function cast(sitting: Sitting<Config>): Promise<Cast> {
-  const { agents, web, personas: refs } = sitting.terms;
-  const { root } = sitting.context.project;
-  const given = await Promise.all(refs.map((ref) => findPersona(root, ref, sitting.past ? root : process.cwd())));
+export async function cast(discussion: Discussion<RoomConfig>): Promise<Cast> {
+  const { agents, web, personas: refs } = discussion.config;
+  const { root } = discussion.context.project;
+  const given = await Promise.all(refs.map((ref) => findPersona(root, ref, discussion.past ? root : process.cwd())));
   refuseNamesakes(given);
-  const hidden = hiding(root, given);
+  const hidden = hiddenPatterns(root, given);
   const seats = Array.from({ length: agents }, (_, index) =>
-    sitting.seat("speaker", { ...SPEAKER, tools: web ? "web" : "read", among: agents, persona: given[index], hidden }),
+    discussion.seat("speaker", {
+      ...SPEAKER,
+      tools: web ? "web" : "read",
+      among: agents,
+      persona: given[index],
+      hidden,
+    }),
   );
-  const inventing = given.length < agents ? invent(sitting, given) : undefined;
+  const inventing = given.length < agents ? invent(discussion, given) : undefined;
   // The caster's client starts first, since all else waits for its answer.
   const headStart = setTimeout(() => prepare(seats), 300);
   const casting = await Promise.resolve(inventing).finally(() => clearTimeout(headStart));
@@ -34,18 +40,18 @@ export async function cast(sitting: Sitting<Config>): Promise<Cast> {
     const seat = seats[index];
     return seat ? { persona, seat: Object.assign(seat, { name: persona.name }) } : [];
   });
-  return { speakers, shelf: new Shelf(root, hidden), casting };
+  return { speakers, projectFiles: new ProjectFiles(root, hidden), casting };
 }
 
-async function invent(sitting: Sitting<Config>, given: Persona[]) {
-  const { goal, agents } = sitting.terms;
+async function invent(discussion: Discussion<RoomConfig>, given: Persona[]) {
+  const { goal, agents } = discussion.config;
   const count = agents - given.length;
-  sitting.tell("Choosing the speakers.");
-  const caster = sitting.seat("casting", CASTING);
+  discussion.tell("Choosing the speakers.");
+  const caster = discussion.seat("casting", CASTING);
   const answer = await caster.askOnce(castingRequest(goal, count, given), [], ({ personas }) => {
     const names = [...given, ...personas.slice(0, count)].map(({ name }) => oneLine(name, 60).toLowerCase());
     return new Set(names).size === agents ? undefined : `it must hold ${count} new personas with different names`;
   });
-  if (answer instanceof Failure) throw new Error(`No speakers could be chosen: ${answer.message}.`);
+  if (answer instanceof SeatFailure) throw new Error(`No speakers could be chosen: ${answer.message}.`);
   return answer;
 }

@@ -1,10 +1,10 @@
 import * as v from "valibot";
 import { UsageError } from "../../../platform/errors.ts";
 import { parseJsonc } from "../../../platform/jsonc.ts";
+import type { DiscussionConfig } from "../seats/discussion.ts";
 import { numberFrom, oneOf, readOptions, SEAT_OPTIONS, SWITCH, TEXT } from "../seats/options.ts";
 import type { PersonaRef } from "../seats/personas.ts";
-import type { Terms } from "../seats/sitting.ts";
-import { latestData, type Thread } from "../seats/thread.ts";
+import { type DiscussionThread, latestData } from "../seats/thread.ts";
 
 export const METHODS = ["round-robin", "popcorn", "orchestrator", "parallel"] as const;
 export const DEFAULTS = { method: METHODS[0], agents: 3, maxTurns: 12, threshold: 0.85, budget: 5, web: true };
@@ -32,7 +32,7 @@ const OPTIONS = {
   ...SEAT_OPTIONS,
 };
 
-export interface Config extends Terms {
+export interface RoomConfig extends DiscussionConfig {
   goal: string;
   method: (typeof METHODS)[number];
   agents: number;
@@ -42,10 +42,10 @@ export interface Config extends Terms {
   web: boolean;
 }
 
-export type Given = Partial<Config> & { silent?: boolean };
+export type RoomOptions = Partial<RoomConfig> & { silent?: boolean };
 
 /** What the user asked for. Flags win over the argument, and that wins over `ROOM_CONFIG`. */
-export async function readGiven(argument: string, flags: object, variable = ""): Promise<Given> {
+export async function readGiven(argument: string, flags: object, variable = ""): Promise<RoomOptions> {
   const isJson = /^\s*\{\s*(["'}]|\w+\s*:|$)/.test(argument);
   const layers = [
     await jsonOptions(variable, "ROOM_CONFIG"),
@@ -55,7 +55,7 @@ export async function readGiven(argument: string, flags: object, variable = ""):
   return Object.assign({}, ...layers.map((layer) => readOptions(OPTIONS, layer)));
 }
 
-export function newConfig({ silent: _, goal, personas = [], ...given }: Given): Config {
+export function newConfig({ silent: _, goal, personas = [], ...given }: RoomOptions): RoomConfig {
   if (!goal) throw new UsageError('Give the question to debate, such as: room "Should we move our tooling to Bun?"');
   const agents = given.agents ?? (personas.length > 1 ? personas.length : DEFAULTS.agents);
   // Assent counts from a seat's second turn, so the default leaves room for one.
@@ -68,11 +68,11 @@ export function newConfig({ silent: _, goal, personas = [], ...given }: Given): 
 }
 
 /** On resuming, the goal's place holds a correction, which buys each seat two more turns. */
-export function resumedConfig(past: Thread, { silent: _, goal, ...given }: Given): Config {
+export function resumedConfig(past: DiscussionThread, { silent: _, goal, ...given }: RoomOptions): RoomConfig {
   const fixed = (["method", "agents", "personas"] as const).find((key) => given[key] !== undefined);
   if (fixed)
     throw new UsageError(`A debate keeps its ${fixed} when it is resumed. Leave that out, or start a new one.`);
-  const earlier = latestData(past, "config") as Config;
+  const earlier = latestData(past, "config") as RoomConfig;
   const turns = past.entries.filter(({ data }) => data?.ballot).length;
   const maxTurns = goal ? Math.max(earlier.maxTurns, turns + 2 * earlier.agents) : earlier.maxTurns;
   return { ...earlier, maxTurns, ...given };

@@ -1,9 +1,9 @@
 import { markCitations } from "../seats/citations.ts";
+import type { Discussion } from "../seats/discussion.ts";
 import { type Persona, personaNote } from "../seats/personas.ts";
-import type { Answer, Note, Seat } from "../seats/seat.ts";
-import type { Sitting } from "../seats/sitting.ts";
-import type { Shelf } from "../seats/sources.ts";
-import type { Config } from "./config.ts";
+import type { Seat, SeatAnswer, SeatNote } from "../seats/seat.ts";
+import type { ProjectFiles } from "../seats/sources.ts";
+import type { RoomConfig } from "./config.ts";
 import { briefing, MODERATOR, type Ruling, type Speech } from "./prompts.ts";
 import { type Ballot, type Transcript, type Turn, turnText } from "./transcript.ts";
 
@@ -17,14 +17,14 @@ export class Debate {
   readonly moderator: Seat<Ruling>;
 
   constructor(
-    readonly sitting: Sitting<Config>,
+    readonly discussion: Discussion<RoomConfig>,
     readonly speakers: Speaker[],
     readonly transcript: Transcript,
-    readonly shelf: Shelf,
+    readonly projectFiles: ProjectFiles,
     private readonly onTurn: (turn: Turn, number: number) => void,
   ) {
-    const leads = sitting.terms.method === "orchestrator";
-    this.moderator = sitting.seat(leads ? "facilitator" : "moderator", {
+    const leads = discussion.config.method === "orchestrator";
+    this.moderator = discussion.seat(leads ? "facilitator" : "moderator", {
       ...MODERATOR,
       tier: leads ? "strong" : "light",
     });
@@ -35,11 +35,11 @@ export class Debate {
   }
 
   get present(): string[] {
-    return this.names.filter((name) => !this.sitting.absent.has(name));
+    return this.names.filter((name) => !this.discussion.absent.has(name));
   }
 
   get turnsLeft(): number {
-    return Math.max(0, this.sitting.terms.maxTurns - this.transcript.turns.length);
+    return Math.max(0, this.discussion.config.maxTurns - this.transcript.turns.length);
   }
 
   get assenting(): string[] {
@@ -51,9 +51,9 @@ export class Debate {
   }
 
   /** The question, the speakers and what has been said. */
-  notes(reader?: string, beforeCycle?: number): Note[] {
+  notes(reader?: string, beforeCycle?: number): SeatNote[] {
     const personas = this.speakers.map(({ persona }) => persona);
-    return [{ text: briefing(this.sitting.terms.goal, personas) }, ...this.transcript.notes(reader, beforeCycle)];
+    return [{ text: briefing(this.discussion.config.goal, personas) }, ...this.transcript.notes(reader, beforeCycle)];
   }
 
   async moderate(request: string): Promise<Ruling> {
@@ -63,8 +63,8 @@ export class Debate {
   /** Gives these speakers a turn, all at once. If it is `blind`, they hear nothing of their own cycle. */
   async speak(names: string[], cycle: number, request: string, { blind = false, direction = "" } = {}): Promise<void> {
     // Money for the synthesis is kept back.
-    this.sitting.purse.require(cycle === 1 ? 0 : names.length + 1);
-    await this.sitting.together(names, async (name) => {
+    this.discussion.budget.require(cycle === 1 ? 0 : names.length + 1);
+    await this.discussion.together(names, async (name) => {
       const { persona, seat } = this.speakers[this.names.indexOf(name)] as Speaker;
       const heard = this.notes(name, blind ? cycle : undefined);
       const answer = await seat.ask(request, [{ text: await personaNote(persona, seat.handouts) }, ...heard]);
@@ -72,9 +72,9 @@ export class Debate {
     });
   }
 
-  private async enter(speaker: string, cycle: number, answer: Answer<Speech>, direction: string): Promise<void> {
+  private async enter(speaker: string, cycle: number, answer: SeatAnswer<Speech>, direction: string): Promise<void> {
     const { value } = answer;
-    const check = (text: string) => markCitations(text, this.shelf);
+    const check = (text: string) => markCitations(text, this.projectFiles);
     const [speech, position, objection] = await Promise.all([
       check(value.speech),
       check(value.position),
@@ -84,12 +84,14 @@ export class Debate {
     const assent = value.assent && cycle > 1;
     const ballot: Ballot = { speaker, cycle, position: position.text, objection: objection.text, assent, wrong };
     const turn = { ...ballot, text: turnText(speech.text, ballot, direction) };
-    const { sitting, transcript } = this;
-    sitting.record({ agent: speaker, type: "turn", summary: ballot.position, data: { ballot } }, turn.text, answer);
+    const { discussion, transcript } = this;
+    discussion.record({ agent: speaker, type: "turn", summary: ballot.position, data: { ballot } }, turn.text, answer);
     transcript.said.push(turn);
     const { length } = transcript.turns;
-    const { maxTurns, agents } = sitting.terms;
+    const { maxTurns, agents } = discussion.config;
     this.onTurn(turn, length);
-    sitting.tell(`Turn ${length} of ${maxTurns}; ${this.assenting.length} of ${agents} assent; ${sitting.purse}.`);
+    discussion.tell(
+      `Turn ${length} of ${maxTurns}; ${this.assenting.length} of ${agents} assent; ${discussion.budget}.`,
+    );
   }
 }

@@ -2,29 +2,33 @@ import { plural } from "../../../platform/text.ts";
 import { markCitations } from "../seats/citations.ts";
 import { bullets, prose, section } from "../seats/writing.ts";
 import type { Debate } from "./debate.ts";
-import type { Ending } from "./methods.ts";
-import type { Summary } from "./prompts.ts";
+import type { DebateEnding } from "./methods.ts";
+import type { DebateSummary } from "./prompts.ts";
 
 const TITLES = { consensus: "Consensus", split: "Split", budget: "Stopped at the budget", failed: "Failed" };
 
 /** The synthesis as Markdown. The outcome, the dissent and the positions come from the ballots, never from its writer. */
-export async function synthesisText(debate: Debate, ending: Ending, summary: Summary | string): Promise<string> {
-  const { transcript, sitting, shelf, names } = debate;
+export async function synthesisText(
+  debate: Debate,
+  ending: DebateEnding,
+  summary: DebateSummary | string,
+): Promise<string> {
+  const { transcript, discussion, projectFiles, names } = debate;
   const { turns } = transcript;
-  const checked = async (text: string): Promise<string> => prose((await markCitations(text, shelf)).text);
+  const checked = async (text: string): Promise<string> => prose((await markCitations(text, projectFiles)).text);
   const written = typeof summary === "string" ? undefined : summary;
   const wrong = turns.flatMap(({ speaker, wrong }) => wrong.map((citation) => prose(`${speaker}: ${citation}`)));
   const blocks = [
-    `# ${prose(sitting.terms.goal.slice(0, 300))}`,
+    `# ${prose(discussion.config.goal.slice(0, 300))}`,
     `**${TITLES[ending.outcome]}.** ${prose(ending.reason)}`,
     written ? await checked(written.answer) : `No summary was written: ${prose(`${summary}`)}.`,
-    ...section("Absent", bullets([...sitting.absent].map(([name, why]) => `**${prose(name)}**: ${prose(why)}`))),
+    ...section("Absent", bullets([...discussion.absent].map(([name, why]) => `**${prose(name)}**: ${prose(why)}`))),
     ...section("Key points", bullets(await Promise.all(written?.keyPoints.map(checked) ?? []))),
     ...section("Dissent that remains", dissent(debate)),
     ...section("Opening and final positions", bullets(names.flatMap((name) => positions(debate, name)))),
     ...section("Citations that failed", bullets([...new Set(wrong)])),
     ...section("Next step", written ? [await checked(written.nextStep)] : []),
-    `${plural(turns.length, "turn")}, ${sitting.terms.method}, ${sitting.purse}.`,
+    `${plural(turns.length, "turn")}, ${discussion.config.method}, ${discussion.budget}.`,
   ];
   return blocks.join("\n\n");
 }

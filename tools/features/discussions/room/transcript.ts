@@ -1,5 +1,5 @@
 import { printable } from "../../../platform/text.ts";
-import type { Note } from "../seats/seat.ts";
+import type { SeatNote } from "../seats/seat.ts";
 import { joined, prose, quoted } from "../seats/writing.ts";
 
 export interface Ballot {
@@ -52,7 +52,7 @@ export class Transcript {
   }
 
   /** What a reader may hear. A speaker gets its own turn back only if a citation in it failed. */
-  notes(reader?: string, beforeCycle = Number.POSITIVE_INFINITY): Note[] {
+  notes(reader?: string, beforeCycle = Number.POSITIVE_INFINITY): SeatNote[] {
     return this.said.flatMap((item, index) => {
       const at = index + 1;
       if (!isTurn(item))

@@ -1,5 +1,5 @@
 import { plural } from "../../../platform/text.ts";
-import type { Shelf, Source } from "./sources.ts";
+import type { CitableSource, ProjectFiles } from "./sources.ts";
 
 /** A path with spaces counts inside backticks. The bounds keep the search quick in text of any length. */
 const CITATION =
@@ -9,7 +9,7 @@ const FILE_NAME = /(\.\p{L}[\p{L}\d]*|(^|\/)(Makefile|Dockerfile|LICENSE|README)
 const HOST = /^[^/]*\.(com|org|net|io|dev|edu|gov|local|internal|invalid|test)(\/|$)/i;
 
 /** A large table is quoted many times. */
-const levelled = new WeakMap<Source, string>();
+const levelled = new WeakMap<CitableSource, string>();
 /** Only this many characters of a quotation are checked, which is more than a report shows. */
 const MAX_QUOTE = 500;
 
@@ -21,12 +21,12 @@ export interface Marked {
 }
 
 /** Checks each `path:line` in a text. That a line exists does not show that it says what is claimed. */
-export async function markCitations(text: string, shelf: Shelf): Promise<Marked> {
+export async function markCitations(text: string, projectFiles: ProjectFiles): Promise<Marked> {
   const marked: Marked = { text: "", wrong: [] };
   let done = 0;
   for (const { 0: whole, index, groups = {} } of text.matchAll(CITATION)) {
     const path = groups.spaced ?? groups.bare ?? "";
-    const problem = await placeProblem(shelf, path, Number(groups.first), Number(groups.last ?? groups.first));
+    const problem = await placeProblem(projectFiles, path, Number(groups.first), Number(groups.last ?? groups.first));
     if (!problem || text.startsWith(MARK, index + whole.length)) continue;
     marked.text += `${text.slice(done, index + whole.length)}${MARK}${problem})`;
     marked.wrong.push(`${whole.replace("`", "")} (${problem})`);
@@ -36,7 +36,7 @@ export async function markCitations(text: string, shelf: Shelf): Promise<Marked>
 }
 
 /** The line at which a quotation begins, the nearest to `near` if there are several. Spacing and quote marks may differ. */
-export function findQuote(source: Source, quote: string, near: number): number | undefined {
+export function findQuote(source: CitableSource, quote: string, near: number): number | undefined {
   const text = levelled.get(source) ?? level(source.text ?? "");
   levelled.set(source, text);
   const wanted = level(quote).replace(/\s+/g, "").slice(0, MAX_QUOTE);
@@ -57,11 +57,16 @@ export function findQuote(source: Source, quote: string, near: number): number |
   return best;
 }
 
-async function placeProblem(shelf: Shelf, path: string, first: number, last: number): Promise<string | undefined> {
-  const found = await shelf.find(path);
+async function placeProblem(
+  projectFiles: ProjectFiles,
+  path: string,
+  first: number,
+  last: number,
+): Promise<string | undefined> {
+  const found = await projectFiles.find(path);
   if (found.length === 0) {
     // The backticks may hold words before the path.
-    if (path.includes(" ")) return placeProblem(shelf, path.slice(path.lastIndexOf(" ") + 1), first, last);
+    if (path.includes(" ")) return placeProblem(projectFiles, path.slice(path.lastIndexOf(" ") + 1), first, last);
     return FILE_NAME.test(path) && !HOST.test(path) ? "no such file" : undefined;
   }
   const length = Math.max(...found.map(lineCount));
@@ -69,7 +74,7 @@ async function placeProblem(shelf: Shelf, path: string, first: number, last: num
   return Math.max(first, last) > length ? `the file has ${plural(length, "line")}` : undefined;
 }
 
-function lineCount({ text }: Source): number {
+function lineCount({ text }: CitableSource): number {
   if (text === undefined) return Number.POSITIVE_INFINITY;
   let count = 0;
   for (let at = 0; at < text.length; count++) at = text.indexOf("\n", at) + 1 || text.length;

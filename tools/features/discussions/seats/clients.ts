@@ -3,28 +3,32 @@ import type { Driver } from "../../../core/protocol/seat.ts";
 import { UsageError } from "../../../platform/errors.ts";
 import { findProgram } from "../../../platform/programs.ts";
 
+/** The clients that have seats. The command line hands them in, since a feature knows no client. */
+export type DriverLoaders = Partial<Record<Client, () => Promise<{ driver: Driver }>>>;
 export type Drivers = Map<Client, Driver>;
 
-export async function loadDrivers(): Promise<Drivers> {
-  const load = async (name: Client) =>
-    [name, (await import(`../../../clients/${name}/seat.ts`)).driver as Driver] as const;
-  return new Map(await Promise.all(CLIENTS.map(load)));
-}
+export { clientNamed } from "../../../core/protocol/names.ts";
 
-export function clientNamed(name: string): Client {
-  const client = CLIENTS.find((known) => known === name.trim().toLowerCase());
-  if (client) return client;
-  throw new UsageError(`"${name}" is not a client. Choose from: ${CLIENTS.join(", ")}.`);
+export async function loadDrivers(loaders: DriverLoaders): Promise<Drivers> {
+  const drivers: Drivers = new Map();
+  for (const client of CLIENTS) {
+    const loaded = await loaders[client]?.();
+    if (loaded) drivers.set(client, loaded.driver);
+  }
+  return drivers;
 }
 
 /** The client that started this command, or else the only one. It never guesses, since that would pick a vendor. */
 export function defaultClient(drivers: Drivers): Client {
+  if (process.env.COPILOT_CLI) throw noSeats("Copilot CLI", drivers);
+
   const where = (test: (driver: Driver) => unknown): Client[] =>
     [...drivers].filter(([, driver]) => test(driver)).map(([name]) => name);
   const hosts = where((driver) => driver.isHost());
   const [only, ...others] = hosts.length > 0 ? hosts : where(({ program }) => findProgram(program));
   if (!only) throw new UsageError("No agent client is on PATH. Install Claude Code, Codex or OpenCode, and log in.");
   if (others.length === 0) return only;
+
   const choices = [only, ...others].map((name) => `--client ${name}`).join(" or ");
   throw new UsageError(`More than one client could run this. Say which may see the project: ${choices}.`);
 }
@@ -32,7 +36,9 @@ export function defaultClient(drivers: Drivers): Client {
 /** The driver of a client that can run here and now. */
 export function readyDriver(drivers: Drivers, client: Client): Driver {
   const driver = drivers.get(client);
-  if (driver && findProgram(driver.program)) return driver;
+  if (!driver) throw noSeats(`"${client}"`, drivers);
+  if (findProgram(driver.program)) return driver;
+
   throw new UsageError(`"${client}" is not on PATH. Install it and log in, or name another client with --client.`);
 }
 
@@ -44,4 +50,11 @@ export function refuseSandbox(drivers: Drivers): void {
       `The ${name} sandbox denies ${denied}, which the seats need. Run this command outside the sandbox, with the user's approval.`,
     );
   }
+}
+
+function noSeats(client: string, drivers: Drivers): UsageError {
+  const others = [...drivers.keys()].join(", ");
+  return new UsageError(
+    `${client} has no seats for a debate or a panel. These clients have them: ${others}. Ask the user which of those may see the project, and name it with --client.`,
+  );
 }

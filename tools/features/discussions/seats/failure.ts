@@ -1,4 +1,4 @@
-import type { Reply } from "../../../core/protocol/seat.ts";
+import type { SeatReply } from "../../../core/protocol/seat.ts";
 import { oneLine } from "../../../platform/text.ts";
 
 export type FailureKind =
@@ -15,7 +15,7 @@ export type FailureKind =
   | "unusable";
 
 /** Why a seat gave no answer. */
-export class Failure extends Error {
+export class SeatFailure extends Error {
   constructor(
     readonly kind: FailureKind,
     message: string,
@@ -28,16 +28,16 @@ export class Failure extends Error {
 export const BACK_OFF_MS: Partial<Record<FailureKind, number>> = { busy: 2000, silent: 250, broken: 250, unusable: 0 };
 
 /** The status decides. The words count only where a client gives none. */
-export function classify({ message, status }: NonNullable<Reply["error"]>): Failure {
-  return new Failure(status ? byStatus(status) : byWords(message), message);
+export function classify({ message, status }: NonNullable<SeatReply["error"]>): SeatFailure {
+  return new SeatFailure(status ? byStatus(status) : byWords(message), message);
 }
 
 /** The answer, or the failure of one seat. Any other error concerns the whole command, and goes on up. */
-export async function orFailure<T>(asking: Promise<T>): Promise<T | Failure> {
+export async function orFailure<T>(asking: Promise<T>): Promise<T | SeatFailure> {
   try {
     return await asking;
   } catch (error) {
-    if (error instanceof Failure) return error;
+    if (error instanceof SeatFailure) return error;
     throw error;
   }
 }

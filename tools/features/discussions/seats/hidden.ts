@@ -1,4 +1,4 @@
-import picomatch from "picomatch";
+import ignore from "ignore";
 import { LOG_FOLDER } from "../../../core/archive/session.ts";
 import { BUNDLES } from "../../../core/protocol/layout.ts";
 import { CREDENTIAL_FILES } from "../../../core/protocol/seat.ts";
@@ -16,14 +16,13 @@ export const HIDDEN = [
 ];
 
 /** `HIDDEN` and the files of these personas, as far as they are in the project. */
-export function hiding(root: string, personas: { file?: string }[]): string[] {
+export function hiddenPatterns(root: string, personas: { file?: string }[]): string[] {
   const inside = personas.flatMap(({ file }) => (file && isInside(root, file) ? relativePath(root, file) : []));
   return [...HIDDEN, ...inside.map((path) => `/${path.replace(/[[\]*?]/g, "\\$&")}`)];
 }
 
 /** Tests a path, spelt from the top of the project, against gitignore patterns. */
 export function matcher(patterns: string[]): (path: string) => boolean {
-  const globs = patterns.map((pattern) => (pattern.startsWith("/") ? pattern.slice(1) : `**/${pattern}`));
-  const literal = globs.map((glob) => glob.replace(/[(){}!+@|]/g, "\\$&"));
-  return picomatch([...literal, ...literal.map((glob) => `${glob}/**`)], { dot: true, nocase: true });
+  const rules = ignore({ allowRelativePaths: true }).add(patterns);
+  return (path) => path !== "" && rules.ignores(path);
 }

@@ -1,13 +1,13 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, posix, resolve } from "node:path";
-import { CLIENTS, type Client } from "../../../core/protocol/names.ts";
+import { CLIENTS, type Client, clientNamed } from "../../../core/protocol/names.ts";
 import { CREDENTIAL_FILES } from "../../../core/protocol/seat.ts";
 import { UsageError } from "../../../platform/errors.ts";
 import { isInside, listFolder, readText, relativePath, writeAtomic } from "../../../platform/files.ts";
 import { parseFrontMatter } from "../../../platform/front-matter.ts";
 import { oneLine } from "../../../platform/text.ts";
-import { clientNamed } from "./clients.ts";
+
 import { matcher, PERSONA_FOLDERS } from "./hidden.ts";
 import { asText, textSource } from "./sources.ts";
 import { quoted } from "./writing.ts";

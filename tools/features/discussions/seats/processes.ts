@@ -1,12 +1,12 @@
 import { execa, execaSync } from "execa";
-import type { Child } from "../../../core/protocol/seat.ts";
+import type { ClientProcess } from "../../../core/protocol/seat.ts";
 import { oneLine } from "../../../platform/text.ts";
 
 /** How long a client may take to tidy up after SIGTERM. */
 const GRACE_MS = 1000;
 const WINDOWS = process.platform === "win32";
 
-export interface Running extends Child {
+export interface RunningClient extends ClientProcess {
   /** Ends the process and all that it started. */
   stop(): Promise<void>;
 }
@@ -24,7 +24,7 @@ process.on("exit", () => {
 });
 
 /** Starts a client in a process group of its own, since a launcher script may stand between us and the real program. */
-export function start(program: string, args: string[], { cwd, env, onEvent }: StartOptions): Running {
+export function start(program: string, args: string[], { cwd, env, onEvent }: StartOptions): RunningClient {
   const child = execa(program, args, {
     cwd,
     env: { PWD: cwd, ...env },

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { oneLine } from "../../../platform/text.ts";
-import { Failure } from "./failure.ts";
+import { SeatFailure } from "./failure.ts";
 import { jsonObject } from "./processes.ts";
 
 const LINE = v.pipe(
@@ -53,9 +53,9 @@ export function jsonSchema(schema: v.GenericSchema | Node): Record<string, unkno
 export function parseAnswer<T>(schema: v.GenericSchema<T>, answer: unknown): T {
   const value =
     typeof answer === "string" ? jsonObject(answer.slice(answer.indexOf("{"), answer.lastIndexOf("}") + 1)) : answer;
-  if (value === undefined || value === null) throw new Failure("unusable", "the reply held no structured answer");
+  if (value === undefined || value === null) throw new SeatFailure("unusable", "the reply held no structured answer");
   const result = v.safeParse(schema, value);
   if (result.success) return result.output;
   const problems = result.issues.map((issue) => `${v.getDotPath(issue) ?? "the answer"}: ${issue.message}`);
-  throw new Failure("unusable", `the answer did not fit its schema (${problems.slice(0, 5).join("; ")})`);
+  throw new SeatFailure("unusable", `the answer did not fit its schema (${problems.slice(0, 5).join("; ")})`);
 }

@@ -8,7 +8,7 @@ import { matcher } from "./hidden.ts";
 export const MAX_SOURCE_BYTES = 32 * 2 ** 20;
 
 /** Something that can be cited. */
-export interface Source {
+export interface CitableSource {
   name: string;
   /** With LF line ends. Absent for what is not text. */
   text?: string;
@@ -16,7 +16,7 @@ export interface Source {
   numbers?: number[];
 }
 
-export function textSource(name: string, text: string): Source & { text: string } {
+export function textSource(name: string, text: string): CitableSource & { text: string } {
   return { name, text: text.replace(/\r\n?/g, "\n") };
 }
 
@@ -29,9 +29,9 @@ export function asText(bytes: Buffer): string | undefined {
 }
 
 /** The project's files, as far as a seat may read them. */
-export class Shelf {
+export class ProjectFiles {
   private readonly isHidden: (path: string) => boolean;
-  private readonly read = new Map<string, Source | undefined>();
+  private readonly read = new Map<string, CitableSource | undefined>();
   private listed?: Promise<string[]>;
 
   constructor(
@@ -42,7 +42,7 @@ export class Shelf {
   }
 
   /** The files that a cited path can mean: itself, or else those whose path ends in it. */
-  async find(cited: string): Promise<Source[]> {
+  async find(cited: string): Promise<CitableSource[]> {
     const path = cited.replaceAll("\\", "/");
     const exact = this.file(path);
     if (exact) return [exact];
@@ -51,12 +51,12 @@ export class Shelf {
     return namesakes.slice(0, 50).flatMap((name) => this.file(name) ?? []);
   }
 
-  private file(path: string): Source | undefined {
+  private file(path: string): CitableSource | undefined {
     if (!this.read.has(path)) this.read.set(path, this.load(path));
     return this.read.get(path);
   }
 
-  private load(path: string): Source | undefined {
+  private load(path: string): CitableSource | undefined {
     try {
       const real = realpathSync(resolve(this.root, path));
       const name = relativePath(this.root, real);

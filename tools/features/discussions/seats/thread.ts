@@ -5,21 +5,21 @@ import { UsageError } from "../../../platform/errors.ts";
 import type { Project } from "../../../platform/project.ts";
 import { listSome } from "../../../platform/text.ts";
 
-export type Kind = "room" | "committee";
+export type DiscussionKind = "room" | "committee";
 
 /** The archived entries of one debate or panel, oldest first. */
-export interface Thread {
+export interface DiscussionThread {
   id: string;
   opening: Entry;
   entries: Entry[];
 }
 
-export function newThreadId(kind: Kind): string {
+export function newThreadId(kind: DiscussionKind): string {
   return `${kind}-${randomBytes(4).toString("hex")}`;
 }
 
 /** The thread with this ID, or the newest of its kind. */
-export function findThread(project: Project, kind: Kind, wanted?: string): Thread {
+export function findThread(project: Project, kind: DiscussionKind, wanted?: string): DiscussionThread {
   const { entries, damage } = readArchive(project);
   const openings = entries.filter(({ type }) => type === kind).reverse();
   const opening = openings.find(({ thread }) => wanted === undefined || thread === wanted.toLowerCase());
@@ -36,6 +36,6 @@ export function findThread(project: Project, kind: Kind, wanted?: string): Threa
 }
 
 /** The last value that a thread's entries hold under this key of their `data`. */
-export function latestData<T>(thread: Thread | undefined, key: string): T | undefined {
+export function latestData<T>(thread: DiscussionThread | undefined, key: string): T | undefined {
   return thread?.entries.findLast(({ data }) => data?.[key] !== undefined)?.data?.[key] as T | undefined;
 }

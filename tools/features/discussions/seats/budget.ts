@@ -1,6 +1,6 @@
 import { addTokens, NO_TOKENS, type Tokens } from "../../../core/protocol/entry.ts";
-import type { Reply } from "../../../core/protocol/seat.ts";
-import { Failure } from "./failure.ts";
+import type { SeatReply } from "../../../core/protocol/seat.ts";
+import { SeatFailure } from "./failure.ts";
 
 /** Dollars for a million tokens of a strong model. They stand in where a client names no price, so the budget holds. */
 const NOMINAL: Tokens = { input: 5, output: 25, cacheRead: 0.5, cacheWrite: 6.25 };
@@ -12,22 +12,22 @@ export interface Spend {
 }
 
 /** The money of one debate or panel, over all its seats and all its runs. */
-export class Purse {
+export class Budget {
   /** Tokens that no archived entry accounts for yet. */
   unrecorded = NO_TOKENS;
   private recent: number[] = [];
 
   constructor(
-    readonly budget: number,
+    readonly limit: number,
     public spend: Spend = { dollars: 0, estimated: false },
   ) {}
 
   get left(): number {
-    return this.budget - this.spend.dollars;
+    return this.limit - this.spend.dollars;
   }
 
   /** A conversation's first answer pays for its reading, so later ones are expected to cost half as much. */
-  pay(reply: Reply, first: boolean): Reply {
+  pay(reply: SeatReply, first: boolean): SeatReply {
     const { cost, tokens = NO_TOKENS } = reply;
     const price = cost ?? nominalCost(tokens);
     const dollars = Number((this.spend.dollars + price).toFixed(6));
@@ -40,11 +40,11 @@ export class Purse {
   /** Refuses unless this many more answers fit, going by the dearest recent one. */
   require(answers: number): void {
     if (this.left > 0 && this.left >= answers * Math.max(0, ...this.recent)) return;
-    throw new Failure("budget", `the budget of ${money(this.budget)} would not cover the next step`);
+    throw new SeatFailure("budget", `the budget of ${money(this.limit)} would not cover the next step`);
   }
 
   toString(): string {
-    return `${this.spend.estimated ? "about " : ""}${money(this.spend.dollars)} of ${money(this.budget)}`;
+    return `${this.spend.estimated ? "about " : ""}${money(this.spend.dollars)} of ${money(this.limit)}`;
   }
 }
 

@@ -1,7 +1,7 @@
-import type { Conversation, Driver, Reply, SeatSpec } from "../../../core/protocol/seat.ts";
+import type { Conversation, Driver, SeatReply, SeatSpec } from "../../../core/protocol/seat.ts";
 import { UsageError } from "../../../platform/errors.ts";
-import { Failure } from "./failure.ts";
-import { type Running, start } from "./processes.ts";
+import { SeatFailure } from "./failure.ts";
+import { type RunningClient, start } from "./processes.ts";
 
 const VARIABLE = "FOUR_POWERS_SEAT_SECONDS";
 
@@ -20,12 +20,12 @@ export function readDeadlines(): Deadlines {
 }
 
 /** One conversation with a client, with the processes behind it and the watch on their silence. */
-export class Line {
+export class Connection {
   /** The notes that this conversation has been sent. */
   readonly seen = new Set<string>();
   used = false;
   private readonly conversation: Conversation;
-  private readonly children: Running[] = [];
+  private readonly children: RunningClient[] = [];
   private closed = false;
   private onEvent = (): void => {};
 
@@ -42,14 +42,14 @@ export class Line {
   }
 
   /** Rejects with a failure when the client falls silent, and with the signal's reason when that aborts. */
-  send(prompt: string, { first, idle }: Deadlines, signal: AbortSignal): Promise<Reply> {
+  send(prompt: string, { first, idle }: Deadlines, signal: AbortSignal): Promise<SeatReply> {
     this.used = true;
     let timer: NodeJS.Timeout | undefined;
     let abort = (): void => {};
-    return new Promise<Reply>((resolve, reject) => {
+    return new Promise<SeatReply>((resolve, reject) => {
       const allow = (ms: number, what: string): void => {
         clearTimeout(timer);
-        const giveUp = (): void => reject(new Failure("silent", `${what} for ${ms / 1000} s`));
+        const giveUp = (): void => reject(new SeatFailure("silent", `${what} for ${ms / 1000} s`));
         if (this.driver.streams) timer = setTimeout(giveUp, ms);
       };
       allow(first, "the client did not respond");

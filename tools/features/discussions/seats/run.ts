@@ -9,29 +9,29 @@ import { listFolder } from "../../../platform/files.ts";
 import { withLock } from "../../../platform/lock.ts";
 import type { Project } from "../../../platform/project.ts";
 import { loadDrivers, refuseSandbox } from "./clients.ts";
-import { type Audience, Sitting, type Terms } from "./sitting.ts";
-import { findThread, type Kind, newThreadId, type Thread } from "./thread.ts";
+import { Discussion, type DiscussionConfig, type Frontend } from "./discussion.ts";
+import { type DiscussionKind, type DiscussionThread, findThread, newThreadId } from "./thread.ts";
 
-interface Summons<Settled> {
+interface DiscussionPlan<Config> {
   project: Project;
-  kind: Kind;
+  kind: DiscussionKind;
   /** The thread to continue, or true for the newest. */
   resume?: string | true;
-  audience: Audience;
-  terms(past?: Thread): Settled;
+  frontend: Frontend;
+  config(past?: DiscussionThread): Config;
 }
 
-/** Holds a sitting while no other process holds one of its thread, and leaves no process or temporary file behind. */
-export async function sit<Settled extends Terms, T>(
-  { project, kind, resume, audience, terms }: Summons<Settled>,
-  work: (sitting: Sitting<Settled>) => Promise<T>,
+/** Runs a discussion while no other process runs its thread, and leaves no process or temporary file behind. */
+export async function runDiscussion<Config extends DiscussionConfig, T>(
+  { project, kind, resume, frontend, config }: DiscussionPlan<Config>,
+  work: (discussion: Discussion<Config>) => Promise<T>,
 ): Promise<T> {
-  const drivers = await loadDrivers();
+  const drivers = await loadDrivers(frontend.drivers);
   refuseSandbox(drivers);
   const id = resume ? findThread(project, kind, resume === true ? undefined : resume).id : newThreadId(kind);
   const name = `four-powers-${id}`;
   const lock = join(project.gitDir ?? tmpdir(), name);
-  if (existsSync(`${lock}.lock`)) audience.tell(`${id} is running, or was a moment ago. Waiting for it.`);
+  if (existsSync(`${lock}.lock`)) frontend.tell(`${id} is running, or was a moment ago. Waiting for it.`);
   return withTemporary(lock, name, async (temporary) => {
     // Read again, since another run may have added to it while this one waited.
     const past = resume ? findThread(project, kind, id) : undefined;
@@ -40,14 +40,14 @@ export async function sit<Settled extends Terms, T>(
       await loadSettings(project),
       past && sessionNamed(project, past.opening.session),
     );
-    const sitting = new Sitting(terms(past), id, past, context, drivers, { ...audience, temporary });
+    const discussion = new Discussion(config(past), id, past, context, drivers, { ...frontend, temporary });
     try {
-      return await work(sitting);
+      return await work(discussion);
     } catch (error) {
-      if (error instanceof UsageError || !sitting.archived) throw error;
-      throw new Error(`${explain(error)} To continue: ${audience.command} --resume ${id}`, { cause: error });
+      if (error instanceof UsageError || !discussion.archived) throw error;
+      throw new Error(`${explain(error)} To continue: ${frontend.command} --resume ${id}`, { cause: error });
     } finally {
-      await sitting.close();
+      await discussion.close();
     }
   });
 }

@@ -1,5 +1,5 @@
 import type { PersonaRef } from "../seats/personas.ts";
-import { bySeverity, type Reply, type Vote, type WrittenFinding, type WrittenReview } from "./answers.ts";
+import { type AuthorReply, bySeverity, type Vote, type WrittenFinding, type WrittenReview } from "./answers.ts";
 
 export interface Member {
   ref: PersonaRef;
@@ -9,7 +9,7 @@ export interface Member {
   hope?: string;
 }
 
-export interface Finding extends WrittenFinding {
+export interface PanelFinding extends WrittenFinding {
   /** `F2.3` is the third finding of the second member. */
   id: string;
   author: string;
@@ -17,67 +17,67 @@ export interface Finding extends WrittenFinding {
   citation: "found" | "unchecked" | "not found";
 }
 
-export interface Review extends Omit<WrittenReview, "findings"> {
-  findings: Finding[];
+export interface MemberReview extends Omit<WrittenReview, "findings"> {
+  findings: PanelFinding[];
   /** What was still wrong with it after it went back. */
   faults: string[];
 }
 
 /** What is archived. The state of a panel is the fold of its steps. */
-export type Step =
+export type PanelStep =
   | { kind: "seat"; members: Member[] }
   | { kind: "merge"; groups: string[][]; covers: string[] }
-  | { kind: "review"; member: string; missing: string; review: Review }
+  | { kind: "review"; member: string; missing: string; review: MemberReview }
   | { kind: "votes"; member: string; missing: string; asked: string[]; votes: Vote[] }
-  | { kind: "replies"; member: string; missing: string; asked: string[]; replies: Reply[] };
+  | { kind: "replies"; member: string; missing: string; asked: string[]; replies: AuthorReply[] };
 
-export type Message = { from: string } & (Vote | Reply);
+export type PanelMessage = { from: string } & (Vote | AuthorReply);
 
 /** One finding with its duplicates, and all that was said about it. */
-export interface Item {
+export interface DebatedFinding {
   /** As it stands now. Its author answers for it. */
-  finding: Finding;
+  finding: PanelFinding;
   /** As it was first raised, if it has been revised. */
-  original?: Finding;
-  duplicates: Finding[];
+  original?: PanelFinding;
+  duplicates: PanelFinding[];
   /** The latest of each member. To raise a finding is to agree, and to withdraw it is to disagree. A merge is no vote. */
   stances: Map<string, Pick<Vote, "vote">>;
-  messages: Message[];
+  messages: PanelMessage[];
   /** Those who have had their chance to vote on it as it stands. */
   heard: Set<string>;
   /** Those whose message awaits the author's reply. */
   waiting: Set<string>;
 }
 
-export function newItem(finding: Finding): Item {
-  const stances: Item["stances"] = new Map([[finding.author, { vote: "agree" }]]);
+export function newDebatedFinding(finding: PanelFinding): DebatedFinding {
+  const stances: DebatedFinding["stances"] = new Map([[finding.author, { vote: "agree" }]]);
   return { finding, duplicates: [], stances, messages: [], heard: new Set(), waiting: new Set() };
 }
 
 /** The state of a panel. Pure, so that a resumed panel owes exactly what an unbroken one would. */
-export class Minutes {
-  readonly steps: Step[] = [];
+export class PanelState {
+  readonly steps: PanelStep[] = [];
   readonly members: Member[] = [];
-  readonly reviews = new Map<string, Review>();
+  readonly reviews = new Map<string, MemberReview>();
   /** The fields that members miss on the panel, with who named them. */
   readonly missing = new Map<string, string>();
   /** The findings that the clerk has looked at. */
   readonly sorted = new Set<string>();
-  private readonly byId = new Map<string, Item>();
+  private readonly byId = new Map<string, DebatedFinding>();
 
   /** `rounds` is how often an author replies to the same objector. */
   constructor(
     readonly rounds: number,
-    steps: Step[] = [],
+    steps: PanelStep[] = [],
   ) {
     for (const step of steps) this.add(step);
   }
 
-  get items(): Item[] {
+  get items(): DebatedFinding[] {
     return [...this.byId.values()].sort((a, b) => a.finding.id.localeCompare(b.finding.id, "en", { numeric: true }));
   }
 
-  add(step: Step): void {
+  add(step: PanelStep): void {
     this.steps.push(step);
     if (step.kind === "seat") {
       this.members.push(...step.members);
@@ -92,7 +92,7 @@ export class Minutes {
         for (const finding of step.review.findings) this.raise(finding);
       } else {
         for (const item of step.asked.flatMap((id) => this.byId.get(id) ?? [])) {
-          const about = ({ finding }: Vote | Reply): boolean => finding === item.finding.id;
+          const about = ({ finding }: Vote | AuthorReply): boolean => finding === item.finding.id;
           if (step.kind === "votes") this.vote(item, step.member, step.votes.find(about));
           else this.reply(item, step.replies.find(about));
         }
@@ -100,22 +100,22 @@ export class Minutes {
     }
   }
 
-  votesOwed(member: string): Item[] {
+  votesOwed(member: string): DebatedFinding[] {
     return this.items.filter(({ finding, heard }) => finding.author !== member && !heard.has(member));
   }
 
-  repliesOwed(member: string): Item[] {
+  repliesOwed(member: string): DebatedFinding[] {
     return this.items.filter(({ finding, waiting }) => finding.author === member && waiting.size > 0);
   }
 
-  private raise(finding: Finding): void {
-    this.byId.set(finding.id, newItem(finding));
+  private raise(finding: PanelFinding): void {
+    this.byId.set(finding.id, newDebatedFinding(finding));
   }
 
   /** The gravest wording leads. A finding that has been voted on keeps its place, and swallows nothing graver. */
   private merge(ids: string[]): void {
-    const isNew = ({ finding }: Item): boolean => !this.sorted.has(finding.id);
-    const failed = ({ finding }: Item): number => Number(finding.citation === "not found");
+    const isNew = ({ finding }: DebatedFinding): boolean => !this.sorted.has(finding.id);
+    const failed = ({ finding }: DebatedFinding): number => Number(finding.citation === "not found");
     const [lead, ...rest] = this.items
       .filter(({ finding }) => ids.includes(finding.id))
       .sort((a, b) => bySeverity(a.finding, b.finding) || Number(isNew(a)) - Number(isNew(b)) || failed(a) - failed(b));
@@ -129,7 +129,7 @@ export class Minutes {
     }
   }
 
-  private vote(item: Item, member: string, vote?: Vote): void {
+  private vote(item: DebatedFinding, member: string, vote?: Vote): void {
     item.heard.add(member);
     if (!vote) return;
     const earlier = item.messages.filter(({ from }) => from === member).length;
@@ -142,7 +142,7 @@ export class Minutes {
     this.raise(own);
   }
 
-  private reply(item: Item, reply?: Reply): void {
+  private reply(item: DebatedFinding, reply?: AuthorReply): void {
     const { author } = item.finding;
     const senders = item.waiting;
     item.waiting = new Set();
