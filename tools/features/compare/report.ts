@@ -1,0 +1,24 @@
+import { type Comparison, type ComparisonResult, describeComparison, figure } from "../../core/protocol/comparison.ts";
+
+/** A result as people and reviewers read it: a line for each row, and below it whatever qualifies that row. */
+export function resultLines(result: ComparisonResult): string[] {
+  const rows = result.comparisons.flatMap((row) => rowLines(row, result));
+  return [...rows, ...result.notes.map((note) => `Note: ${note}`)];
+}
+
+function rowLines(row: Comparison, { metric }: ComparisonResult): string[] {
+  const show = (value: number): string => (metric === null ? seconds(value) : figure(value));
+  const { baseline, candidate, compared, problem, notes } = row;
+
+  const medians =
+    baseline === null || candidate === null ? [] : [`Baseline ${show(baseline)}, candidate ${show(candidate)}.`];
+  const agreement = problem || compared === "nothing" ? [] : [`Same results (compared: ${compared}).`];
+  const summary = [...medians, ...agreement].join(" ");
+
+  const details = [summary, ...(problem?.split("\n") ?? []), ...notes].filter(Boolean);
+  return [describeComparison(row), ...details.map((line) => `  ${line}`)];
+}
+
+function seconds(value: number): string {
+  return value < 1 ? `${figure(value * 1000)} ms` : `${figure(value)} s`;
+}
