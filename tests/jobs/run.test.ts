@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSyn
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { asSupervisor, sightLocal } from "../../tools/features/jobs/runs/liveness.ts";
+import { asSupervisor, localStatus } from "../../tools/features/jobs/runs/liveness.ts";
 import { DIST, folder, place } from "../support/scratch.ts";
 import { gated, isGone, lab, until } from "./support.ts";
 
@@ -204,7 +204,7 @@ describe("surviving and dying", () => {
     const states = [];
     for (const seconds of [0, 3600, 10, 10]) {
       vi.setSystemTime(Date.now() + seconds * 1000);
-      states.push((await sightLocal(run, local)).state);
+      states.push((await localStatus(run, local)).state);
     }
     expect(states).toEqual(["unknown", "unknown", "unknown", "ended"]);
   });

@@ -15,7 +15,7 @@ import { findProject, type Project } from "../../platform/project.ts";
 import { shellQuote } from "../../platform/text.ts";
 import { print, printJson, warn } from "../output.ts";
 import { examples, taskArgument } from "../program.ts";
-import { printOutcome } from "../wait-report.ts";
+import { printWaitResult } from "../wait-report.ts";
 
 interface Options {
   task?: string;
@@ -58,7 +58,7 @@ async function run({ task, name, foreground, slurm, json }: Options, args: strin
   if (!ended) return json ? printJson(started.json) : print(started.text);
   (json ? warn : print)(started.text);
   process.exitCode = exitCodeOf(await ended);
-  printOutcome(await waitFor([runJob(run, openSlurm(0))], { max: 0, matcher: DEFAULT_MATCHER }), json);
+  printWaitResult(await waitFor([runJob(run, openSlurm(0))], { max: 0, matcher: DEFAULT_MATCHER }), json);
 }
 
 /** The job's words come straight from the command line, so that none is ever taken for an option. */

@@ -7,11 +7,11 @@ import { isInside, listFolder } from "../../platform/files.ts";
 import type { Project } from "../../platform/project.ts";
 import { oneLine, plural, shellQuote } from "../../platform/text.ts";
 import { duration, type Ending, unknownEnd } from "./ending.ts";
-import type { Sighting } from "./job.ts";
+import type { JobStatus } from "./job.ts";
 import { commandLine, isArchived } from "./runs/archive.ts";
 import { driftReader } from "./runs/drift.ts";
 import { FILES, RUNS, type Run, type RunRecord, readRun, runsFolder, SEEN } from "./runs/folder.ts";
-import { survey } from "./runs/survey.ts";
+import { refreshRuns } from "./runs/refresh.ts";
 
 /** A job that has not ended, or a result that no wait has reported. */
 export interface NotableRun {
@@ -22,7 +22,7 @@ export interface NotableRun {
   folder: string;
   command: string[];
   started: string;
-  state: Sighting["state"];
+  state: JobStatus["state"];
   ok: boolean | null;
   exitStatus: number | null;
   signal: string | null;
@@ -36,17 +36,17 @@ export async function notableRuns(project: Project): Promise<NotableRun[]> {
   const seen = new Set(listFolder(join(folder, SEEN)));
   const isRead = (name: string): boolean => seen.has(`${name}.read`);
   const open = names.filter((name) => !(isRead(name) && isArchived(join(folder, name), "run-end")));
-  const surveyed = await survey(
+  const refreshed = await refreshRuns(
     project,
     open.flatMap((name) => readRun(join(folder, name)) ?? []),
   );
   const rank = ({ ok }: NotableRun): number => (ok === null ? 2 : Number(ok));
-  return surveyed
+  return refreshed
     .filter(
-      ({ run, job, sighting }) =>
-        !isRead(basename(run.dir)) && !(sighting.ending && job.memory.ended === sighting.ending.text),
+      ({ run, job, jobStatus }) =>
+        !isRead(basename(run.dir)) && !(jobStatus.ending && job.memory.ended === jobStatus.ending.text),
     )
-    .map(({ run, sighting }) => notable(run, sighting))
+    .map(({ run, jobStatus }) => notable(run, jobStatus))
     .sort((a, b) => rank(a) - rank(b) || b.started.localeCompare(a.started));
 }
 
@@ -76,33 +76,33 @@ export async function describeRuns(project: Project, entries: Entry[]): Promise<
     lines.push(snapshot ? `${codeOf(snapshot)} ${await drift(snapshot)}` : "With code that was not recorded:");
     lines.push(
       ...group.map(
-        (run) => `- ${run.id} ${outcome(run, states.get(run.id) as Sighting)}: ${oneLine(commandLine(run), 200)}`,
+        (run) => `- ${run.id} ${outcome(run, states.get(run.id) as JobStatus)}: ${oneLine(commandLine(run), 200)}`,
       ),
     );
   }
   return [...lines, ...strays(project, entries[0]?.time ?? "")].join("\n");
 }
 
-function notable(run: Run, sighting: Sighting): NotableRun {
+function notable(run: Run, jobStatus: JobStatus): NotableRun {
   const { id, task, command, started } = run;
-  const { state, ending } = sighting;
+  const { state, ending } = jobStatus;
   const folder = `${RUNS}/${basename(run.dir)}`;
   const next = `${ending ? "Unread" : "Wait"}: node ${BUNDLES}/wait-run.cjs --run ${shellQuote(folder)}`;
-  const line = oneLine(`${id}${task ? ` (${task})` : ""} ${outcome(run, sighting)}. ${next}`);
+  const line = oneLine(`${id}${task ? ` (${task})` : ""} ${outcome(run, jobStatus)}. ${next}`);
   const result = { ok: ending?.ok ?? null, exitStatus: ending?.status ?? null, signal: ending?.signal ?? null };
   return { line, id, task: task ?? null, folder, command, started, state, ...result };
 }
 
-function outcome(run: Run, { state, text, ending }: Sighting): string {
+function outcome(run: Run, { state, text, ending }: JobStatus): string {
   if (!ending) return `${state === "unknown" ? "has not been seen to end" : `is ${state}`} (${text})`;
   const took = ending.time && duration(Date.parse(ending.time) - Date.parse(ending.began ?? run.started));
   return `ended with ${ending.text}${took ? ` after ${took}` : ""}`;
 }
 
 /** The archive's word comes first: it is hashed, and it outlives the run's folder. */
-async function statesOf(project: Project, runs: Run[], entries: Entry[]): Promise<Map<string, Sighting>> {
-  const ended = (ending: Ending): Sighting => ({ state: "ended", text: "", ending });
-  const states = new Map<string, Sighting>();
+async function statesOf(project: Project, runs: Run[], entries: Entry[]): Promise<Map<string, JobStatus>> {
+  const ended = (ending: Ending): JobStatus => ({ state: "ended", text: "", ending });
+  const states = new Map<string, JobStatus>();
   const note = (found: Iterable<Entry>): void => {
     for (const { type, data } of found)
       if (type === "run-end") states.set(`${data?.id}`, ended(data as unknown as Ending));
@@ -110,7 +110,7 @@ async function statesOf(project: Project, runs: Run[], entries: Entry[]): Promis
   const missing = (): Run[] => runs.filter(({ id }) => !states.has(id));
   note(entries);
   const present = missing().flatMap(({ dir }) => readRun(dir) ?? []);
-  for (const { run, sighting } of await survey(project, present)) states.set(run.id, sighting);
+  for (const { run, jobStatus } of await refreshRuns(project, present)) states.set(run.id, jobStatus);
   // An end that was noticed late names no task, so it is not among the task's entries.
   for (const session of new Set(missing().map((run) => run.session)))
     note(readBackwards(sessionNamed(project, session)));

@@ -10,7 +10,7 @@ export interface Job {
   progress?: string;
   /** A file that appears when the job ends. Checking for it is far cheaper than a look. */
   endFile?: string;
-  look(): Promise<Sighting>;
+  look(): Promise<JobStatus>;
   /** An error line has appeared, so the job may be about to end. */
   hurry?(): void;
   /** Its end has been reported. */
@@ -18,7 +18,7 @@ export interface Job {
 }
 
 /** What is known about a job at one moment. `unknown` is never taken for an end. */
-export interface Sighting {
+export interface JobStatus {
   state: "queued" | "running" | "unknown" | "ended";
   text: string;
   ending?: Ending;

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Snapshot } from "../../../core/protocol/entry.ts";
 import { WORKSPACE } from "../../../core/protocol/layout.ts";
+import type { RunData } from "../../../core/protocol/run.ts";
 import { UsageError } from "../../../platform/errors.ts";
 import { writeAtomic, writeOnce } from "../../../platform/files.ts";
 import { readJson } from "../../../platform/json.ts";
@@ -20,10 +21,12 @@ export const FILES = {
   progress: "progress.json",
   patch: "changes.patch",
   heartbeat: "heartbeat",
+  result: "result.json",
+  samples: "samples.jsonl",
 } as const;
 
 /** A run that no scheduler holds. A pid has its meaning only in one boot and one pid namespace. */
-export interface Local {
+export interface LocalProcess {
   boot?: string;
   pidSpace?: string;
   job: ProcessId;
@@ -31,21 +34,13 @@ export interface Local {
 }
 
 /** The content of `run.json`. It is written once. */
-export interface RunRecord {
-  id: string;
-  name: string;
-  task?: string;
-  command: string[];
-  cwd: string;
-  host: string;
-  /** For Slurm, when it was submitted. */
-  started: string;
+export interface RunRecord extends RunData {
   /** The session folder that holds its entries. */
   session: string;
   snapshot?: Snapshot;
-  /** The uncommitted files that `changes.patch` leaves out. */
-  unsaved?: string[];
-  local?: Local;
+  /** What was started, if that is not `command`. */
+  launch?: string[];
+  local?: LocalProcess;
   slurm?: Submission;
 }
 

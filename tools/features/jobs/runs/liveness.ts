@@ -3,20 +3,20 @@ import { hostname, uptime } from "node:os";
 import { join } from "node:path";
 import { ifPresent, readText } from "../../../platform/files.ts";
 import { duration, unknownEnd } from "../ending.ts";
-import type { Sighting } from "../job.ts";
+import type { JobStatus } from "../job.ts";
 import { identify, isAlive, viewProcess } from "../process.ts";
-import { FILES, type Local, type Run, readEnding } from "./folder.ts";
+import { FILES, type LocalProcess, type Run, readEnding } from "./folder.ts";
 
 export const HEARTBEAT_MS = 2000;
 /** How long a heartbeat may be missing. From another host it comes late, since NFS caches file times for a minute. */
 const SILENCE_MS = { sameHost: 15_000, otherHost: 120_000 };
 
-let self: Promise<Omit<Local, "job">> | undefined;
+let self: Promise<Omit<LocalProcess, "job">> | undefined;
 /** When a run was last looked at, and when this process last came back from a pause. */
 let [lookedAt, wokeAt] = [Number.POSITIVE_INFINITY, 0];
 
 /** This process, as a run records its supervisor. */
-export function asSupervisor(): Promise<Omit<Local, "job">> {
+export function asSupervisor(): Promise<Omit<LocalProcess, "job">> {
   self ??= identify(process.pid).then((supervisor) => ({
     boot: readText("/proc/sys/kernel/random/boot_id")?.trim(),
     pidSpace: ifPresent(() => readlinkSync("/proc/self/ns/pid")),
@@ -26,13 +26,13 @@ export function asSupervisor(): Promise<Omit<Local, "job">> {
 }
 
 /** The state of a run on a machine without a scheduler. Only its supervisor can call it a success. */
-export async function sightLocal(run: Run, local: Local): Promise<Sighting> {
-  const sighting = recorded(run) ?? (await probe(run, local));
+export async function localStatus(run: Run, local: LocalProcess): Promise<JobStatus> {
+  const jobStatus = recorded(run) ?? (await probe(run, local));
   // The supervisor may have written the end and left between the two looks.
-  return (sighting.ending && recorded(run)) || sighting;
+  return (jobStatus.ending && recorded(run)) || jobStatus;
 }
 
-export function recorded(run: Run): Sighting | undefined {
+export function recorded(run: Run): JobStatus | undefined {
   const ending = readEnding(run);
   if (!ending) return undefined;
   const after = ending.time
@@ -41,7 +41,7 @@ export function recorded(run: Run): Sighting | undefined {
   return { state: "ended", text: `ended${after} it was ${run.slurm ? "submitted" : "started"}`, ending };
 }
 
-async function probe(run: Run, { job, supervisor, boot, pidSpace }: Local): Promise<Sighting> {
+async function probe(run: Run, { job, supervisor, boot, pidSpace }: LocalProcess): Promise<JobStatus> {
   const machine = await asSupervisor();
   // A laptop changes its name with its network, so a boot ID or a live process counts for more than the name.
   const sameHost = (boot !== undefined && boot === machine.boot) || run.host === hostname();
@@ -67,6 +67,6 @@ async function probe(run: Run, { job, supervisor, boot, pidSpace }: Local): Prom
   return { state: "unknown", text: `cannot be seen from ${place}; last sign of life ${duration(silence)} ago` };
 }
 
-function lost(cause: string, provisional?: boolean): Sighting {
+function lost(cause: string, provisional?: boolean): JobStatus {
   return { state: "ended", text: "lost", ending: { ...unknownEnd(`lost: ${cause}`), provisional } };
 }

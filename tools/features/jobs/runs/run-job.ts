@@ -9,7 +9,7 @@ import { ownRecords } from "../slurm/script.ts";
 import { slurmLog } from "../slurm/submit.ts";
 import { arrayIndexes } from "../slurm/tasks.ts";
 import { FILES, type Run, seenFile } from "./folder.ts";
-import { recorded, sightLocal } from "./liveness.ts";
+import { localStatus, recorded } from "./liveness.ts";
 
 /** A run, as something to wait for. */
 export function runJob(run: Run, slurm: Slurm): Job {
@@ -27,7 +27,7 @@ export function runJob(run: Run, slurm: Slurm): Job {
       writeOnce(seenFile(run, "read"), "");
     },
   };
-  if (local) return { ...common, look: () => sightLocal(run, local) };
+  if (local) return { ...common, look: () => localStatus(run, local) };
   const { id, cluster, array, ownOutput } = run.slurm as NonNullable<Run["slurm"]>;
   const end = recorded(run);
   if (end) {

@@ -14,22 +14,31 @@ import { createFolder, FILES, type Run, runsFolder, writeRun } from "./folder.ts
 import { savePatch } from "./provenance.ts";
 import { type Supervised, supervise } from "./supervise.ts";
 
-export interface Request {
+export interface RunRequest {
   command: string[];
   name?: string;
   task?: string;
   foreground?: boolean;
   /** The options for sbatch, if the job is for Slurm. */
   sbatch?: string[];
+  comparison?: ComparisonJob;
+}
+
+/** A comparison is recorded under the command that repeats it, while another process does the work. */
+export interface ComparisonJob {
+  /** The user's command lines, whose scripts the run keeps. */
+  executes: string[][];
+  /** Fills the run's folder before the job starts, and returns the command to start. */
+  prepare(dir: string): Promise<string[]>;
 }
 
 type Warn = (text: string) => void;
-type Reply = { run: Run; warnings: string[] } | { error: string; usage: boolean };
+type SupervisorMessage = { run: Run; warnings: string[] } | { error: string; usage: boolean };
 
 /** Records what code a job runs with, and starts it. A job that cannot start leaves nothing behind. */
 export async function startRun(
   project: Project,
-  request: Request,
+  request: RunRequest,
   warn: Warn,
 ): Promise<Pick<Supervised, "run"> & Partial<Supervised>> {
   const { command, task, foreground, sbatch } = request;
@@ -41,10 +50,11 @@ export async function startRun(
   createFolder(dir);
   try {
     const code = await recordCode(project, dir, warn);
-    const planned = { id, name, task, command, ...place, started: new Date().toISOString(), ...code, dir };
+    const own = request.comparison && { kind: "comparison" as const, launch: await request.comparison.prepare(dir) };
+    const planned = { id, name, task, command, ...place, started: new Date().toISOString(), ...code, ...own, dir };
     if (foreground) return await supervise(project, planned, warn);
     if (!sbatch) return { run: await detach(project, planned, warn) };
-    const run = { ...planned, slurm: await submit(planned, sbatch, warn) };
+    const run = { ...planned, slurm: await submit({ ...planned, command: own?.launch ?? command }, sbatch, warn) };
     writeRun(run);
     await archiveRun(project, run).catch((error) => warn(`The run is not archived yet: ${explain(error)}`));
     return { run };
@@ -58,7 +68,7 @@ export async function startRun(
 export function serveAsSupervisor(): void {
   process.once("message", async ({ project, planned }: { project: Project; planned: Run }) => {
     // The command may be dead by now, which is no reason to stop.
-    const reply = (message: Reply): unknown =>
+    const reply = (message: SupervisorMessage): unknown =>
       process.send?.(message, () => process.connected && process.disconnect?.());
     const warnings: string[] = [];
     try {
@@ -85,7 +95,7 @@ function detach(project: Project, planned: Run, warn: Warn): Promise<Run> {
     supervisor.once("disconnect", () =>
       reject(new Error("The job's supervisor died as it started. Try --foreground.")),
     );
-    supervisor.once("message", (reply: Reply) => {
+    supervisor.once("message", (reply: SupervisorMessage) => {
       if ("error" in reply) return reject(new (reply.usage ? UsageError : Error)(reply.error));
       for (const text of reply.warnings) warn(text);
       resolve(reply.run);

@@ -47,7 +47,8 @@ export async function supervise(project: Project, planned: Run, warn: (text: str
 }
 
 /** The job writes straight to its log and has a process group of its own, so it needs nothing of us to go on. */
-function startJob({ dir, cwd, command: [program = "", ...args] }: Run): ChildProcess {
+function startJob({ dir, cwd, command, launch }: Run): ChildProcess {
+  const [program = "", ...args] = launch ?? command;
   const log = openSync(join(dir, FILES.log), "a");
   try {
     const env = { ...process.env, FOUR_POWERS_RUN: dir };

@@ -1,8 +1,8 @@
-import { type Answer, askAccounting, askQueue } from "./query.ts";
+import { askAccounting, askQueue, type SlurmAnswer } from "./query.ts";
 import { isOver, type SlurmTasks } from "./tasks.ts";
 
 /** The latest that Slurm has said about one job. */
-export interface News {
+export interface SlurmNews {
   /** Why there is none. */
   problem?: string;
   /** Slurm's commands are not installed here. */
@@ -18,7 +18,7 @@ export interface Controller {
   track(id: string): void;
   forget(id: string): void;
   /** Waits for the first answer. After that it gives the latest at once, and asks again when that is due. */
-  news(id: string): Promise<News>;
+  news(id: string): Promise<SlurmNews>;
   /** Something has happened that makes an early question worth its cost. */
   hurry(): void;
   /** Whether the answer to such a question is on its way. */
@@ -38,7 +38,7 @@ export function openSlurm(timeoutMs: number): Slurm {
   const closing = new AbortController();
   return {
     controller(cluster) {
-      const ask = (ids: string[]): Promise<Map<string, News>> => gather(ids, cluster, timeoutMs, closing.signal);
+      const ask = (ids: string[]): Promise<Map<string, SlurmNews>> => gather(ids, cluster, timeoutMs, closing.signal);
       const controller = controllers.get(cluster) ?? pacedController(ask);
       controllers.set(cluster, controller);
       return controller;
@@ -49,11 +49,11 @@ export function openSlurm(timeoutMs: number): Slurm {
 
 /** The gap between questions doubles up to a minute. Early ones draw on a small allowance that refills slowly. */
 export function pacedController(
-  ask: (ids: string[]) => Promise<Map<string, News>>,
+  ask: (ids: string[]) => Promise<Map<string, SlurmNews>>,
   now = (): number => performance.now(),
 ): Controller {
   const ids = new Set<string>();
-  let latest: Map<string, News> | undefined;
+  let latest: Map<string, SlurmNews> | undefined;
   let pending: Promise<void> | undefined;
   let [due, gap, spentUntil] = [0, PACE.firstMs, Number.NEGATIVE_INFINITY];
   let [hurried, answered] = [0, 0];
@@ -88,14 +88,14 @@ async function gather(
   cluster: string | undefined,
   timeoutMs: number,
   cancel: AbortSignal,
-): Promise<Map<string, News>> {
+): Promise<Map<string, SlurmNews>> {
   const queue = await askQueue({ ids, cluster, timeoutMs, cancel });
   if (queue.problem !== undefined) return new Map(ids.map((id) => [id, queue]));
   // The controller may have forgotten a whole job, or the early tasks of an array.
   const patchy = ids.filter((id) => !queue.jobs.get(id)?.[""] && Object.values(queue.jobs.get(id) ?? {}).every(isOver));
-  const past: Answer =
+  const past: SlurmAnswer =
     patchy.length > 0 ? await askAccounting({ ids: patchy, cluster, timeoutMs, cancel }) : { jobs: new Map() };
-  const history = (id: string): News =>
+  const history = (id: string): SlurmNews =>
     past.problem === undefined
       ? { accounting: past.jobs.get(id) }
       : { incomplete: !past.absent && patchy.includes(id) };

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { UsageError } from "../../../platform/errors.ts";
-import type { Job, Sighting } from "../job.ts";
+import type { Job, JobStatus } from "../job.ts";
 import { loadMemory, type Memory, temporaryMemory } from "../memory.ts";
-import type { Controller, News, Slurm } from "./controller.ts";
+import type { Controller, Slurm, SlurmNews } from "./controller.ts";
 import { merge } from "./merge.ts";
 import type { OwnRecords } from "./script.ts";
-import { sight } from "./sight.ts";
+import { slurmStatus } from "./status.ts";
 
 /** Slurm's default MinJobAge: how long the controller keeps a finished job. */
 const REMEMBERS_MS = 300_000;
@@ -27,9 +27,9 @@ export function followSlurm(
   own?: OwnRecords,
 ): Pick<Job, "look" | "hurry"> {
   controller.track(id);
-  let last: { news: News; sighting: Sighting; closing: boolean } | undefined;
+  let last: { news: SlurmNews; jobStatus: JobStatus; closing: boolean } | undefined;
   let sign: unknown;
-  const look = async (): Promise<Sighting> => {
+  const look = async (): Promise<JobStatus> => {
     const news = await controller.news(id);
     if (news.absent && !own) throw new UsageError(`${news.problem}. Run wait-run where Slurm's commands work.`);
     if (last?.news !== news) {
@@ -38,16 +38,16 @@ export function followSlurm(
       const tasks = index === undefined ? known : task ? { "": task } : {};
       const submitted = Object.values(tasks)[0]?.submitted;
       if (submitted) memory.lateToSlurm ??= Date.now() - Date.parse(submitted) > REMEMBERS_MS;
-      const sighting = sight(id, tasks, news, own, memory.lateToSlurm);
-      if (!sighting.ending?.provisional) memory.slurm = known;
-      if (sighting.ending && index === undefined) controller.forget(id);
-      last = { news, sighting, closing: Object.values(tasks).some(({ state }) => state === "COMPLETING") };
+      const jobStatus = slurmStatus(id, tasks, news, own, memory.lateToSlurm);
+      if (!jobStatus.ending?.provisional) memory.slurm = known;
+      if (jobStatus.ending && index === undefined) controller.forget(id);
+      last = { news, jobStatus, closing: Object.values(tasks).some(({ state }) => state === "COMPLETING") };
     }
     // Files tell for nothing when the controller has something new to say.
-    const signNow = own ? own.stamp() : existsSync(last.sighting.logs?.[0] ?? "");
+    const signNow = own ? own.stamp() : existsSync(last.jobStatus.logs?.[0] ?? "");
     if (sign !== undefined && sign !== signNow) controller.hurry();
     sign = signNow ?? 0;
-    return { ...last.sighting, settling: !last.sighting.ending && (last.closing || controller.hurrying()) };
+    return { ...last.jobStatus, settling: !last.jobStatus.ending && (last.closing || controller.hurrying()) };
   };
   return { look, hurry: controller.hurry };
 }

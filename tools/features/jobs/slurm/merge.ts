@@ -1,12 +1,12 @@
 import { readEnd } from "../logs/lines.ts";
-import type { News } from "./controller.ts";
+import type { SlurmNews } from "./controller.ts";
 import type { OwnRecords } from "./script.ts";
 import { isOver, type SlurmTask, type SlurmTasks } from "./tasks.ts";
 
 const CAUSES = { "TIME LIMIT": "TIMEOUT", "NODE FAILURE": "NODE_FAIL", PREEMPTION: "PREEMPTED" };
 
 /** For each task, the best source that knows it: the controller, accounting, an end seen earlier, the script's note. */
-export function merge(news: News, remembered: SlurmTasks, own: OwnRecords | undefined): SlurmTasks {
+export function merge(news: SlurmNews, remembered: SlurmTasks, own: OwnRecords | undefined): SlurmTasks {
   if (news.problem) return remembered;
   const { queue = {}, accounting = {} } = news;
   const listed = { ...accounting, ...queue };

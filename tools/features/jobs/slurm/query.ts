@@ -11,7 +11,7 @@ export interface Query {
 }
 
 /** The tasks of each job that was found, or why there is no answer. `absent` means that there will never be one. */
-export type Answer = { jobs: Map<string, SlurmTasks>; problem?: undefined } | { problem: string; absent: boolean };
+export type SlurmAnswer = { jobs: Map<string, SlurmTasks>; problem?: undefined } | { problem: string; absent: boolean };
 
 const FIELDS =
   "JobID ArrayJobID ArrayTaskID State exit_code RestartCnt Reason SubmitTime StartTime EndTime BatchHost UserName Name WorkDir STDOUT STDERR";
@@ -19,7 +19,7 @@ const FIELDS =
 const SEPARATOR = "\x1f";
 
 /** One call to the controller, however many jobs it is about. */
-export async function askQueue(query: Query): Promise<Answer> {
+export async function askQueue(query: Query): Promise<SlurmAnswer> {
   const format = FIELDS.split(" ").map((field) => `${field}:${SEPARATOR}`);
   const { stdout, problem, absent } = await call("squeue", ["--all", "--states=all", `--Format=${format}`], query);
   // For a single job that it has forgotten, squeue fails. For several, it leaves them out.
@@ -28,7 +28,7 @@ export async function askQueue(query: Query): Promise<Answer> {
 }
 
 /** Accounting remembers what the controller has forgotten, on clusters that have it. */
-export async function askAccounting(query: Query): Promise<Answer> {
+export async function askAccounting(query: Query): Promise<SlurmAnswer> {
   const args = ["--parsable2", "--allocations", "--format=JobID,State,ExitCode,Start,End"];
   const { stdout, problem, absent } = await call("sacct", args, query);
   if (problem) return { problem, absent: absent || problem.includes("storage is disabled") };

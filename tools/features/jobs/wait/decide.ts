@@ -4,25 +4,25 @@ import type { Watch } from "./watch.ts";
 
 /** Each reason with its exit code, the most urgent first. */
 export const REASONS = { EXITED: 0, ERROR_SEEN: 21, STALLED: 20, PHASE_CHANGED: 10, TIMEOUT: 11 } as const;
-export type Reason = keyof typeof REASONS;
+export type WaitReason = keyof typeof REASONS;
 
 export interface JobEvent {
-  reason: Reason;
+  reason: WaitReason;
   /** Follows the job's name. */
   text: string;
 }
 
-export interface Rules {
+export interface WaitRules {
   /** Seconds of silence that count as a stall. */
   stall?: number;
   all?: boolean;
 }
 
 /** What has happened to one job since the last report. */
-export function eventOf(watch: Watch, rules: Rules, now: number): JobEvent | undefined {
-  const { job, before, sighting, matches } = watch;
+export function eventOf(watch: Watch, rules: WaitRules, now: number): JobEvent | undefined {
+  const { job, before, jobStatus, matches } = watch;
   const { phase, queue, quietSince = now } = job.memory;
-  if (sighting.ending) return { reason: "EXITED", text: `ended with ${sighting.ending.text}` };
+  if (jobStatus.ending) return { reason: "EXITED", text: `ended with ${jobStatus.ending.text}` };
   // Slurm writes an error line when it requeues a job, which is no fault of the job.
   if (queue && before.queue && queue.restarts > before.queue.restarts) return changed("was requeued");
   if (matches.count > 0) return { reason: "ERROR_SEEN", text: "logged an error" };
@@ -34,23 +34,23 @@ export function eventOf(watch: Watch, rules: Rules, now: number): JobEvent | und
 }
 
 /** The reason to stop waiting, if there is one. */
-export function decide(watches: Watch[], rules: Rules, now: number): Reason | undefined {
-  const unfinished = watches.filter(({ sighting }) => !sighting.ending);
+export function decide(watches: Watch[], rules: WaitRules, now: number): WaitReason | undefined {
+  const unfinished = watches.filter(({ jobStatus }) => !jobStatus.ending);
   if (unfinished.length === 0) return "EXITED";
   if (rules.all) return unfinished.every((watch) => isStalled(watch, rules, now)) ? "STALLED" : undefined;
   const reasons = new Set(
     watches.filter((watch) => !isOldNews(watch)).map((watch) => eventOf(watch, rules, now)?.reason),
   );
-  return (Object.keys(REASONS) as Reason[]).find((reason) => reasons.has(reason));
+  return (Object.keys(REASONS) as WaitReason[]).find((reason) => reasons.has(reason));
 }
 
 /** An end that an earlier call reported does not stop a wait for the other jobs. */
-export function isOldNews({ before, sighting }: Watch): boolean {
-  return sighting.ending !== undefined && before.ended === sighting.ending.text;
+export function isOldNews({ before, jobStatus }: Watch): boolean {
+  return jobStatus.ending !== undefined && before.ended === jobStatus.ending.text;
 }
 
-export function isStalled({ job, sighting, logs }: Watch, { stall }: Rules, now: number): boolean {
-  if (!stall || sighting.excused || [...logs.values()].some((log) => log.behind)) return false;
+export function isStalled({ job, jobStatus, logs }: Watch, { stall }: WaitRules, now: number): boolean {
+  if (!stall || jobStatus.excused || [...logs.values()].some((log) => log.behind)) return false;
   return now - (job.memory.quietSince ?? now) >= stall * 1000;
 }
 

@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Ending, parseExitFile, unknownEnd } from "../ending.ts";
-import type { Job, Sighting } from "../job.ts";
+import type { Job, JobStatus } from "../job.ts";
 import { readEnd } from "../logs/lines.ts";
 import { loadMemory, type Memory, temporaryMemory } from "../memory.ts";
 import { isAlive, type ProcessView, viewProcess } from "../process.ts";
 
-export interface Plain {
+export interface PlainTarget {
   pid?: number;
   exitFile?: string;
   logs: string[];
@@ -23,7 +23,7 @@ const OUTRUN_MS = 10_000;
 const EARLIER = "earlier";
 
 /** A job that was started by hand, known by its pid, its exit file or only its output. */
-export async function plainJob(plain: Plain): Promise<Job> {
+export async function plainJob(plain: PlainTarget): Promise<Job> {
   const { pid, exitFile, logs, progress } = plain;
   const memoryFile = temporaryMemory(logs[0] ?? progress ?? exitFile ?? `pid ${pid}`);
   const remembered = loadMemory(memoryFile);
@@ -34,7 +34,7 @@ export async function plainJob(plain: Plain): Promise<Job> {
     memory.lastExit = written;
     return parseExitFile(readEnd(exitFile, 4096) ?? "");
   };
-  const look = async (): Promise<Sighting> => {
+  const look = async (): Promise<JobStatus> => {
     const view = pid ? await viewProcess(pid) : undefined;
     const gone = view && !isAlive(view, memory.process?.birth);
     if (gone && exitFile && !status()) await sleep(EXIT_FILE_GRACE_MS);
@@ -56,7 +56,7 @@ export async function plainJob(plain: Plain): Promise<Job> {
 }
 
 /** Tells the remembered job from a new one that uses the same files, and from a stranger that got its pid. */
-function recognise(view: ProcessView, { exitFile, logs }: Plain, memory: Memory): Memory {
+function recognise(view: ProcessView, { exitFile, logs }: PlainTarget, memory: Memory): Memory {
   const { pid, birth, started } = view;
   const predates = (path: string | undefined): boolean =>
     started !== undefined && (modified(path) ?? started) < started - CLOCK_SLACK_MS;

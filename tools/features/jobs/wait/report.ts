@@ -2,15 +2,15 @@ import { isInside, relativePath } from "../../../platform/files.ts";
 import { listSome, oneLine, plural } from "../../../platform/text.ts";
 import { duration } from "../ending.ts";
 import { clip, lastLines } from "../logs/lines.ts";
-import { eventOf, isOldNews, REASONS, type Reason } from "./decide.ts";
+import { eventOf, isOldNews, REASONS, type WaitReason } from "./decide.ts";
 import type { Progress } from "./progress.ts";
-import type { Outcome } from "./wait.ts";
+import type { WaitResult } from "./wait.ts";
 import type { Watch } from "./watch.ts";
 
 /** One job in `--json`. */
 export interface JobReport {
   name: string;
-  reason: Reason | null;
+  reason: WaitReason | null;
   summary: string;
   state: string;
   process: string;
@@ -25,7 +25,7 @@ export interface JobReport {
   tail: string[];
 }
 
-export interface Report {
+export interface WaitReport {
   text: string;
   json: object;
   /** The jobs that the text names. What it had no room for is left for the next call. */
@@ -45,21 +45,21 @@ const SIZES = [
 ];
 type Size = (typeof SIZES)[number];
 
-export function buildReport(outcome: Outcome): Report {
-  const fits = ({ text, json }: Report): boolean =>
+export function buildReport(result: WaitResult): WaitReport {
+  const fits = ({ text, json }: WaitReport): boolean =>
     Buffer.byteLength(text) <= MAX_BYTES &&
-    (outcome.watches.length > 1 || Buffer.byteLength(JSON.stringify(json)) <= MAX_BYTES);
-  let report = render(outcome, SIZES[0] as Size);
-  for (const size of SIZES.slice(1)) if (!fits(report)) report = render(outcome, size);
+    (result.watches.length > 1 || Buffer.byteLength(JSON.stringify(json)) <= MAX_BYTES);
+  let report = render(result, SIZES[0] as Size);
+  for (const size of SIZES.slice(1)) if (!fits(report)) report = render(result, size);
   return report;
 }
 
-function render(outcome: Outcome, size: Size): Report {
-  const { reason, waitedMs } = outcome;
-  const watches = outcome.watches.toSorted((a, b) => rank(a, outcome) - rank(b, outcome));
+function render(result: WaitResult, size: Size): WaitReport {
+  const { reason, waitedMs } = result;
+  const watches = result.watches.toSorted((a, b) => rank(a, result) - rank(b, result));
   const inFull = (watch: Watch, index: number): boolean =>
-    watches.length === 1 || (index < size.full && rank(watch, outcome) < (index === 0 ? 4 : 3));
-  const jobs = watches.map((watch, index) => describeJob(watch, outcome, inFull(watch, index) ? size : undefined));
+    watches.length === 1 || (index < size.full && rank(watch, result) < (index === 0 ? 4 : 3));
+  const jobs = watches.map((watch, index) => describeJob(watch, result, inFull(watch, index) ? size : undefined));
   const json = { reason, exitCode: REASONS[reason], waitedSeconds: Math.round(waitedMs / 100) / 10, jobs };
   const after = reason === "TIMEOUT" ? ` after ${duration(waitedMs)}` : "";
   const [first] = jobs;
@@ -81,16 +81,16 @@ function render(outcome: Outcome, size: Size): Report {
 }
 
 /** Bad news comes first, so that it is never what gets cut. */
-function rank(watch: Watch, { rules }: Outcome): number {
-  const { ending } = watch.sighting;
+function rank(watch: Watch, { rules }: WaitResult): number {
+  const { ending } = watch.jobStatus;
   if (isOldNews(watch)) return ending?.ok ? 6 : 5;
   if (ending) return ending.ok ? (watch.matches.count > 0 ? 1 : 3) : 0;
   return eventOf(watch, rules, Date.now()) ? (watch.matches.count > 0 ? 1 : 2) : 4;
 }
 
-function describeJob(watch: Watch, { rules }: Outcome, size: Size | undefined): JobReport {
-  const { job, sighting, matches, progress } = watch;
-  const { ending, state } = sighting;
+function describeJob(watch: Watch, { rules }: WaitResult, size: Size | undefined): JobReport {
+  const { job, jobStatus, matches, progress } = watch;
+  const { ending, state } = jobStatus;
   const event = eventOf(watch, rules, Date.now());
   const width = size?.width ?? 120;
   const progressText = JSON.stringify(progress ?? null);
@@ -99,7 +99,7 @@ function describeJob(watch: Watch, { rules }: Outcome, size: Size | undefined): 
     reason: event?.reason ?? null,
     summary: event?.text ?? (state === "unknown" ? "has not been seen to end" : `is still ${state}`),
     state,
-    process: oneLine(sighting.text, 400),
+    process: oneLine(jobStatus.text, 400),
     ok: ending?.ok ?? null,
     exitStatus: ending?.status ?? null,
     signal: ending?.signal ?? null,
@@ -112,7 +112,7 @@ function describeJob(watch: Watch, { rules }: Outcome, size: Size | undefined): 
 
 /** While a job runs, only lines that no report has shown. Of several logs, one with an error, or else the first with news. */
 function describeLog(watch: Watch, whole: boolean, size?: Size): Pick<JobReport, "log" | "logNote" | "tail"> {
-  const paths = new Set([...watch.job.logs, ...(watch.sighting.logs ?? []), ...watch.logs.keys()]);
+  const paths = new Set([...watch.job.logs, ...(watch.jobStatus.logs ?? []), ...watch.logs.keys()]);
   const logs = [...paths].map((path) => [path, watch.logs.get(path)] as const);
   const telling = ([, log]: (typeof logs)[number]): boolean =>
     (log?.cursor.size ?? 0) > (whole ? 0 : (log?.cursor.shown ?? 0));

@@ -3,21 +3,21 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "../job.ts";
 import type { Matcher } from "../logs/error-lines.ts";
 import { saveMemory } from "../memory.ts";
-import { decide, isStalled, type Reason, type Rules } from "./decide.ts";
+import { decide, isStalled, type WaitReason, type WaitRules } from "./decide.ts";
 import { newWatch, observe, type Watch } from "./watch.ts";
 
 /** Seconds, a little under the ten minutes and the two hours that Claude Code gives a command. */
 export const MAX_WAIT = { foreground: 570, background: 7140 };
 
-export interface WaitOptions extends Rules {
+export interface WaitOptions extends WaitRules {
   max: number;
   matcher: Matcher;
 }
 
-export interface Outcome {
-  reason: Reason;
+export interface WaitResult {
+  reason: WaitReason;
   watches: Watch[];
-  rules: Rules;
+  rules: WaitRules;
   waitedMs: number;
 }
 
@@ -33,13 +33,13 @@ const SETTLE_MS = 40_000;
 const MIN_SEARCH_MS = 2000;
 
 /** Blocks until something happens. It polls, because file events do not cross the network file systems of clusters. */
-export async function waitFor(jobs: Job[], { max, matcher, ...rules }: WaitOptions): Promise<Outcome> {
+export async function waitFor(jobs: Job[], { max, matcher, ...rules }: WaitOptions): Promise<WaitResult> {
   const began = performance.now();
   const deadline = began + max * 1000;
   const watches = jobs.map(newWatch);
-  const look = async (chosen: Watch[]): Promise<Reason | undefined> => {
+  const look = async (chosen: Watch[]): Promise<WaitReason | undefined> => {
     const until = Math.max(deadline, began + MIN_SEARCH_MS);
-    for (const watch of chosen) if (!watch.sighting.ending) await observe(watch, matcher, until);
+    for (const watch of chosen) if (!watch.jobStatus.ending) await observe(watch, matcher, until);
     return decide(watches, rules, Date.now());
   };
   const pause = (ms: number): Promise<void> => sleep(Math.max(0, Math.min(ms, deadline - performance.now())));
@@ -57,7 +57,7 @@ export async function waitFor(jobs: Job[], { max, matcher, ...rules }: WaitOptio
     do {
       await pause(LINGER_MS);
       reason = await look(watches.filter(({ matches }) => matches.count > 0));
-    } while (performance.now() < patience && watches.some((w) => w.matches.count > 0 && w.sighting.settling));
+    } while (performance.now() < patience && watches.some((w) => w.matches.count > 0 && w.jobStatus.settling));
   }
   // Those whose turn had not come may have news too.
   if (!reason && max > 0) reason = await look(watches);
@@ -65,18 +65,18 @@ export async function waitFor(jobs: Job[], { max, matcher, ...rules }: WaitOptio
 }
 
 /** Notes what a report has told. It comes after the report, so a wait that is killed loses nothing. */
-export function remember(watches: Watch[], reason: Reason, rules: Rules): void {
+export function remember(watches: Watch[], reason: WaitReason, rules: WaitRules): void {
   for (const watch of watches) {
-    const { job, sighting, logs } = watch;
+    const { job, jobStatus, logs } = watch;
     const { memory } = job;
     for (const { cursor } of logs.values()) cursor.shown = cursor.size;
     if (reason === "STALLED" && isStalled(watch, rules, Date.now())) memory.quietSince = Date.now();
-    memory.ended = sighting.ending?.text;
-    if (sighting.ending && !sighting.ending.provisional) job.markRead?.();
+    memory.ended = jobStatus.ending?.text;
+    if (jobStatus.ending && !jobStatus.ending.provisional) job.markRead?.();
     saveMemory(job.memoryFile, memory);
   }
 }
 
-function hasEndFile({ job, sighting }: Watch): boolean {
-  return !sighting.ending && job.endFile !== undefined && existsSync(job.endFile);
+function hasEndFile({ job, jobStatus }: Watch): boolean {
+  return !jobStatus.ending && job.endFile !== undefined && existsSync(job.endFile);
 }

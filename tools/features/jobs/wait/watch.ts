@@ -1,6 +1,6 @@
 import { type Stats, statSync } from "node:fs";
 import { UsageError } from "../../../platform/errors.ts";
-import type { Job, Sighting } from "../job.ts";
+import type { Job, JobStatus } from "../job.ts";
 import type { Matcher } from "../logs/error-lines.ts";
 import { type Cursor, follow, newCursor } from "../logs/follow.ts";
 import { type Matches, noMatches } from "../logs/scan.ts";
@@ -12,7 +12,7 @@ export interface Watch {
   job: Job;
   /** What the last report left. */
   before: Pick<Memory, "phase" | "queue" | "ended">;
-  sighting: Sighting;
+  jobStatus: JobStatus;
   matches: Matches;
   progress?: Progress;
   logs: Map<string, WatchedLog>;
@@ -32,26 +32,26 @@ export interface WatchedLog {
 
 export function newWatch(job: Job): Watch {
   const { phase, queue, ended } = job.memory;
-  const sighting = { state: "unknown", text: "not looked at yet" } as const;
-  return { job, before: { phase, queue, ended }, sighting, matches: noMatches(), logs: new Map() };
+  const jobStatus = { state: "unknown", text: "not looked at yet" } as const;
+  return { job, before: { phase, queue, ended }, jobStatus, matches: noMatches(), logs: new Map() };
 }
 
 /** Looks at the job, and then at its files, so that what it wrote before its end is never missed. */
 export async function observe(watch: Watch, matcher: Matcher, until: number): Promise<void> {
   const { job, before, matches } = watch;
   const { memory } = job;
-  const wasExcused = watch.looked ? watch.sighting.excused : before.queue?.started === false;
-  watch.sighting = await job.look();
-  memory.queue = watch.sighting.queue ?? memory.queue;
+  const wasExcused = watch.looked ? watch.jobStatus.excused : before.queue?.started === false;
+  watch.jobStatus = await job.look();
+  memory.queue = watch.jobStatus.queue ?? memory.queue;
   before.queue ??= memory.queue;
   const errors = matches.count;
-  for (const path of new Set([...job.logs, ...(watch.sighting.logs ?? [])])) readLog(watch, path, matcher, until);
-  if (errors === 0 && matches.count > 0 && job.hurry && !watch.sighting.ending) {
+  for (const path of new Set([...job.logs, ...(watch.jobStatus.logs ?? [])])) readLog(watch, path, matcher, until);
+  if (errors === 0 && matches.count > 0 && job.hurry && !watch.jobStatus.ending) {
     job.hurry();
-    watch.sighting = await job.look();
+    watch.jobStatus = await job.look();
   }
   if (job.progress) readPhase(watch, job.progress);
-  if (watch.sighting.excused || wasExcused) memory.quietSince = Date.now();
+  if (watch.jobStatus.excused || wasExcused) memory.quietSince = Date.now();
   memory.quietSince ??= Date.now();
   watch.looked = true;
 }
@@ -66,9 +66,9 @@ function readLog(watch: Watch, path: string, matcher: Matcher, until: number): v
   const changed = stamp !== log.stamp;
   if (!changed && log.searched) return;
   if (changed) for (const stats of files) noteWrite(watch, stats);
-  const { matches, sighting } = watch;
+  const { matches, jobStatus } = watch;
   const errors = matches.count;
-  const settled = !changed || sighting.state === "ended" || Date.now() - (files[0]?.mtimeMs ?? 0) > 100;
+  const settled = !changed || jobStatus.state === "ended" || Date.now() - (files[0]?.mtimeMs ?? 0) > 100;
   log.behind = !follow(path, log.cursor, { matcher, matches, settled, until });
   Object.assign(log, { stamp, searched: settled && !log.behind });
   log.hasErrors ||= matches.count > errors;

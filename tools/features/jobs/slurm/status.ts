@@ -1,7 +1,7 @@
 import { plural } from "../../../platform/text.ts";
 import { type Ending, unknownEnd } from "../ending.ts";
-import type { Sighting } from "../job.ts";
-import type { News } from "./controller.ts";
+import type { JobStatus } from "../job.ts";
+import type { SlurmNews } from "./controller.ts";
 import type { OwnRecords } from "./script.ts";
 import { isOver, isQueued, jobEnding, type SlurmTask, type SlurmTasks, summarise, taskEnding } from "./tasks.ts";
 
@@ -9,7 +9,13 @@ import { isOver, isQueued, jobEnding, type SlurmTask, type SlurmTasks, summarise
 const MAX_LOGS = 200;
 
 /** A job's tasks as one state. `late` says that the controller may have forgotten some before we first asked. */
-export function sight(id: string, tasks: SlurmTasks, news: News, own: OwnRecords | undefined, late = false): Sighting {
+export function slurmStatus(
+  id: string,
+  tasks: SlurmTasks,
+  news: SlurmNews,
+  own: OwnRecords | undefined,
+  late = false,
+): JobStatus {
   const all = Object.values(tasks);
   const urgency = (task: SlurmTask): number => (isOver(task) ? (taskEnding(task).ok ? 2 : 0) : 1);
   const logs = [0, 1, 2].flatMap((level) => all.filter((task) => urgency(task) === level).flatMap((t) => t.logs ?? []));

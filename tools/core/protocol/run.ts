@@ -1,0 +1,122 @@
+import { dataOf, type Fields } from "./entry.ts";
+
+declare module "./entry.ts" {
+  interface EntryData {
+    run: RunData;
+    "run-end": RunEndData;
+  }
+}
+
+/** The data of a `run` entry. An optional field may also be absent because an earlier version wrote the entry. */
+export interface RunData {
+  id: string;
+  name: string;
+  task?: string;
+  /** For a comparison, this is `four-powers compare` with the arguments that repeat it. */
+  command: string[];
+  kind?: "comparison";
+  /** The working folder, as an absolute path. */
+  cwd: string;
+  /** The working folder from the top of its worktree, such as "." or "bench". */
+  subfolder?: string;
+  host: string;
+  /** For Slurm, when it was submitted. */
+  started: string;
+  /** A reviewer's experiment. It answers no blocker, holds up no acceptance, and adds nothing to an approval. */
+  reviewer?: boolean;
+  scripts?: RunScript[];
+  /** The compiled programs that the command line names. */
+  executables?: RunExecutable[];
+  machine?: RunMachine;
+  /** The uncommitted files that `changes.patch` leaves out. */
+  unsaved?: string[];
+  slurm?: { id: string; options: string[] };
+}
+
+/** A script that a run's command line executed, as it was when the run began. */
+export interface RunScript {
+  /** From the top of the run's worktree. It is absolute only if the script is outside the project. */
+  path: string;
+  sha256: string;
+  executable?: boolean;
+  /** Present if the script is small. */
+  text?: string;
+}
+
+export interface RunExecutable {
+  /** Spelled like a script's path. */
+  path: string;
+  sha256: string;
+  /** When it was last written. */
+  modified: string;
+  /** Why it may not have been built from the run's code. */
+  doubt?: string;
+}
+
+export interface RunMachine {
+  cpu: string;
+  cores: number;
+  /** The load average over the minute before the run. */
+  load: number;
+  gpus?: string[];
+  /** Those of a fixed list of thread and device variables that were set. */
+  variables: Record<string, string>;
+}
+
+/** The data of a `run-end` entry. */
+export interface RunEndData {
+  id: string;
+  task?: string;
+  /** True only for a job that is known to have run to its end with status 0. */
+  ok: boolean;
+  status: number | null;
+  signal?: string;
+  /** Completes the sentence "The job ended with …". */
+  text: string;
+  /** When it ended, which may be long before the entry was written. Absent if nobody knows. */
+  time?: string;
+  /** Somebody told it to stop, with `kill` or `scancel`. */
+  stopped?: boolean;
+  reviewer?: boolean;
+  /** The last lines of its output. */
+  tail?: string[];
+  /** The IDs of the runs that shared its machine for some of its time. */
+  overlapped?: string[];
+  result?: ComparisonResult;
+}
+
+/** What a comparison leaves in `result.json`. Its other fields are archived too. */
+export interface ComparisonResult {
+  /** The result in words, as a reviewer is shown it. */
+  summary: string[];
+  comparisons: ComparisonRow[];
+}
+
+export interface ComparisonRow {
+  /** The `--each` value, such as "N=2000". */
+  label?: string;
+  verdict: string;
+  ratio?: number | null;
+  low?: number | null;
+  high?: number | null;
+  pairs?: number;
+}
+
+/** Whether this entry starts or ends a reviewer's experiment. */
+export function isReviewerRun(entry: Fields): boolean {
+  return (dataOf(entry, "run") ?? dataOf(entry, "run-end"))?.reviewer === true;
+}
+
+/** Whether this entry ends a run that went wrong. A job that was stopped on purpose did not. */
+export function isFailedRun(entry: Fields): boolean {
+  const end = dataOf(entry, "run-end");
+  return end !== undefined && !end.ok && !end.stopped;
+}
+
+/** The scripts of this run that an approval covers, from the top of the worktree of the entry's snapshot. */
+export function coveredScripts(entry: Fields): string[] {
+  const run = dataOf(entry, "run");
+  if (!run?.scripts || run.reviewer) return [];
+
+  return run.scripts.map(({ path }) => path).filter((path) => !/^(?:[A-Za-z]:)?[\\/]/.test(path));
+}
