@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { INSTALLERS } from "../clients/registry.ts";
 import { parseClients } from "../features/install/clients.ts";
 import type { install } from "../features/install/install.ts";
 import { findSite } from "../features/install/site.ts";
@@ -22,9 +23,9 @@ export function defineInstallation(command: Command, work: typeof install, clien
     .option("--dry-run", "show what would change, and write nothing")
     .option("--json", "print the result as JSON")
     .action(async (dir: string | undefined, { client, user, dryRun, json }: Flags) => {
-      const site = findSite(dir, user);
-      const outcome = await work(site, { clients: client && parseClients(client.join()), dryRun });
-      const summary = await summarise(site, outcome, dryRun);
+      const site = findSite(INSTALLERS, dir, user);
+      const result = await work(site, { clients: client && parseClients(client.join()), dryRun });
+      const summary = await summarise(site, result, dryRun);
       if (json) printJson(summary);
       else print(renderSummary(site, summary));
     });

@@ -4,6 +4,8 @@ import { UsageError } from "./errors.ts";
 import { ifPresent, listFolder, readText, realPath } from "./files.ts";
 
 export const PRIVATE = "four-powers";
+/** How the folder of a disposable copy of the work is named. */
+export const SCRATCH_PREFIX = "four-powers-scratch-";
 
 export interface Project {
   /** The top of the worktree that the command runs in. */
@@ -14,8 +16,11 @@ export interface Project {
   gitDir?: string;
 }
 
-/** Finds the project round a folder. It reads git's own pointer files, which saves every hook a process. */
-export function findProject(from = process.cwd()): Project {
+/**
+ * Finds the project round a folder, or with none the running command's project. It reads git's own pointer files,
+ * which saves every hook a process.
+ */
+export function findProject(from = commandFolder()): Project {
   const folders = ancestors(resolve(from));
   for (const folder of folders) {
     const own = ownGitDir(folder);
@@ -32,11 +37,25 @@ export function findProject(from = process.cwd()): Project {
   return { root, home: root };
 }
 
-export function findRepository(from = process.cwd()): Required<Project> {
+export function findRepository(from = commandFolder()): Required<Project> {
   const { gitDir, ...project } = findProject(from);
   if (!gitDir)
     throw new UsageError(`${resolve(from)} is not in a git repository. Run "git init" in the project first.`);
   return { ...project, gitDir };
+}
+
+/**
+ * The project that holds the bundles, wherever they are run: a submodule or a reference checkout is never taken for it.
+ * Of its worktrees, this gives the one round `cwd`. Bundles that no project holds serve the project round `cwd`.
+ */
+export function owningProject(cwd: string, bundles: string): Project {
+  const here = findProject(cwd);
+  const holder = findProject(bundles);
+  const holds = ({ root }: Project): boolean => realPath(join(root, "tools/session")) === realPath(bundles);
+  if (holder.gitDir === here.gitDir || !holder.gitDir || !holds(holder) || holds(here)) return here;
+
+  const outer = ancestors(here.root).map((folder) => findProject(folder));
+  return outer.find(({ gitDir }) => gitDir === holder.gitDir) ?? holder;
 }
 
 /** A path in the kit's own folder under git's common folder, which `git clean` and `git push` both leave alone. */
@@ -50,6 +69,13 @@ export function linkedWorktrees({ gitDir = "" }: Project): string[] {
     .map((name) => join(gitDir, "worktrees", name))
     .map((own) => resolve(own, readText(join(own, "gitdir"))?.trim() ?? "none"))
     .flatMap((marker) => (existsSync(marker) ? realPath(dirname(marker)) : []));
+}
+
+/** What is done in a disposable copy must not reach the original, so the copy is a project of its own. */
+function commandFolder(): string {
+  const cwd = process.cwd();
+  const copy = ancestors(cwd).find((folder) => basename(folder).startsWith(SCRATCH_PREFIX) && ownGitDir(folder));
+  return copy ?? owningProject(cwd, __dirname).root;
 }
 
 function ancestors(folder: string): string[] {

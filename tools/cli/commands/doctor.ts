@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import type { Check } from "../../features/install/client.ts";
+import { INSTALLERS } from "../../clients/registry.ts";
+import type { DoctorCheck } from "../../features/install/client.ts";
 import { diagnose } from "../../features/install/doctor.ts";
 import { findSite } from "../../features/install/site.ts";
 import { plural } from "../../platform/text.ts";
@@ -12,8 +13,8 @@ export function define(command: Command): void {
     .option("--user", "test the installation for all of your projects")
     .option("--json", "print the result as JSON")
     .action(async (dir: string | undefined, { user, json }: { user?: boolean; json?: boolean }) => {
-      const checks = await diagnose(findSite(dir, user));
-      const count = (wanted: Check["status"]): number => checks.filter(({ status }) => status === wanted).length;
+      const checks = await diagnose(findSite(INSTALLERS, dir, user));
+      const count = (wanted: DoctorCheck["status"]): number => checks.filter(({ status }) => status === wanted).length;
       process.exitCode = count("fail") > 0 ? 1 : 0;
       if (json) return printJson({ ok: count("fail") === 0, checks });
       const total = `${plural(checks.length, "check")}: ${count("fail")} failed, ${plural(count("warn"), "warning")}.`;
@@ -21,7 +22,7 @@ export function define(command: Command): void {
     });
 }
 
-function render({ name, status, problem, fix }: Check): string {
+function render({ name, status, problem, fix }: DoctorCheck): string {
   const details = status === "ok" ? "" : `\n${problem}\nFix: ${fix}`;
   return `${(status === "fail" ? "FAIL" : status).padEnd(6)}${name}${details.replaceAll("\n", "\n      ")}`;
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { modelProblem } from "../../core/protocol/models.ts";
 import { isJudge, ROLES } from "../../core/protocol/names.ts";
 import { check } from "../../features/install/check.ts";
-import type { Check } from "../../features/install/client.ts";
+import type { DoctorCheck } from "../../features/install/client.ts";
 import { explain } from "../../platform/errors.ts";
 import { ifPresent, readText } from "../../platform/files.ts";
 import { listField, parseFrontMatter } from "../../platform/front-matter.ts";
@@ -16,7 +16,7 @@ interface AgentFile {
   unreadable?: string;
 }
 
-export function agentChecks(folder: string): Check[] {
+export function agentChecks(folder: string): DoctorCheck[] {
   const names = ifPresent(() => readdirSync(folder, { recursive: true, encoding: "utf8" })) ?? [];
   const files = names.flatMap((name) => (name.endsWith(".md") ? [readAgent(join(folder, name))] : []));
   const unloaded = ROLES.flatMap((role) => loadProblem(role, join(folder, `${role}.md`), files) ?? []);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { KIT } from "../../core/protocol/layout.ts";
 import { ROLES } from "../../core/protocol/names.ts";
 import { check, onPath } from "../../features/install/check.ts";
-import type { Check, Target } from "../../features/install/client.ts";
+import type { DoctorCheck, InstallTarget } from "../../features/install/client.ts";
 import { readText } from "../../platform/files.ts";
 import { readJson } from "../../platform/json.ts";
 import { findProject } from "../../platform/project.ts";
@@ -19,7 +19,7 @@ const MANAGED: Record<string, string> = {
   win32: "C:\\Program Files\\ClaudeCode",
 };
 
-export async function checks(target: Target): Promise<Check[]> {
+export async function checks(target: InstallTarget): Promise<DoctorCheck[]> {
   const { root, scope } = target;
   if (scope === "user") return agentChecks(join(userFolder(), "agents"));
   const managed = readLayer(join(MANAGED[process.platform] ?? "/etc/claude-code", "managed-settings.json"));
@@ -32,7 +32,7 @@ export async function checks(target: Target): Promise<Check[]> {
   return [settings, rules, ...quickChecks(target, layers), answers, trustCheck(root)];
 }
 
-export function warnings(target: Target): string[] {
+export function warnings(target: InstallTarget): string[] {
   const { root, scope } = target;
   const found = scope === "user" ? agentChecks(join(userFolder(), "agents")) : quickChecks(target, ownLayers(root));
   const failures = found.flatMap(({ problem, fix }) => (problem ? `${problem} ${fix}` : []));
@@ -48,12 +48,12 @@ function dropped(fault: string): string {
 }
 
 /** Those that start no process. */
-function quickChecks(target: Target, layers: Layer[]): Check[] {
+function quickChecks(target: InstallTarget, layers: Layer[]): DoctorCheck[] {
   return [...agentChecks(join(target.root, ".claude/agents")), delegationCheck(layers), wiringCheck(target, layers)];
 }
 
 /** One wrong value makes the client drop the whole file, and only the client knows them all. */
-async function settingsCheck(target: Target): Promise<Check> {
+async function settingsCheck(target: InstallTarget): Promise<DoctorCheck> {
   const name = "the settings load";
   const fault = sharedFault(target.root);
   if (fault) {
@@ -77,7 +77,7 @@ async function settingsCheck(target: Target): Promise<Check> {
   return check(name, 'Not tested: "claude doctor" failed.', "Run it yourself, and look for invalid settings.", true);
 }
 
-async function rulesCheck(root: string, layers: Layer[]): Promise<Check> {
+async function rulesCheck(root: string, layers: Layer[]): Promise<DoctorCheck> {
   const { present } = readRules(root);
   const { name } = present;
   if (present.problem) return present;
@@ -91,14 +91,14 @@ async function rulesCheck(root: string, layers: Layer[]): Promise<Check> {
   return check(name, hiding && `claudeMdExcludes in ${hiding.path} hides them.`, "Remove or narrow that pattern.");
 }
 
-function delegationCheck(layers: Layer[]): Check {
+function delegationCheck(layers: Layer[]): DoctorCheck {
   const rules = ["Agent", "Task"].flatMap((tool) => [tool, ...["*", ...ROLES].map((role) => `${tool}(${role})`)]);
   const denying = layers.find(({ permissions }) => rules.some((rule) => permissions?.deny?.includes(rule)));
   const problem = denying && `permissions.deny in ${denying.path} forbids it.`;
   return check("the roles can be called", problem, "Remove the Agent rule from that list.");
 }
 
-function wiringCheck(target: Target, layers: Layer[]): Check {
+function wiringCheck(target: InstallTarget, layers: Layer[]): DoctorCheck {
   const name = "the hooks are wired";
   const switched = layers.find(({ disableAllHooks }) => disableAllHooks !== undefined);
   if (switched?.disableAllHooks) return check(name, `${switched.path} sets disableAllHooks.`, "Remove that setting.");
@@ -114,7 +114,7 @@ function wiringCheck(target: Target, layers: Layer[]): Check {
 }
 
 /** A headless run uses the hooks of any folder, so this only warns. Trust in a folder above does not count. */
-function trustCheck(root: string): Check {
+function trustCheck(root: string): DoctorCheck {
   type Known = { projects?: Record<string, { hasTrustDialogAccepted?: boolean }> };
   const { projects } = readJson<Known>(join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json")) ?? {};
   const isTrusted = (folder: string): unknown => projects?.[folder.replaceAll("\\", "/")]?.hasTrustDialogAccepted;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { findBlock, withoutBlock } from "../../features/install/block.ts";
-import type { ClientInstaller, Item, JsonEntry, Target } from "../../features/install/client.ts";
+import type { ClientInstaller, InstallItem, InstallTarget, JsonEntry } from "../../features/install/client.ts";
 import { destination } from "../../features/install/content.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { readText } from "../../platform/files.ts";
@@ -25,7 +25,7 @@ export const installer: ClientInstaller = {
 
   items(target, { agents, skills }) {
     const folder = target.scope === "user" ? userFolder() : ".claude";
-    const file = (path: string, content: string): Item => ({ kind: "file", path: join(folder, path), content });
+    const file = (path: string, content: string): InstallItem => ({ kind: "file", path: join(folder, path), content });
     const prompts = [
       ...agents.map(({ role, text }) => file(`agents/${role}.md`, text)),
       ...Object.entries(skills).map(([path, text]) => file(`skills/${path}`, text)),
@@ -40,7 +40,7 @@ export const installer: ClientInstaller = {
 };
 
 /** Any CLAUDE.md, even one that appears later or in a folder above, hides AGENTS.md. So it is always imported. */
-function importItem({ root }: Target): Item[] {
+function importItem({ root }: InstallTarget): InstallItem[] {
   const text = readText(join(root, "CLAUDE.md")) ?? "";
   const block = findBlock(text, "CLAUDE.md");
   if (isLinkedToRules(root) || importsRules(block ? withoutBlock(text, block) : text)) return [];
@@ -51,15 +51,15 @@ function importItem({ root }: Target): Item[] {
  * While the client drops the shared file, the personal one carries the same entries. It runs equal hooks once, so
  * nothing is logged twice when the shared file is repaired. The next `init` then takes the copy out.
  */
-function settingsItems(target: Target): Item[] {
+function settingsItems(target: InstallTarget): InstallItem[] {
   const { root } = target;
   if (destination(join(root, SETTINGS)) === destination(join(userFolder(), "settings.json")))
     throw new UsageError(
       `${SETTINGS} links to your settings for all projects, where the hooks would fail. Replace the link with a copy.`,
     );
   const entries = [...hookEntries(target), ...permissionEntries(target)];
-  const shared: Item = { kind: "json", path: SETTINGS, entries };
-  const local: Item = { kind: "json", path: LOCAL_SETTINGS, entries };
+  const shared: InstallItem = { kind: "json", path: SETTINGS, entries };
+  const local: InstallItem = { kind: "json", path: LOCAL_SETTINGS, entries };
   if (sharedFault(root)) return [shared, local];
   // After a teammate's init, the manifest no longer lists this clone's copy.
   const hasCopy = readText(join(root, LOCAL_SETTINGS))?.includes(JSON.stringify(hookCommand(target)));
@@ -67,12 +67,12 @@ function settingsItems(target: Target): Item[] {
 }
 
 /** The client leaves its agents' worktrees here, and "git add -A" would commit each as an embedded repository. */
-function ignoreItem({ root }: Target): Item {
+function ignoreItem({ root }: InstallTarget): InstallItem {
   const content = `/worktrees/${sharedFault(root) ? "\n/settings.local.json" : ""}`;
   return { kind: "block", path: ".claude/.gitignore", content, first: true };
 }
 
-function hookEntries(target: Target): JsonEntry[] {
+function hookEntries(target: InstallTarget): JsonEntry[] {
   const groups = new Map<string, { event: string; matcher?: string; hooks: object[] }>();
   for (const { event, matcher, ...condition } of WIRING) {
     const group = groups.get(`${event} ${matcher}`) ?? { event, ...(matcher && { matcher }), hooks: [] };
@@ -82,6 +82,6 @@ function hookEntries(target: Target): JsonEntry[] {
   return [...groups.values()].map(({ event, ...value }) => ({ at: ["hooks", event], value }));
 }
 
-function permissionEntries({ bundles }: Target): JsonEntry[] {
+function permissionEntries({ bundles }: InstallTarget): JsonEntry[] {
   return PRE_APPROVED.map((command) => ({ at: ["permissions", "allow"], value: `Bash(node ${bundles}/${command} *)` }));
 }

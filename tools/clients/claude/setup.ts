@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { Target } from "../../features/install/client.ts";
+import type { InstallTarget } from "../../features/install/client.ts";
 import { destination } from "../../features/install/content.ts";
 
 export function userFolder(): string {
@@ -8,7 +8,7 @@ export function userFolder(): string {
 }
 
 /** A shell command and not `args`, which other clients that read these hooks may not know. */
-export function hookCommand({ bundles }: Target): string {
+export function hookCommand({ bundles }: InstallTarget): string {
   return `node "$CLAUDE_PROJECT_DIR/${bundles}/four-powers.cjs" hook claude`;
 }
 

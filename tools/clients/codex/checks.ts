@@ -4,20 +4,20 @@ import { KIT } from "../../core/protocol/layout.ts";
 import { modelProblem } from "../../core/protocol/models.ts";
 import { ROLES } from "../../core/protocol/names.ts";
 import { check, onPath } from "../../features/install/check.ts";
-import type { Check, Target } from "../../features/install/client.ts";
+import type { DoctorCheck, InstallTarget } from "../../features/install/client.ts";
 import { explain } from "../../platform/errors.ts";
 import { readText } from "../../platform/files.ts";
 import { oneLine } from "../../platform/text.ts";
 import { agentsLoad, hookAnswers, readRules, settingsLoad } from "../checks.ts";
-import { type Survey, surveyFolder } from "./server.ts";
+import { askAboutFolder, type CodexFolderReport } from "./server.ts";
 import { HOOKS, hookCommand, hookEntries, TRUST } from "./wiring.ts";
 
 const MAX_RULES_BYTES = 32 * 1024;
 
-export async function checks(target: Target, agents: string): Promise<Check[]> {
-  const survey = onPath("codex") ? await surveyFolder(target.root) : undefined;
-  const known = typeof survey === "object" ? survey : undefined;
-  const found = [settingsLoad("codex", survey), agentCheck(agents, known)];
+export async function checks(target: InstallTarget, agents: string): Promise<DoctorCheck[]> {
+  const report = onPath("codex") ? await askAboutFolder(target.root) : undefined;
+  const known = typeof report === "object" ? report : undefined;
+  const found = [settingsLoad("codex", report), agentCheck(agents, known)];
   if (target.scope === "user") return found;
   const [rules, answers] = await Promise.all([
     rulesCheck(target, known !== undefined),
@@ -26,7 +26,7 @@ export async function checks(target: Target, agents: string): Promise<Check[]> {
   return [...found, rules, ...(known ? hookChecks(target, known) : []), answers];
 }
 
-export function rulesWarnings({ root, scope }: Target): string[] {
+export function rulesWarnings({ root, scope }: InstallTarget): string[] {
   if (scope === "user") return [];
   if (readText(join(root, "AGENTS.override.md"))?.trim())
     return ["Codex reads AGENTS.override.md in place of AGENTS.md. Move its text into AGENTS.md, and delete it."];
@@ -34,10 +34,10 @@ export function rulesWarnings({ root, scope }: Target): string[] {
   return ["Codex reads only the first 32 KiB of AGENTS.md. Shorten it, or raise project_doc_max_bytes in config.toml."];
 }
 
-function agentCheck(folder: string, survey?: Survey): Check {
+function agentCheck(folder: string, report?: CodexFolderReport): DoctorCheck {
   const problems = ROLES.flatMap((role) => {
     const path = join(folder, `${role}.toml`);
-    const dropped = survey?.warnings.find((warning) => warning.includes(path));
+    const dropped = report?.warnings.find((warning) => warning.includes(path));
     return dropped ? oneLine(dropped) : (fileProblem(role, path) ?? []);
   });
   return agentsLoad(problems);
@@ -55,7 +55,7 @@ function fileProblem(role: string, path: string): string | undefined {
 }
 
 /** The client prints what its model would be sent, and the rules' last line must be in it. */
-async function rulesCheck(target: Target, canAsk: boolean): Promise<Check> {
+async function rulesCheck(target: InstallTarget, canAsk: boolean): Promise<DoctorCheck> {
   const { rules, present } = readRules(target.root);
   const { name } = present;
   if (present.problem) return present;
@@ -70,7 +70,7 @@ async function rulesCheck(target: Target, canAsk: boolean): Promise<Check> {
   return check(name, problem, cause ?? "Trust the folder in Codex, and check project_doc_max_bytes in config.toml.");
 }
 
-function hookChecks(target: Target, { hooks, warnings, config }: Survey): Check[] {
+function hookChecks(target: InstallTarget, { hooks, warnings, config }: CodexFolderReport): DoctorCheck[] {
   const name = "the hooks are trusted";
   if (warnings.some((warning) => /until the project is trusted|marked as untrusted/.test(warning)))
     return [check(name, "The folder is not trusted, so Codex loads neither its hooks nor its agents.", TRUST)];

@@ -1,6 +1,12 @@
 import { join } from "node:path";
 import { stringify } from "smol-toml";
-import type { Agent, ClientInstaller, Item, Source, Target } from "../../features/install/client.ts";
+import type {
+  AgentPrompt,
+  ClientInstaller,
+  InstallItem,
+  InstallTarget,
+  Prompts,
+} from "../../features/install/client.ts";
 import { SKILLS, sharedSkills, userOnlySkills } from "../skills.ts";
 import { checks, rulesWarnings } from "./checks.ts";
 import { userFolder } from "./home.ts";
@@ -14,10 +20,11 @@ export const installer: ClientInstaller = {
   marks: [".codex"],
   userFolder,
 
-  items(target, source) {
-    const agents = source.agents.map((agent) => agentFile(agentFolder(target), agent));
-    const hooks: Item[] = target.scope === "user" ? [] : [{ kind: "json", path: HOOKS, entries: hookEntries(target) }];
-    return [...agents, ...sharedSkills(source), ...skillPolicies(source), ...hooks];
+  items(target, prompts) {
+    const agents = prompts.agents.map((agent) => agentFile(agentFolder(target), agent));
+    const hooks: InstallItem[] =
+      target.scope === "user" ? [] : [{ kind: "json", path: HOOKS, entries: hookEntries(target) }];
+    return [...agents, ...sharedSkills(prompts), ...skillPolicies(prompts), ...hooks];
   },
 
   nextSteps: () => [TRUST],
@@ -25,12 +32,12 @@ export const installer: ClientInstaller = {
   checks: (target) => checks(target, agentFolder(target)),
 };
 
-function agentFolder({ scope, root }: Target): string {
+function agentFolder({ scope, root }: InstallTarget): string {
   return join(scope === "user" ? userFolder() : join(root, ".codex"), "agents");
 }
 
 /** Codex drops a file that has any other key, and ignores a sandbox that is set here. */
-function agentFile(folder: string, { role, description, model, effort, body: prompt }: Agent): Item {
+function agentFile(folder: string, { role, description, model, effort, body: prompt }: AgentPrompt): InstallItem {
   const body = `${prompt}\n\n${AFTER_COMPACTION}`;
   const head = stringify({ name: role, description, model, model_reasoning_effort: effort }).trim();
   // The library writes any text on one line, which nobody could read or edit.
@@ -40,9 +47,9 @@ function agentFile(folder: string, { role, description, model, effort, body: pro
 }
 
 /** Codex has its own way to say that only the user may start a skill. */
-function skillPolicies(source: Source): Item[] {
+function skillPolicies(prompts: Prompts): InstallItem[] {
   const content = "policy:\n  allow_implicit_invocation: false\n";
-  return userOnlySkills(source).map((name) => ({
+  return userOnlySkills(prompts).map((name) => ({
     kind: "file",
     path: `${SKILLS}/${name}/agents/openai.yaml`,
     content,

@@ -1,4 +1,4 @@
-import type { JsonEntry, Target } from "../../features/install/client.ts";
+import type { InstallTarget, JsonEntry } from "../../features/install/client.ts";
 import { TOOLS } from "./payload.ts";
 
 export const HOOKS = ".codex/hooks.json";
@@ -6,12 +6,12 @@ export const TRUST =
   'Start "codex" here and trust the folder. Then type /hooks and trust each of the kit\'s hooks: Codex skips them until you do.';
 
 /** Codex runs a hook in the folder where it was started, and has no variable for the top of the project. */
-export function hookCommand({ bundles }: Target): string {
+export function hookCommand({ bundles }: InstallTarget): string {
   return `node "$(git rev-parse --show-toplevel)/${bundles}/four-powers.cjs" hook codex`;
 }
 
 /** Where Codex must call the kit. Any change to an entry makes each user trust it again. */
-export function hookEntries(target: Target): JsonEntry[] {
+export function hookEntries(target: InstallTarget): JsonEntry[] {
   const command = hookCommand(target);
   // Codex cannot match on the agent, so the shell does, and only a reviewer's calls start Node.
   const forReviewers = `sh -c 'p=$(cat); case $p in *\\"agent_type\\":\\"*reviewer\\"*) printf %s "$p" | ${command};; esac'`;

@@ -3,7 +3,7 @@ import { KIT } from "../../core/protocol/layout.ts";
 import { modelProblem } from "../../core/protocol/models.ts";
 import { isJudge, ROLES } from "../../core/protocol/names.ts";
 import { check, onPath } from "../../features/install/check.ts";
-import type { Check, Target } from "../../features/install/client.ts";
+import type { DoctorCheck, InstallTarget } from "../../features/install/client.ts";
 import { oneLine } from "../../platform/text.ts";
 import { agentsLoad, hookAnswers, readRules, settingsLoad } from "../checks.ts";
 
@@ -12,7 +12,7 @@ export const PLUGIN = ".opencode/plugins/four-powers.js";
 type Permission = string | Record<string, string | Record<string, string>>;
 
 /** The client's settings, with all its agent files and layers merged. */
-interface Config {
+interface OpenCodeConfig {
   agent?: Record<
     string,
     { mode?: string; model?: string; prompt?: string; disable?: boolean; permission?: Permission }
@@ -22,7 +22,7 @@ interface Config {
   four_powers?: string;
 }
 
-export async function checks(target: Target): Promise<Check[]> {
+export async function checks(target: InstallTarget): Promise<DoctorCheck[]> {
   const { root, scope, bundles } = target;
   const config = await readConfig(root);
   const known = typeof config === "object" ? config : undefined;
@@ -34,7 +34,7 @@ export async function checks(target: Target): Promise<Check[]> {
 }
 
 /** Gives the client's own words if it cannot start, and nothing if it is not installed. */
-async function readConfig(cwd: string): Promise<Config | string | undefined> {
+async function readConfig(cwd: string): Promise<OpenCodeConfig | string | undefined> {
   if (!onPath("opencode")) return undefined;
   const { execa } = await import("execa");
   const env = { PWD: cwd, NO_COLOR: "1", OPENCODE_DISABLE_AUTOUPDATE: "1", OPENCODE_DISABLE_MODELS_FETCH: "1" };
@@ -43,7 +43,7 @@ async function readConfig(cwd: string): Promise<Config | string | undefined> {
   return failed ? oneLine(stripVTControlCharacters(stderr) || shortMessage, 400) : JSON.parse(stdout);
 }
 
-function agentChecks({ agent: agents = {} }: Config): Check[] {
+function agentChecks({ agent: agents = {} }: OpenCodeConfig): DoctorCheck[] {
   const unloaded = ROLES.flatMap((role) => {
     const { mode, model, prompt, disable } = agents[role] ?? {};
     if (!prompt || disable) return `OpenCode has no ${role}, or it is disabled.`;
@@ -61,7 +61,7 @@ function agentChecks({ agent: agents = {} }: Config): Check[] {
   ];
 }
 
-function projectChecks(config: Config): Check[] {
+function projectChecks(config: OpenCodeConfig): DoctorCheck[] {
   const permission = { ...asRules(config.permission), ...asRules(config.agent?.build?.permission) };
   const barred = ROLES.filter((role) => denies(permission, "task", role));
   return [

@@ -1,13 +1,13 @@
-import { join } from "node:path";
 import { currentSession } from "../../core/archive/session.ts";
 import { type Context, openContext } from "../../core/gates/context.ts";
-import type { HookAnswer, HookCall } from "../../core/protocol/hook.ts";
-import { BUNDLES, SETTINGS_FILE } from "../../core/protocol/layout.ts";
+import { archivedName, withAgentNames } from "../../core/protocol/agent-names.ts";
+import type { HookAnswer, HookCall, HookEvent } from "../../core/protocol/hook.ts";
+import { SETTINGS_FILE } from "../../core/protocol/layout.ts";
 import { type Client, isJudge, roleOf } from "../../core/protocol/names.ts";
 import { DEFAULT_SETTINGS, gatesOn, loadSettings } from "../../core/protocol/settings.ts";
 import { explain } from "../../platform/errors.ts";
 import { writeAtomic } from "../../platform/files.ts";
-import { findProject, type Project, privatePath } from "../../platform/project.ts";
+import { owningProject, privatePath } from "../../platform/project.ts";
 import type { Attempt } from "./prompt.ts";
 
 /** Answers one event. A failure of ours becomes a warning: it stops no work, and what is not archived opens no gate. */
@@ -22,13 +22,19 @@ export async function handleHook(client: Client, call: HookCall, bundles: string
     }
   };
   const answer = await attempt(async () => {
-    const project = projectOf(call.cwd, bundles);
+    const project = owningProject(call.cwd, bundles);
     if (!project.gitDir) return {};
     if (call.event.kind === "start") await attempt(() => writeAtomic(privatePath(project, "heard", client) ?? "", ""));
     const settings = await attempt(() => loadSettings(project));
     const context = openContext(project, settings ?? DEFAULT_SETTINGS, currentSession(project, call.conversation));
     const flaw = settings ? undefined : `${SETTINGS_FILE} is not valid, so its protected files are unknown.`;
-    return dispatch(context, call, attempt, flaw);
+
+    const said = await dispatch(context, { ...call, event: withRoles(call.event) }, attempt, flaw);
+    return {
+      ...said,
+      refuse: said.refuse && withAgentNames(said.refuse),
+      context: said.context && withAgentNames(said.context),
+    };
   });
   return warnings.length > 0 ? { ...answer, warning: warnings.join("\n") } : (answer ?? {});
 }
@@ -63,9 +69,9 @@ async function dispatch(
   }
 }
 
-/** An agent may have moved into another repository, such as a reference. Its events still belong to the kit's project. */
-function projectOf(cwd: string, bundles: string): Project {
-  const here = findProject(cwd);
-  const installed = findProject(bundles);
-  return bundles === join(installed.root, BUNDLES) && installed.gitDir !== here.gitDir ? installed : here;
+/** From here on an agent's name is its role, whatever the client calls it. */
+function withRoles(event: HookEvent): HookEvent {
+  const agent = "agent" in event && event.agent ? { agent: archivedName(event.agent) } : {};
+  const caller = "caller" in event && event.caller ? { caller: archivedName(event.caller) } : {};
+  return { ...event, ...agent, ...caller };
 }

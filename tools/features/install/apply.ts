@@ -2,22 +2,22 @@ import { accessSync, chmodSync, constants, existsSync, readdirSync, rmdirSync, r
 import { basename, dirname, join, resolve } from "node:path";
 import { explain, UsageError } from "../../platform/errors.ts";
 import { ifPresent, listFolder, writeAtomic } from "../../platform/files.ts";
-import type { Target } from "./client.ts";
+import type { InstallTarget } from "./client.ts";
 import { destination, digest, isExecutable, readExact } from "./content.ts";
 import { type Manifest, manifestPath, renderManifest, type Trace } from "./manifest.ts";
-import type { Step } from "./plan.ts";
+import type { FilePlan } from "./plan.ts";
 
-export function changes(root: string, step: Step): boolean {
+export function changes(root: string, step: FilePlan): boolean {
   const lacksMode = (): boolean => !isExecutable(resolve(root, step.path));
   return step.before !== step.after || (step.executable === true && lacksMode());
 }
 
-export function backupPath({ path, before = "" }: Step, folder: string): string {
+export function backupPath({ path, before = "" }: FilePlan, folder: string): string {
   return join(folder, `${digest(before)}-${basename(path)}`);
 }
 
 /** Finds what would stop the work half-way, before any of it is done. */
-export function checkWritable(root: string, steps: Step[]): void {
+export function checkWritable(root: string, steps: FilePlan[]): void {
   for (const step of steps.filter((each) => changes(root, each))) {
     const file = destination(resolve(root, step.path));
     const folder = dirname(missingFolders(file).at(-1) ?? file);
@@ -41,7 +41,13 @@ export function missingFolders(path: string): string[] {
  * Each file changes in one rename. The manifest is first written to cover both the old state and the new, so that
  * wherever this stops, the next run knows our text from the user's. Without `next`, the manifest goes.
  */
-export function applySteps(target: Target, steps: Step[], backups: string, previous?: Manifest, next?: Manifest): void {
+export function applyPlans(
+  target: InstallTarget,
+  steps: FilePlan[],
+  backups: string,
+  previous?: Manifest,
+  next?: Manifest,
+): void {
   const { root } = target;
   const file = manifestPath(target);
   const due = steps.filter((step) => changes(root, step));

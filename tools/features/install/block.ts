@@ -4,7 +4,7 @@ import { lineEnd } from "./content.ts";
 
 const MARKER = /(?<=^\ufeff?)[ \t]*(?:<!--|#) *four-powers:(begin|end)(?: *-->)?[ \t]*(?:\r?\n|$)/gm;
 
-export interface Found {
+export interface FoundBlock {
   /** The offsets of the block, with its markers and the line end after it. */
   start: number;
   end: number;
@@ -12,7 +12,7 @@ export interface Found {
 }
 
 /** Our block in a file of the user's. If the markers are damaged, nobody can tell whose lines are whose. */
-export function findBlock(text: string, path: string): Found | undefined {
+export function findBlock(text: string, path: string): FoundBlock | undefined {
   const markers = [...text.matchAll(MARKER)];
   const [begin, end] = markers;
   if (!begin) return undefined;
@@ -44,7 +44,7 @@ export function withBlock(text: string, path: string, content: string, first = f
 }
 
 /** The gap stays if the user has written below the block, where it still keeps two texts apart. */
-export function withoutBlock(text: string, { start, end }: Found, gap = ""): string {
+export function withoutBlock(text: string, { start, end }: FoundBlock, gap = ""): string {
   const [above, below] = [text.slice(0, start), text.slice(end)];
   const spelt = gap.replaceAll("\n", lineEnd(text));
   const isOurs = below === "" && above.endsWith(gap.length === 1 ? `\n${spelt}` : spelt);

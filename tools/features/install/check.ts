@@ -1,9 +1,9 @@
 import { findProgram } from "../../platform/programs.ts";
 import { oneLine } from "../../platform/text.ts";
-import type { Check } from "./client.ts";
+import type { DoctorCheck } from "./client.ts";
 
 /** Passes unless there is a problem. */
-export function check(name: string, problem: string | false | undefined, fix: string, soft = false): Check {
+export function check(name: string, problem: string | false | undefined, fix: string, soft = false): DoctorCheck {
   return problem ? { name, status: soft ? "warn" : "fail", problem, fix } : { name, status: "ok" };
 }
 

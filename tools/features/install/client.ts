@@ -1,5 +1,8 @@
 import type { ModelChoice } from "../../core/protocol/models.ts";
-import type { Role } from "../../core/protocol/names.ts";
+import type { Client, Role } from "../../core/protocol/names.ts";
+
+/** Each client's installer, loaded on first use. The command line hands them in. */
+export type Installers = Record<Client, () => Promise<{ installer: ClientInstaller }>>;
 
 /**
  * What `tools/clients/<client>/install.ts` exports as `installer`. It describes and never writes: planning, upgrades,
@@ -12,17 +15,19 @@ export interface ClientInstaller {
   marks: string[];
   /** The client's own folder for this user. If it exists, or the client is on PATH, the machine uses the client. */
   userFolder(): string;
+  /** The agents that the client finds for this target. One that has a role's name and is not ours keeps that name. */
+  findAgents?(target: InstallTarget): Promise<FoundAgent[]>;
   /** Two clients may give the same item. A user install has agents and skills only, so nothing is logged twice. */
-  items(target: Target, source: Source): Item[];
+  items(target: InstallTarget, prompts: Prompts): InstallItem[];
   /** What only the user can do after `init` in a project, such as trusting the hooks. One sentence each. */
-  nextSteps(target: Target): string[];
+  nextSteps(target: InstallTarget): string[];
   /** What keeps the client from using the written items, and `init` can see at once but must not change. */
-  warnings?(target: Target): string[];
+  warnings?(target: InstallTarget): string[];
   /** What `doctor` tests beyond the items being in place. */
-  checks(target: Target): Promise<Check[]>;
+  checks(target: InstallTarget): Promise<DoctorCheck[]>;
 }
 
-export interface Target {
+export interface InstallTarget {
   scope: "project" | "user";
   /** The top of the worktree, or the user's home folder. */
   root: string;
@@ -30,15 +35,26 @@ export interface Target {
   bundles: string;
 }
 
+export type Target = InstallTarget;
+
+export interface FoundAgent {
+  /** The names that it takes: its own, and that of its file where the kit would need the same file. */
+  names: string[];
+  path: string;
+  text: string;
+}
+
 /** The prompts of `.claude/`, with their commands spelt for the target and their models chosen for the client. */
-export interface Source {
-  agents: Agent[];
+export interface Prompts {
+  agents: AgentPrompt[];
   /** The text of each skill file, by its path under the skills folder, such as `room/SKILL.md`. */
   skills: Record<string, string>;
 }
 
-export interface Agent extends ModelChoice {
+export interface AgentPrompt extends ModelChoice {
   role: Role;
+  /** What the client must call the agent and its file. It differs from the role where the user has an agent of that name. */
+  name: string;
   description: string;
   body: string;
   /** The whole Claude Code file. */
@@ -46,7 +62,7 @@ export interface Agent extends ModelChoice {
 }
 
 /** Each `path` is absolute, or relative to the target's root. */
-export type Item = OwnFile | Block | JsonEntries;
+export type InstallItem = OwnFile | MarkedBlock | JsonEntries;
 
 /** A file that is wholly ours. An upgrade replaces it unless the user has edited it. */
 export interface OwnFile {
@@ -59,7 +75,7 @@ export interface OwnFile {
 }
 
 /** Lines between our markers in a file of the user's. The markers are HTML comments in Markdown, otherwise `#`. */
-export interface Block {
+export interface MarkedBlock {
   kind: "block";
   path: string;
   content: string;
@@ -80,7 +96,7 @@ export interface JsonEntry {
   value: unknown;
 }
 
-export interface Check {
+export interface DoctorCheck {
   /** What should be true, such as "reviewers have no edit tools". */
   name: string;
   /** `warn` is for what could not be tested. Only `fail` makes `doctor` exit 1. */

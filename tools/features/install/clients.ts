@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { CLIENTS, type Client } from "../../core/protocol/names.ts";
-import { clientNamed } from "../discussions/seats/clients.ts";
+import { CLIENTS, type Client, clientNamed } from "../../core/protocol/names.ts";
 import { onPath } from "./check.ts";
-import type { ClientInstaller, Target } from "./client.ts";
+import type { ClientInstaller } from "./client.ts";
+import type { Site } from "./site.ts";
 
-export async function installerOf(name: Client): Promise<ClientInstaller> {
-  return (await import(`../../clients/${name}/install.ts`)).installer;
+export async function installerOf({ installers }: Site, name: Client): Promise<ClientInstaller> {
+  return (await installers[name]()).installer;
 }
 
 /** The clients in a list such as `claude,codex`. */
@@ -15,10 +15,11 @@ export function parseClients(list: string): Client[] {
 }
 
 /** Those that the project or the machine uses. With no sign of any, Claude Code. */
-export async function detectClients({ scope, root }: Target): Promise<Client[]> {
+export async function detectClients(site: Site): Promise<Client[]> {
+  const { scope, root } = site;
   const used: Client[] = [];
   for (const name of CLIENTS) {
-    const installer = await installerOf(name);
+    const installer = await installerOf(site, name);
     const marks = scope === "project" ? installer.marks.map((mark) => join(root, mark)) : [];
     if ([...marks, installer.userFolder()].some(existsSync) || onPath(name)) used.push(name);
   }

@@ -10,18 +10,18 @@ import { type Project, privatePath } from "../../platform/project.ts";
 import { listSome, plural } from "../../platform/text.ts";
 import { bundleItems, damagedBundles, FROM_PACKAGE } from "./bundles.ts";
 import { check } from "./check.ts";
-import type { Check } from "./client.ts";
+import type { DoctorCheck } from "./client.ts";
 import { installerOf } from "./clients.ts";
 import { digest } from "./content.ts";
 import { hookScript } from "./git-hook.ts";
 import { gitHookChecks } from "./git-hook-checks.ts";
+import { planItems, wantedItems } from "./items.ts";
 import { isShared, MANIFEST, type Manifest, manifestPath, readManifest } from "./manifest.ts";
-import type { Step } from "./plan.ts";
+import type { FilePlan } from "./plan.ts";
 import type { Site } from "./site.ts";
-import { survey, wantedItems } from "./survey.ts";
 
 /** Tests what would otherwise fail in silence. One check that breaks does not hide the others. */
-export async function diagnose(site: Site): Promise<Check[]> {
+export async function diagnose(site: Site): Promise<DoctorCheck[]> {
   const installed = "the kit is installed";
   return guarded(installed, async () => {
     const manifest = readManifest(site);
@@ -40,7 +40,7 @@ export async function diagnose(site: Site): Promise<Check[]> {
   });
 }
 
-async function guarded(name: string, checks: () => Check[] | Promise<Check[]>): Promise<Check[]> {
+async function guarded(name: string, checks: () => DoctorCheck[] | Promise<DoctorCheck[]>): Promise<DoctorCheck[]> {
   try {
     return await checks();
   } catch (error) {
@@ -52,7 +52,7 @@ function initOf({ scope }: Site): string {
   return `four-powers init${scope === "user" ? " --user" : ""}`;
 }
 
-function bundleChecks(site: Site, manifest: Manifest): Check[] {
+function bundleChecks(site: Site, manifest: Manifest): DoctorCheck[] {
   const name = "the bundles match";
   const damaged = damagedBundles(join(site.root, site.bundles), manifest);
   if (damaged.length > 0)
@@ -68,11 +68,11 @@ function isThisBuild(site: Site, { files }: Manifest): boolean {
 }
 
 /** Whatever `init` would change is a fault, apart from prompts that are only from another version. */
-async function fileChecks(site: Site, manifest: Manifest): Promise<Check[]> {
-  const steps = await survey(site.root, await wantedItems(site, manifest.clients, manifest), manifest.files);
+async function fileChecks(site: Site, manifest: Manifest): Promise<DoctorCheck[]> {
+  const steps = await planItems(site.root, await wantedItems(site, manifest.clients, manifest), manifest.files);
   const own = steps.filter(({ path }) => !path.startsWith(`${site.bundles}/`));
   const due = own.filter(({ before, after }) => before !== after);
-  const list = (found: Step[], words: string): string | false =>
+  const list = (found: FilePlan[], words: string): string | false =>
     found.length > 0 && `${words}: ${listSome(found.map(({ path }) => path))}.`;
   const missing = due.filter(({ before }) => before === undefined);
   const edited = own.filter(({ kept }) => kept);
@@ -92,8 +92,8 @@ async function fileChecks(site: Site, manifest: Manifest): Promise<Check[]> {
   ];
 }
 
-async function clientChecks(site: Site, client: Client): Promise<Check[]> {
-  const installer = await installerOf(client);
+async function clientChecks(site: Site, client: Client): Promise<DoctorCheck[]> {
+  const installer = await installerOf(site, client);
   const checks = await guarded("its files can be read", () => installer.checks(site));
   const heard = site.project && privatePath(site.project, "heard", client);
   if (heard) {
@@ -103,7 +103,7 @@ async function clientChecks(site: Site, client: Client): Promise<Check[]> {
   return checks.map((each) => ({ ...each, name: `${installer.title}: ${each.name}` }));
 }
 
-async function commitChecks(root: string, { files }: Manifest): Promise<Check[]> {
+async function commitChecks(root: string, { files }: Manifest): Promise<DoctorCheck[]> {
   const paths = [...Object.keys(files).filter(isShared), `${BUNDLES}/${MANIFEST}`];
   const tracked = new Set(await gitList(root, ["--literal-pathspecs", "ls-files", "-z", "--", ...paths]));
   const absent = paths.filter((path) => !tracked.has(path));
@@ -113,7 +113,7 @@ async function commitChecks(root: string, { files }: Manifest): Promise<Check[]>
   ];
 }
 
-function archiveChecks(project: Project): Check[] {
+function archiveChecks(project: Project): DoctorCheck[] {
   const { problems } = verifySessions(listSessions(project));
   const [first] = problems;
   const problem =

@@ -6,10 +6,10 @@ import { git } from "../../platform/git.ts";
 import type { Project } from "../../platform/project.ts";
 import { oneLine } from "../../platform/text.ts";
 import { check } from "./check.ts";
-import type { Check } from "./client.ts";
+import type { DoctorCheck } from "./client.ts";
 import { hookPlaces } from "./hook-places.ts";
 
-export async function gitHookChecks(project: Required<Project>, script: string): Promise<Check[]> {
+export async function gitHookChecks(project: Required<Project>, script: string): Promise<DoctorCheck[]> {
   const places = await hookPlaces(project, script);
   const wired = places.map(({ event, file, state, manual }) =>
     check(

@@ -6,8 +6,8 @@ import { findBlock, withBlock, withoutBlock } from "./block.ts";
 import { destination, digest, mentions, readExact } from "./content.ts";
 import { GIT_EVENTS, HOOK, HOOK_ASIDE, hookPlaces } from "./hook-places.ts";
 import type { Manifest } from "./manifest.ts";
-import type { Step } from "./plan.ts";
-import { shipped } from "./source.ts";
+import type { FilePlan } from "./plan.ts";
+import { shipped } from "./prompts.ts";
 
 /** Hook files differ from clone to clone, so no manifest lists them. This line marks the ones that we made. */
 const NEW_HOOK = "#!/bin/sh\n# Made by four-powers. Your own commands can go here too.\n";
@@ -23,7 +23,7 @@ export function hookScript(root: string, manifest?: Manifest): string {
 export async function wireHook(
   project: Required<Project>,
   script: string,
-): Promise<{ steps: Step[]; manual: string[] }> {
+): Promise<{ steps: FilePlan[]; manual: string[] }> {
   const { root } = project;
   const places = await hookPlaces(project, script);
   const open = places.filter(({ state }) => state === "open").map(({ file }) => file);
@@ -31,7 +31,7 @@ export async function wireHook(
   const later = huskyFiles(root).filter((file) => !mentions(readText(file), script));
   const own = destination(join(root, script));
   const files = [...new Set([...open, ...later].map(destination))].filter((file) => file !== own);
-  const steps = files.map((file): Step => {
+  const steps = files.map((file): FilePlan => {
     const before = readExact(file);
     const after = withBlock(unwired(before ?? NEW_HOOK, file), file, callLines(script), true);
     const isHuskys = huskyFiles(root).includes(file) && before !== undefined;
@@ -40,7 +40,7 @@ export async function wireHook(
   return { steps, manual: [...new Set(places.flatMap(({ manual }) => manual ?? []))] };
 }
 
-export async function unwireHook(project: Required<Project>, script: string, sharedToo: boolean): Promise<Step[]> {
+export async function unwireHook(project: Required<Project>, script: string, sharedToo: boolean): Promise<FilePlan[]> {
   const { root, gitDir } = project;
   const places = (await hookPlaces(project, script)).map(({ file }) => file);
   // A hook manager that came after us has moved our file to one of these names.

@@ -2,35 +2,35 @@ import { resolve } from "node:path";
 import { CLIENTS, type Client } from "../../core/protocol/names.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { isInside } from "../../platform/files.ts";
-import { applySteps, changes, checkWritable, missingFolders } from "./apply.ts";
+import { applyPlans, changes, checkWritable, missingFolders } from "./apply.ts";
 import { bundleItems, hasBundles } from "./bundles.ts";
-import type { Item } from "./client.ts";
+import type { InstallItem } from "./client.ts";
 import { detectClients } from "./clients.ts";
 import { digest } from "./content.ts";
 import { hookScript, unwireHook, wireHook } from "./git-hook.ts";
+import { withInstallLock } from "./install-lock.ts";
+import { planItems, shownPath, wantedItems } from "./items.ts";
 import { type Manifest, manifestPath, readManifest } from "./manifest.ts";
-import type { Step } from "./plan.ts";
+import type { FilePlan } from "./plan.ts";
 import type { Site } from "./site.ts";
-import { starterSteps } from "./starters.ts";
-import { spell, survey, wantedItems } from "./survey.ts";
-import { inTurn } from "./turn.ts";
+import { starterFiles } from "./starters.ts";
 
-export interface Options {
+export interface InstallOptions {
   clients?: Client[];
   dryRun?: boolean;
 }
 
-export interface Outcome {
+export interface InstallResult {
   previous?: Manifest;
   next?: Manifest;
   /** The steps that change a file, and those that keep the user's text in place of ours. */
-  steps: Step[];
+  steps: FilePlan[];
   /** What the user must do before git runs the commit check. */
   manual: string[];
 }
 
 /** Installs, upgrades or repairs. A later run keeps the recorded clients, so a teammate's machine changes nothing. */
-export function install(site: Site, { clients: named, dryRun }: Options): Promise<Outcome> {
+export function install(site: Site, { clients: named, dryRun }: InstallOptions): Promise<InstallResult> {
   return carryOut(site, dryRun, async (previous) => {
     const chosen = [...(previous?.clients ?? []), ...(named ?? (previous ? [] : await detectClients(site)))];
     const clients = CLIENTS.filter((client) => chosen.includes(client));
@@ -39,7 +39,7 @@ export function install(site: Site, { clients: named, dryRun }: Options): Promis
 }
 
 /** Takes out the named clients, or with none the whole kit. */
-export function uninstall(site: Site, { clients: named, dryRun }: Options): Promise<Outcome> {
+export function uninstall(site: Site, { clients: named, dryRun }: InstallOptions): Promise<InstallResult> {
   return carryOut(site, dryRun, async (previous) => {
     if (!previous && hasBundles(site))
       throw new UsageError(
@@ -51,37 +51,43 @@ export function uninstall(site: Site, { clients: named, dryRun }: Options): Prom
     // All worktrees share git's hooks, which the main one still needs if it keeps the kit.
     const isLast = project && (project.home === project.root || !readManifest({ ...site, root: project.home }));
     const hooks = project ? await unwireHook(project, hookScript(site.root, previous), Boolean(isLast)) : [];
-    const steps = await survey(site.root, [], previous?.files);
+    const steps = await planItems(site.root, [], previous?.files);
     // The bundles go last, so that no hook is left calling a file that has gone.
-    const isBundle = ({ path }: Step): number => Number(path.startsWith(`${site.bundles}/`));
+    const isBundle = ({ path }: FilePlan): number => Number(path.startsWith(`${site.bundles}/`));
     return { steps: [...hooks, ...steps.sort((a, b) => isBundle(a) - isBundle(b))], manual: [] };
   });
 }
 
 /** Everything is planned and checked before the first write, so a refusal changes nothing. */
-function carryOut(site: Site, dryRun = false, plan: (previous?: Manifest) => Promise<Outcome>): Promise<Outcome> {
-  const work = async (): Promise<Outcome> => {
+function carryOut(
+  site: Site,
+  dryRun = false,
+  plan: (previous?: Manifest) => Promise<InstallResult>,
+): Promise<InstallResult> {
+  const work = async (): Promise<InstallResult> => {
     const previous = readManifest(site);
     const { steps, next, manual } = await plan(previous);
     checkWritable(site.root, steps);
     const notable = steps.filter((step) => step.kept || changes(site.root, step));
-    if (!dryRun) applySteps(site, steps, site.backups, previous, next);
+    if (!dryRun) applyPlans(site, steps, site.backups, previous, next);
     return { previous, next, steps: notable, manual };
   };
-  return dryRun ? work() : inTurn(site.lock, work);
+  return dryRun ? work() : withInstallLock(site.lock, work);
 }
 
-async function planInstall(site: Site, clients: Client[], previous?: Manifest): Promise<Outcome> {
+async function planInstall(site: Site, clients: Client[], previous?: Manifest): Promise<InstallResult> {
   const { root, project } = site;
   if (previous && previous.version.localeCompare(KIT_VERSION, "en", { numeric: true }) > 0)
     throw new UsageError(
       `Version ${previous.version} is installed, and this is the older ${KIT_VERSION}. Run "${site.init}", or uninstall first.`,
     );
   const items = [...bundleItems(site), ...(await wantedItems(site, clients, previous))];
-  const files = await survey(root, items, previous?.files ?? presumedTraces(site, items));
+  const files = await planItems(root, items, previous?.files ?? presumedTraces(site, items));
   const hook = project ? await wireHook(project, hookScript(root, previous)) : { steps: [], manual: [] };
   const traced = files.filter(({ trace }) => trace);
-  const made = traced.flatMap(({ path }) => missingFolders(resolve(root, path)).map((folder) => spell(root, folder)));
+  const made = traced.flatMap(({ path }) =>
+    missingFolders(resolve(root, path)).map((folder) => shownPath(root, folder)),
+  );
   const isUsed = (folder: string): boolean =>
     traced.some(({ path }) => isInside(resolve(root, folder), resolve(root, path)));
   const next: Manifest = {
@@ -90,11 +96,11 @@ async function planInstall(site: Site, clients: Client[], previous?: Manifest): 
     folders: [...new Set([...(previous?.folders.filter(isUsed) ?? []), ...made])].sort(),
     files: Object.fromEntries(files.flatMap(({ path, trace }) => (trace ? [[path, trace]] : []))),
   };
-  return { next, steps: [...files, ...(project ? starterSteps(root) : []), ...hook.steps], manual: hook.manual };
+  return { next, steps: [...files, ...(project ? starterFiles(root) : []), ...hook.steps], manual: hook.manual };
 }
 
 /** Where the bundles are there and the manifest has been lost, the files that match ours are ours. */
-function presumedTraces(site: Site, items: Item[]): Manifest["files"] {
+function presumedTraces(site: Site, items: InstallItem[]): Manifest["files"] {
   const files = hasBundles(site) ? items.filter((item) => item.kind === "file") : [];
   return Object.fromEntries(files.map(({ path, content }) => [path, { kind: "file", digests: [digest(content)] }]));
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../../platform/files.ts";
 import { findBlock, withoutBlock } from "./block.ts";
-import type { Item } from "./client.ts";
+import type { InstallItem } from "./client.ts";
 import { mentions } from "./content.ts";
 
 const EXTENSION = ".githooks/lefthook-four-powers.yml";
@@ -16,7 +16,7 @@ const CONFIGS = ["", "-local"].flatMap((local) =>
  * lefthook writes its hook files anew, so we join through its settings. A new last key is safe in any YAML map that
  * lacks it. Every other case is left to the user.
  */
-export function lefthookItems(root: string, script: string): Item[] {
+export function lefthookItems(root: string, script: string): InstallItem[] {
   const [config = ""] = lefthookConfigs(root);
   if (!/lefthook\.ya?ml$/.test(config)) return [];
   const text = readText(join(root, config)) ?? "";

@@ -1,16 +1,13 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import * as v from "valibot";
+import { MANIFEST } from "../../core/protocol/agent-names.ts";
 import { CLIENTS } from "../../core/protocol/names.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { readJson } from "../../platform/json.ts";
-import type { Target } from "./client.ts";
+import type { InstallTarget } from "./client.ts";
 
-/**
- * It lies among the bundles and is committed with them, so that any teammate can upgrade or remove the kit.
- * Many projects ignore `*.lock` and `*.manifest`, and reformat `*.json`.
- */
-export const MANIFEST = "four-powers.installed";
+export { MANIFEST };
 
 const blank = v.pipe(v.string(), v.regex(/^\s*$/));
 
@@ -41,11 +38,11 @@ const schema = v.object({
 export type Trace = v.InferOutput<typeof trace>;
 export type Manifest = v.InferOutput<typeof schema>;
 
-export function manifestPath({ root, bundles }: Pick<Target, "root" | "bundles">): string {
+export function manifestPath({ root, bundles }: Pick<InstallTarget, "root" | "bundles">): string {
   return join(root, bundles, MANIFEST);
 }
 
-export function readManifest(target: Target): Manifest | undefined {
+export function readManifest(target: InstallTarget): Manifest | undefined {
   const path = manifestPath(target);
   if (!existsSync(path)) return undefined;
   const json = readJson(path);

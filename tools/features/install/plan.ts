@@ -1,12 +1,12 @@
 import { UsageError } from "../../platform/errors.ts";
 import { findBlock, gapAfter, withBlock, withoutBlock } from "./block.ts";
-import type { Block, Item, JsonEntry, OwnFile } from "./client.ts";
+import type { InstallItem, JsonEntry, MarkedBlock, OwnFile } from "./client.ts";
 import { digest } from "./content.ts";
 import { settleEntries } from "./json-entries.ts";
 import type { Trace } from "./manifest.ts";
 
 /** What happens to one file. A text that is undefined stands for no file. */
-export interface Step {
+export interface FilePlan {
   path: string;
   before?: string;
   after?: string;
@@ -20,7 +20,12 @@ export interface Step {
 }
 
 /** Brings one file to `item`, or with no item takes out what `trace` says was added. It reads and writes nothing. */
-export async function planFile(path: string, before: string | undefined, item?: Item, trace?: Trace): Promise<Step> {
+export async function planFile(
+  path: string,
+  before: string | undefined,
+  item?: InstallItem,
+  trace?: Trace,
+): Promise<FilePlan> {
   const kind = item?.kind ?? trace?.kind;
   const known = trace?.kind === kind ? trace : undefined;
   const step = { path, before, after: before };
@@ -31,7 +36,7 @@ export async function planFile(path: string, before: string | undefined, item?: 
   return { ...step, ...(kind === "file" ? takeFile(before, known) : takeBlock(path, before, known)) };
 }
 
-function putFile({ path, content, executable, generated }: OwnFile, before?: string, trace?: Trace): Partial<Step> {
+function putFile({ path, content, executable, generated }: OwnFile, before?: string, trace?: Trace): Partial<FilePlan> {
   const ours = { executable, trace: { kind: "file", digests: [digest(content)] } satisfies Trace };
   if (before === undefined) return { ...ours, after: content };
   const isBrokenScript = executable && before.includes("\r\n");
@@ -44,11 +49,11 @@ function putFile({ path, content, executable, generated }: OwnFile, before?: str
   throw new UsageError(`${path} is in the way: the kit needs that name, and did not write it. Move it and try again.`);
 }
 
-function takeFile(before: string, trace?: Trace): Partial<Step> {
+function takeFile(before: string, trace?: Trace): Partial<FilePlan> {
   return isUnedited(before, trace) ? { after: undefined } : { kept: { why: "edited", theirs: before } };
 }
 
-function putBlock({ path, content, first }: Block, before?: string, trace?: Trace): Partial<Step> {
+function putBlock({ path, content, first }: MarkedBlock, before?: string, trace?: Trace): Partial<FilePlan> {
   const text = before ?? "";
   const found = findBlock(text, path);
   const placed = found ? trace : { created: before === undefined || undefined, gap: first ? "" : gapAfter(text) };
@@ -59,7 +64,7 @@ function putBlock({ path, content, first }: Block, before?: string, trace?: Trac
   return { trace: trace ?? { kind: "block" }, kept: { why: "block", theirs: found.content, ours: content } };
 }
 
-function takeBlock(path: string, before: string, trace?: Trace): Partial<Step> {
+function takeBlock(path: string, before: string, trace?: Trace): Partial<FilePlan> {
   const found = findBlock(before, path);
   if (!found) return {};
   if (!isUnedited(found.content, trace)) return { kept: { why: "block", theirs: found.content } };

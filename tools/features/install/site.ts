@@ -3,15 +3,15 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { BUNDLES } from "../../core/protocol/layout.ts";
 import { UsageError } from "../../platform/errors.ts";
-import { ifPresent } from "../../platform/files.ts";
-import { findRepository, type Project, privatePath } from "../../platform/project.ts";
-import type { Target } from "./client.ts";
+import { ifPresent, isInside } from "../../platform/files.ts";
+import { findProject, findRepository, type Project, privatePath } from "../../platform/project.ts";
+import type { Installers, InstallTarget } from "./client.ts";
 import { destination } from "./content.ts";
 
 const USER_BUNDLES = ".four-powers";
 
 /** Where the kit is installed: in a project, or for a user. */
-export interface Site extends Target {
+export interface Site extends InstallTarget {
   project?: Required<Project>;
   /** Where the settings are read. */
   settings: Project;
@@ -19,14 +19,21 @@ export interface Site extends Target {
   backups: string;
   /** The command that installs here, run from the installed bundles. */
   init: string;
+  installers: Installers;
 }
 
-export function findSite(dir: string | undefined, user = false): Site {
+export function findSite(installers: Installers, dir: string | undefined, user = false): Site {
   if (user && dir) throw new UsageError("--user is for all of your projects. Leave out the folder, or --user.");
-  return user ? userSite() : projectSite(resolve(dir ?? "."));
+  return { ...(user ? userSite() : projectSite(resolve(dir ?? defaultFolder()))), installers };
 }
 
-function userSite(): Site {
+/** Inside the command's own project that project is meant, even in a submodule. Elsewhere, the one that is there. */
+function defaultFolder(): string {
+  const { root } = findProject();
+  return isInside(root, process.cwd()) ? root : process.cwd();
+}
+
+function userSite(): Omit<Site, "installers"> {
   const root = homedir();
   const folder = join(root, USER_BUNDLES);
   return {
@@ -40,7 +47,7 @@ function userSite(): Site {
   };
 }
 
-function projectSite(dir: string): Site {
+function projectSite(dir: string): Omit<Site, "installers"> {
   if (!ifPresent(() => statSync(dir).isDirectory()))
     throw new UsageError(`${dir} is not a folder. Name the folder of your project.`);
   const project = findRepository(dir);

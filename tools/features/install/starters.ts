@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { LOG_FILE, STATE_FILE } from "../../core/protocol/layout.ts";
-import type { Step } from "./plan.ts";
+import type { FilePlan } from "./plan.ts";
 
 const STATE = `# Project state
 
@@ -32,7 +32,7 @@ History, oldest first. Add each entry at the end, and never change an earlier on
 `;
 
 /** The notes are the user's from the start, so no manifest lists them and nothing upgrades or removes them. */
-export function starterSteps(root: string): Step[] {
+export function starterFiles(root: string): FilePlan[] {
   return Object.entries({ [STATE_FILE]: STATE, [LOG_FILE]: LOG })
     .filter(([path]) => !existsSync(join(root, path)))
     .map(([path, after]) => ({ path, after }));

@@ -9,13 +9,13 @@ import { backupPath } from "./apply.ts";
 import { installerOf } from "./clients.ts";
 import { destination } from "./content.ts";
 import { difference } from "./difference.ts";
-import type { Outcome } from "./install.ts";
+import type { InstallResult } from "./install.ts";
 import { isShared } from "./manifest.ts";
-import type { Step } from "./plan.ts";
+import type { FilePlan } from "./plan.ts";
 import type { Site } from "./site.ts";
 
 /** What `init` or `uninstall` did, or would do. */
-export interface Summary {
+export interface InstallSummary {
   root: string;
   version?: string;
   clients: string[];
@@ -26,8 +26,8 @@ export interface Summary {
   next: string[];
 }
 
-export async function summarise(site: Site, outcome: Outcome, dryRun = false): Promise<Summary> {
-  const { steps, next } = outcome;
+export async function summarise(site: Site, result: InstallResult, dryRun = false): Promise<InstallSummary> {
+  const { steps, next } = result;
   return {
     root: site.root,
     version: next?.version,
@@ -35,12 +35,12 @@ export async function summarise(site: Site, outcome: Outcome, dryRun = false): P
     dryRun,
     changes: steps.filter(({ kept }) => !kept).map((step) => ({ action: action(step), path: step.path })),
     kept: await Promise.all(steps.flatMap(({ path, kept }) => (kept ? [describeKept(path, kept)] : []))),
-    warnings: await warnings(site, outcome, dryRun),
-    next: dryRun ? [] : await nextSteps(site, outcome),
+    warnings: await warnings(site, result, dryRun),
+    next: dryRun ? [] : await nextSteps(site, result),
   };
 }
 
-export function renderSummary({ bundles }: Site, summary: Summary): string {
+export function renderSummary({ bundles }: Site, summary: InstallSummary): string {
   const { root, version, clients, dryRun, changes, kept, warnings, next } = summary;
   const subject = version ? `Four Powers ${version} for ${clients.join(", ")} in ${root}` : `Four Powers in ${root}`;
   const idle = version ? "up to date." : "nothing to remove.";
@@ -64,12 +64,12 @@ export function renderSummary({ bundles }: Site, summary: Summary): string {
     .join("\n\n");
 }
 
-function action({ before, after }: Step): Summary["changes"][number]["action"] {
+function action({ before, after }: FilePlan): InstallSummary["changes"][number]["action"] {
   if (before === undefined) return "added";
   return after === undefined ? "removed" : "changed";
 }
 
-async function describeKept(path: string, { why, ours, theirs }: NonNullable<Step["kept"]>) {
+async function describeKept(path: string, { why, ours, theirs }: NonNullable<FilePlan["kept"]>) {
   const cause = why === "theirs" ? "it is your own, and stands in for the kit's." : "you edited the kit's text.";
   // The rest of a file that holds a block is the user's, and must not go with it.
   const clear = why === "block" ? "delete the lines between the kit's markers" : "move the file away";
@@ -78,10 +78,12 @@ async function describeKept(path: string, { why, ours, theirs }: NonNullable<Ste
   return { path, reason, difference: await difference(ours, theirs) };
 }
 
-async function warnings(site: Site, { steps, next, manual }: Outcome, dryRun: boolean): Promise<string[]> {
+async function warnings(site: Site, { steps, next, manual }: InstallResult, dryRun: boolean): Promise<string[]> {
   const saved = steps.filter(({ backup }) => backup);
   const added = steps.filter(({ trace, before }) => trace && before === undefined).map(({ path }) => path);
-  const installers = await Promise.all((next && !dryRun ? next.clients : []).map(installerOf));
+  const installers = await Promise.all(
+    (next && !dryRun ? next.clients : []).map((client) => installerOf(site, client)),
+  );
   return [
     ...installers.flatMap((installer) => installer.warnings?.(site) ?? []),
     ...saved.map(
@@ -107,14 +109,14 @@ async function unshared(root: string, paths: string[]): Promise<string[]> {
   ];
 }
 
-async function nextSteps(site: Site, { previous, next, steps }: Outcome): Promise<string[]> {
+async function nextSteps(site: Site, { previous, next, steps }: InstallResult): Promise<string[]> {
   const { root, project } = site;
   if (!next) {
     const left = [NOTES, WORKSPACE].filter((folder) => project && previous && existsSync(join(root, folder)));
     return left.length > 0 ? [`Your records stay in ${left.map((folder) => `${folder}/`).join(" and ")}.`] : [];
   }
   if (!steps.some(({ trace, kept }) => trace && !kept)) return [];
-  const installers = await Promise.all(next.clients.map(installerOf));
+  const installers = await Promise.all(next.clients.map((client) => installerOf(site, client)));
   const test = `Test the installation with: ${site.init.replace(" init", " doctor")}`;
   if (!project) {
     const titles = installers.map(({ title }) => title).join(", ");

@@ -6,7 +6,7 @@ import { type Client, ROLES, type Role } from "../../core/protocol/names.ts";
 import type { Settings } from "../../core/protocol/settings.ts";
 import { readText } from "../../platform/files.ts";
 import { parseFrontMatter, withFrontMatter } from "../../platform/front-matter.ts";
-import type { Agent, Source, Target } from "./client.ts";
+import type { AgentPrompt, InstallTarget, Prompts } from "./client.ts";
 import { digest } from "./content.ts";
 import type { Manifest } from "./manifest.ts";
 
@@ -19,7 +19,7 @@ export function shipped(path: string): string {
 }
 
 /** The prompts for one client. What a user edits in the project's `.claude/` reaches the other clients too. */
-export function sourceFor(client: Client, target: Target, settings: Settings, manifest?: Manifest): Source {
+export function promptsFor(client: Client, target: InstallTarget, settings: Settings, manifest?: Manifest): Prompts {
   const prompt = (path: string): string => {
     const edited = client === "claude" ? undefined : editedCopy(target, path, manifest);
     const text = edited ?? shipped(path);
@@ -32,19 +32,20 @@ export function sourceFor(client: Client, target: Target, settings: Settings, ma
   };
 }
 
-function editedCopy({ root }: Target, path: string, manifest?: Manifest): string | undefined {
+function editedCopy({ root }: InstallTarget, path: string, manifest?: Manifest): string | undefined {
   const written = manifest?.files[path]?.digests;
   const text = written && readText(join(root, path));
   return text && !written.includes(digest(text)) ? text.replaceAll("\r\n", "\n") : undefined;
 }
 
-function agent(client: Client, role: Role, text: string, settings: Settings): Agent {
+function agent(client: Client, role: Role, text: string, settings: Settings): AgentPrompt {
   const { data, body } = parseFrontMatter(text, `.claude/agents/${role}.md`);
   const choice = chooseModel(settings, client, role, data);
   const isAsWritten = client !== "claude" || (choice.model === data.model && choice.effort === data.effort);
   return {
     ...choice,
     role,
+    name: role,
     description: String(data.description ?? ""),
     body,
     text: isAsWritten ? text : withFrontMatter({ ...data, ...choice }, body),

@@ -5,7 +5,7 @@ import { withLock } from "../../platform/lock.ts";
 import { isAlive, viewProcess } from "../jobs/process.ts";
 
 /** One run at a time. The holder leaves its pid beside the lock, so nobody waits for a run that was killed. */
-export async function inTurn<T>(lock: string, work: () => Promise<T>): Promise<T> {
+export async function withInstallLock<T>(lock: string, work: () => Promise<T>): Promise<T> {
   for (const name of listFolder(dirname(lock))) {
     const [, stem, pid] = /^(.*)\.(\d+)\.pid$/.exec(name) ?? [];
     if (stem !== basename(lock) || isAlive(await viewProcess(Number(pid)))) continue;
