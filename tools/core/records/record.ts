@@ -1,0 +1,90 @@
+import type { ComparisonResult } from "../protocol/comparison.ts";
+import type { Entry, Fields } from "../protocol/entry.ts";
+import { RECORDS } from "../protocol/layout.ts";
+import { taskId } from "../protocol/names.ts";
+
+export const RECORD_FORMAT = 1;
+export const MAX_RECORD_BYTES = 16 * 2 ** 20;
+
+/** Stands for the session of an entry that came from a record. No folder can have this name. */
+export const FROM_RECORD = "/record";
+
+/** What `docs/notes/tasks/<ID>.md` holds. The task's state is not stored: it is the fold of the steps. */
+export interface TaskRecord {
+  format: typeof RECORD_FORMAT;
+  id: string;
+  steps: RecordStep[];
+  /** The steps of other histories of this task, which were set aside when they diverged from this one. */
+  superseded?: string[];
+  /** Present once the task is accepted, unless the `records` setting is "claims". */
+  evidence?: RecordedRun[];
+}
+
+/** What the fold needs of an entry, without its message. */
+export interface RecordStep extends Omit<Fields, "task"> {
+  /** The start of the entry's hash, which is the same in every clone. */
+  id: string;
+  time: string;
+}
+
+/** A run, with what it takes to run it again. */
+export interface RecordedRun {
+  id: string;
+  /** Paths are written with the placeholders of `places.ts`. */
+  command: string[];
+  /** The working folder, from the top of the worktree. */
+  subfolder: string;
+  kind?: "comparison";
+  /** The options of sbatch, if it was a Slurm job. */
+  slurm?: string[];
+  reviewer?: boolean;
+  /** Why it cannot be repeated from the record, such as a secret that was masked in its command. */
+  altered?: string;
+  /** How often the task ran this command, if more than once. This is the last of them. */
+  attempts?: number;
+  ok: boolean;
+  status: number | null;
+  /** Completes the sentence "The job ended with …". */
+  ending: string;
+  /** The last lines that it printed. */
+  output?: string;
+  scripts?: RecordedScript[];
+  /** Its samples are rounded, and thinned evenly if there were many. Their seeds and order are left out. */
+  result?: ComparisonResult;
+}
+
+export interface RecordedScript {
+  /** From the top of the worktree. */
+  path: string;
+  executable?: boolean;
+  /** Absent if the script is too large. Paths are written with the placeholders of `places.ts`. */
+  text?: string;
+}
+
+export function recordPath(id: string): string {
+  return `${RECORDS}/${id}.md`;
+}
+
+/** The task that a file in the folder of records is named after. Other files there are not records. */
+export function taskOfRecord(path: string): string | undefined {
+  const name = path.startsWith(`${RECORDS}/`) ? path.slice(RECORDS.length + 1) : "";
+  return /\.md$/i.test(name) && !/^readme\.md$/i.test(name) ? taskId(name.slice(0, -3)) : undefined;
+}
+
+export function stepId({ hash }: Entry): string {
+  return hash.slice(0, 10);
+}
+
+/** Steps in the shape of archived entries, so that the fold and every reader of entries take them as they are. */
+export function stepEntries({ id: task, steps }: Pick<TaskRecord, "id" | "steps">): Entry[] {
+  return steps.map(({ id, ...fields }, i) => ({
+    ...fields,
+    task,
+    format: 1,
+    session: FROM_RECORD,
+    seq: i + 1,
+    hash: id,
+    sha256: "",
+    prev: null,
+  }));
+}
