@@ -21,6 +21,7 @@ export function refusal(context: Context, { role, tasks, escalate, caller, overr
   if (isJudge(role) && override)
     return `The ${role} runs as the user configured it. Call it again without ${override}.`;
   const task = context.ledger().tasks.get(id);
+  if (task?.record?.relation === "unreadable") return task.record.problem;
   const closed = closedState(task, loadReceipts(context.project).get(id), context.project);
   if (closed) return `${id} is ${closed}. Give further work a new ID on its "Task:" line.`;
   const escalated = task && recordedState(task) === "escalated";

@@ -11,6 +11,29 @@ export interface Blocker {
 
 export type Standing = "approve" | "block";
 
+/** One reason why the senior reviewer is needed. */
+export interface Trigger {
+  /** Somebody wrote an `Escalate:` line, a blocker outlived its correction, or a protected file changed. */
+  kind: "asked" | "still-open" | "protected";
+  text: string;
+}
+
+/** An agent between its delegation and its reply, or a job between its start and its end. */
+export interface Worker {
+  /** The agent's thread, or the run's ID. An agent that was logged by hand has its name here. */
+  id: string;
+  /** The agent's name, or "run". */
+  agent: string;
+  since: string;
+}
+
+/** How a task's committed record relates to the local archive. */
+export interface RecordLink {
+  relation: "known" | "continues" | "diverged" | "unrelated" | "unreadable";
+  /** Set if the record cannot be read, has diverged, or is another task's. */
+  problem?: string;
+}
+
 /** All that the fold knows about a task. Times are ISO strings, which compare as text. */
 export interface Task {
   id: string;
@@ -19,15 +42,23 @@ export interface Task {
   /** The numbers of its entries in each session. */
   entries: Record<string, number[]>;
   closed?: { state: ClosedState; time: string; reason?: string };
+  record?: RecordLink;
   /** Settled ones stay, so that no number is used twice. */
   blockers: Blocker[];
   /** The reviewer's last verdict that took effect, which the senior reviewer upholds or overturns. */
   standing?: Standing;
   blockedAt?: string;
   approval?: Scope;
+  /** When the review that gave the approval began. */
+  approvalBegan?: string;
+  /** The approval's `Established:` lines and its opening paragraph. Show them through `claimOf`. */
+  established?: string[];
+  opening?: string;
   /** A manual review that the `trustManual` setting let through helped to approve it. */
   selfReported?: boolean;
   /** Why the senior reviewer is needed. They take effect once a verdict stands. */
+  escalation: Trigger[];
+  /** The texts of `escalation`. */
   triggers: string[];
   /** When the senior reviewer last asked for evidence. */
   evidenceAsked?: string;
@@ -37,7 +68,11 @@ export interface Task {
   /** The protected files that it changed, with their content when it was last reviewed or dropped. */
   moved?: Fingerprints;
   results: string[];
+  /** When its runs started and ended. A reviewer's own runs are no evidence, and are left out. */
   runs: string[];
+  atWork: Worker[];
+  /** The latest failure that no earlier review can have weighed. */
+  lastFailure?: { time: string; text: string };
   /** Its files when it was last reviewed or dropped. */
   files: string[];
   /** How many rounds of rework and of evidence have begun, which round is under way, and which comes next. */
@@ -55,7 +90,7 @@ export interface Task {
 export type Tasks = Map<string, Task>;
 
 export function newTask(id: string, time: string): Task {
-  const lists = { blockers: [], triggers: [], results: [], runs: [], files: [] };
+  const lists = { blockers: [], escalation: [], triggers: [], atWork: [], results: [], runs: [], files: [] };
   return { id, started: time, updated: time, entries: {}, cleared: {}, rounds: { R: 0, E: 0 }, ...lists };
 }
 
@@ -70,7 +105,7 @@ export function nextBlockerId(task: Task | undefined): string {
 /** The state by the archive alone. Whether an approval is stale depends on the files as well. */
 export function recordedState(task: Task): Exclude<TaskState, "stale"> {
   if (task.closed) return task.closed.state;
-  if (task.standing && task.triggers.length > 0) return "escalated";
+  if (task.standing && task.escalation.length > 0) return "escalated";
   if (openBlockers(task).length > 0) return "blocked";
   return task.approval ? "approved" : "open";
 }
@@ -80,8 +115,20 @@ export function comingRound({ due, rounds, round }: Task): string | undefined {
   return due ? `${due}${rounds[due] + 1}` : round;
 }
 
-export function raise(task: Task, trigger: string | undefined): void {
-  if (trigger && !task.triggers.includes(trigger)) task.triggers.push(trigger);
+/** What an approval says is shown, in the reviewer's words. They may hold secrets, so mask them before use. */
+export function claimOf({ established, opening }: Pick<Task, "established" | "opening">): string[] {
+  return established ?? (opening ? [opening] : []);
+}
+
+/** The files of all worktrees that a review covers, by their paths in the repository. */
+export function coveredFiles({ files, others = [] }: Scope): Fingerprints {
+  return Object.assign({}, ...others.map((part) => part.files), files);
+}
+
+export function raise(task: Task, kind: Trigger["kind"], text: string | undefined): void {
+  if (!text || task.escalation.some((trigger) => trigger.text === text)) return;
+  task.escalation.push({ kind, text });
+  task.triggers.push(text);
 }
 
 /** Whether a result or a run came after the blocker and before a review that began at `began`. */

@@ -1,7 +1,16 @@
 import { listSome } from "../../platform/text.ts";
 import type { Entry, Objection } from "../protocol/entry.ts";
 import { SETTINGS_FILE } from "../protocol/layout.ts";
-import { hasNewEvidence, nextBlockerId, openBlockers, raise, recordedState, type Standing, type Task } from "./task.ts";
+import {
+  claimOf,
+  hasNewEvidence,
+  nextBlockerId,
+  openBlockers,
+  raise,
+  recordedState,
+  type Standing,
+  type Task,
+} from "./task.ts";
 
 const UNTRUSTED = `A review that was logged by hand can block but not approve. If this client runs no hooks, set "trustManual": true in ${SETTINGS_FILE} and log the review again.`;
 
@@ -15,9 +24,9 @@ export function applyReview(task: Task, entry: Entry): void {
   else if (entry.verdict) requestMore(task, entry);
   else {
     task.note = "The last review gave no verdict.";
-    if (entry.objections?.some(({ status }) => status !== "resolved")) task.approval = undefined;
+    if (entry.objections?.some(({ status }) => status !== "resolved")) withdrawApproval(task);
   }
-  raise(task, entry.escalate);
+  raise(task, "asked", entry.escalate);
 }
 
 /** What the senior reviewer's reply does to a task. */
@@ -38,6 +47,13 @@ export function reopens(task: Task, entry: Entry): boolean {
   return entry.verdict !== undefined && entry.verdict !== "APPROVE";
 }
 
+export function withdrawApproval(task: Task): void {
+  task.approval = undefined;
+  task.approvalBegan = undefined;
+  task.established = undefined;
+  task.opening = undefined;
+}
+
 function approve(task: Task, entry: Entry): void {
   const escalated = recordedState(task) === "escalated" && "Only the senior reviewer can settle this task.";
   task.note = coverageGap(task, entry) ?? (escalated || unansweredBlockers(task, entry));
@@ -54,7 +70,7 @@ function requestMore(task: Task, entry: Entry): void {
       task.selfReported ||= entry.trusted;
     } else if (entry.type === "review" && !marksResolved(entry, blocker.id)) {
       const corrected = task.results.some((time) => time > blocker.raised && time <= began(entry));
-      if (corrected) raise(task, `${blocker.id} is still open after a correction`);
+      if (corrected) raise(task, "still-open", `${blocker.id} is still open after a correction`);
     }
   }
   block(task, entry);
@@ -84,6 +100,7 @@ function rule(task: Task, entry: Entry, standing: Standing): void {
 }
 
 function endEscalation(task: Task, { time }: Entry, standing: Standing): void {
+  task.escalation = [];
   task.triggers = [];
   task.ruling = { time, standing };
 }
@@ -108,10 +125,22 @@ function blocksAfterRuling({ ruling }: Task, entry: Entry): boolean {
 
 function grant(task: Task, entry: Entry): void {
   for (const blocker of task.blockers) blocker.settled = true;
+  noteClaim(task, entry);
   task.standing = "approve";
   task.approval = entry.scope;
+  task.approvalBegan = began(entry);
   task.selfReported ||= entry.trusted;
   task.due = undefined;
+}
+
+/** A senior reviewer who upholds an approval, and states no claim, leaves the reviewer's words as they are. */
+function noteClaim(task: Task, entry: Entry): void {
+  const stated = entry.established?.length ? entry.established : undefined;
+  const upholdsApproval = entry.agent === "senior-reviewer" && task.standing === "approve";
+  if (upholdsApproval && !stated && claimOf(task).length > 0) return;
+
+  task.established = stated;
+  task.opening = stated ? undefined : (entry.opening ?? entry.summary);
 }
 
 function block(task: Task, entry: Entry): void {
@@ -120,7 +149,7 @@ function block(task: Task, entry: Entry): void {
   const deferred = entry.type === "panel" && entry.escalate;
   if (openBlockers(task).length === 0 && !deferred) addBlocker(task, entry.summary || "See the review.", entry);
   task.standing = "block";
-  task.approval = undefined;
+  withdrawApproval(task);
   task.blockedAt = entry.time;
   if (entry.verdict !== "UPHOLD REVIEWER" || !task.due) task.due = entry.verdict === "REQUEST EVIDENCE" ? "E" : "R";
 }
@@ -141,7 +170,7 @@ function addBlocker(task: Task, text: string, { time }: Entry): void {
 
 function raiseProtected(task: Task, { scope }: Entry): void {
   const moved = scope?.protected.filter((path) => task.cleared[path] !== scope.files[path]) ?? [];
-  if (moved.length > 0) raise(task, `a protected file changed: ${listSome(moved)}`);
+  if (moved.length > 0) raise(task, "protected", `a protected file changed: ${listSome(moved)}`);
 }
 
 /** Why a verdict does not cover the latest work. */

@@ -11,6 +11,7 @@ export type EntryType =
   | (typeof MANUAL_TYPES)[number]
   | "draft"
   | "reminder"
+  | "record"
   | "accept"
   | "waive"
   | "drop"
@@ -30,7 +31,7 @@ export interface Tokens {
   cacheWrite: number;
 }
 
-/** A digest of each file's content, by its path in the worktree. A deleted file has one too. */
+/** Each file's content ID (see snapshots/content-id.ts), by its path in the worktree. A deleted file has one too. */
 export type Fingerprints = Record<string, string>;
 
 /** A worktree at one moment: its commit, and the files that differed from it. */
@@ -39,6 +40,12 @@ export interface Snapshot {
   worktree: string;
   head: string | null;
   files: Fingerprints;
+  /** The size of each untracked file among them, which tells later whether it has only grown. */
+  untracked?: Record<string, number>;
+  /** How many untracked files were left out as bulk output, by kind, such as `out/**.csv`. */
+  bulk?: Record<string, number>;
+  /** Where a task starts: how many steps the reflog of HEAD had. */
+  reflog?: number;
 }
 
 /** One `B1:` line of a review. The number is the reviewer's own; the gates keep numbers unique. */
@@ -48,13 +55,25 @@ export interface Objection {
   text: string;
 }
 
-/** What a review looked at. */
-export interface Scope {
+/** What a review looked at in one worktree. */
+export interface ScopePart {
   worktree: string;
   /** The task's files as they were when the review began. */
   files: Fingerprints;
-  /** Those among them that the `protected` setting covers. */
+  /** The size of each untracked file among them that may yet turn out to be a job's output. */
+  mayGrow?: Record<string, number>;
+  /** On a review: the files that changed while it lasted, as they were before. */
+  spoilt?: Fingerprints;
+}
+
+/** What a review looked at. */
+export interface Scope extends ScopePart {
+  /** The files that the senior reviewer must clear. */
   protected: string[];
+  /** The other worktrees that may hold some of the work. */
+  others?: ScopePart[];
+  /** On a review: the entries of its `Files:` line. It is empty if that line said "none". */
+  named?: string[];
 }
 
 /** What a writer says about an entry. */
@@ -77,13 +96,19 @@ export interface Fields {
   /** On a reply: the time of the delegation or follow-up that it answers. */
   began?: string;
   objections?: Objection[];
+  /** A review's `Established:` lines, without the label. */
+  established?: string[];
+  /** A review's opening paragraph, which stands in if it has no such line. */
+  opening?: string;
   /** The trigger on an `Escalate:` line. */
   escalate?: string;
   snapshot?: Snapshot;
   scope?: Scope;
   /** On a result: where the work was done, relative to the main worktree. */
   worktree?: string;
-  /** Why this review cannot approve anything. */
+  /** On a result: the files that the task's own commits have changed so far. */
+  committed?: string[];
+  /** Why this review cannot approve anything. On a failure: why the last review no longer can. */
   flaw?: string;
   /** A manual review that was logged while the `trustManual` setting was on. */
   trusted?: boolean;
@@ -111,6 +136,9 @@ export interface EntryRef {
 }
 
 export type Entry = Event & EntryRef;
+
+/** The session of an entry that a committed record stands in for. */
+export const FROM_RECORD = "/record";
 
 /** What `data` holds, by entry type. The feature that writes a type adds it here, with `declare module`. */
 // biome-ignore lint/suspicious/noEmptyInterface: the features fill it, and the core imports none of them.
