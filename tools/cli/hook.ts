@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
-import type { HookAdapter, HookAnswer } from "../core/protocol/hook.ts";
+import { HOOK_ADAPTERS } from "../clients/registry.ts";
+import type { HookAnswer } from "../core/protocol/hook.ts";
 import { CLIENTS } from "../core/protocol/names.ts";
 import { handleHook } from "../features/hooks/handle.ts";
 import { explain } from "../platform/errors.ts";
@@ -13,7 +14,7 @@ export async function main(): Promise<void> {
       throw new Error(`Clients call "hook <client>" with JSON on stdin. Example: four-powers hook ${CLIENTS[0]}`);
     const payload = JSON.parse(readFileSync(0, "utf8").trim() || "{}") ?? {};
     if (payload.four_powers_probe) return send({ four_powers: KIT_VERSION });
-    const { adapter }: { adapter: HookAdapter } = await import(`../clients/${client}/hook.ts`);
+    const { adapter } = await HOOK_ADAPTERS[client]();
     const answers: HookAnswer[] = [];
     for (const call of await adapter.read(payload)) answers.push(await handleHook(client, call, __dirname));
     send(adapter.write(merge(answers), payload));

@@ -1,4 +1,4 @@
 #!/usr/bin/env node
-import { launch } from "../launch.ts";
+import { main } from "../check-project-state.ts";
 
-launch("check-project-state", true);
+void main();

@@ -1,6 +1,5 @@
 #!/usr/bin/env node
-import { launch } from "../launch.ts";
+// Clients call the hook many times in a session, so it does without the command line's parser.
+const program = process.argv[2] === "hook" ? import("../hook.ts") : import("../four-powers.ts");
 
-const command = process.argv[2];
-// Clients call the hook many times in a session, so it is a bundle of its own, without the command line's parser.
-launch(command === "hook" ? "hook" : "four-powers", ["hook", "status", "stats"].includes(command ?? ""));
+void program.then(({ main }) => main());

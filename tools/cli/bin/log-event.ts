@@ -1,4 +1,4 @@
 #!/usr/bin/env node
-import { launch } from "../launch.ts";
+import { main } from "../log-event.ts";
 
-launch("log-event", true);
+void main();

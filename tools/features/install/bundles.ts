@@ -2,33 +2,31 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "../../platform/errors.ts";
 import { listFolder, readText } from "../../platform/files.ts";
-import type { OwnFile, Target } from "./client.ts";
+import type { InstallTarget, OwnFile } from "./client.ts";
 import { digest } from "./content.ts";
 import { MANIFEST, type Manifest, readManifest } from "./manifest.ts";
 
-/** The folder may be shared with the user's own tools, whose licences these are not. */
-const LICENCES = "lib-LICENSES.txt";
+const VENDOR = "vendor";
 
 export const FROM_PACKAGE = "Run init the way you first installed the kit, or restore the file from git.";
 
 /** The files beside the running script, which is either the package's or an installed copy. */
-export function bundleItems({ bundles }: Target): OwnFile[] {
+export function bundleItems({ bundles }: InstallTarget): OwnFile[] {
   const installed = readManifest({ scope: "user", root: __dirname, bundles: "." });
   // Without its manifest, an installed copy cannot tell its own files from the user's beside them.
-  if (!installed && existsSync(join(__dirname, LICENCES)))
-    throw new UsageError(`${join(__dirname, MANIFEST)} is missing. ${FROM_PACKAGE}`);
+  if (!installed && isInstalledCopy()) throw new UsageError(`${join(__dirname, MANIFEST)} is missing. ${FROM_PACKAGE}`);
   const [damaged] = installed ? damagedBundles(__dirname, installed) : [];
   if (damaged) throw new UsageError(`${join(__dirname, damaged)} is missing or changed. ${FROM_PACKAGE}`);
-  const names = installed ? bundleNames(installed).map(([name]) => name) : listFolder(__dirname).filter(isBundle);
+  const names = installed ? bundleNames(installed).map(([name]) => name) : builtFiles();
   return names.map((name) => ({
     kind: "file",
-    path: `${bundles}/${name === "LICENSES.txt" ? LICENCES : name}`,
+    path: `${bundles}/${name}`,
     content: readText(join(__dirname, name)) ?? "",
     generated: true,
   }));
 }
 
-export function hasBundles({ root, bundles }: Target): boolean {
+export function hasBundles({ root, bundles }: InstallTarget): boolean {
   return existsSync(join(root, bundles, "lib-kit.cjs"));
 }
 
@@ -41,11 +39,17 @@ export function damagedBundles(folder: string, manifest: Manifest): string[] {
 
 function bundleNames({ files }: Manifest): [string, string | undefined][] {
   return Object.entries(files).flatMap(([path, { digests }]) => {
-    const name = /^(?:tools\/session|\.four-powers)\/([^/]+)$/.exec(path)?.[1];
+    const name = /^(?:tools\/session|\.four-powers)\/(.+)$/.exec(path)?.[1];
     return name ? [[name, digests?.at(-1)]] : [];
   });
 }
 
-function isBundle(name: string): boolean {
-  return name.endsWith(".cjs") || name === "LICENSES.txt";
+function isInstalledCopy(): boolean {
+  return /\/(?:tools\/session|\.four-powers)$/.test(__dirname.replaceAll("\\", "/"));
+}
+
+function builtFiles(): string[] {
+  const own = listFolder(__dirname).filter((name) => name.endsWith(".cjs"));
+  const libraries = listFolder(join(__dirname, VENDOR)).map((name) => `${VENDOR}/${name}`);
+  return [...own, ...libraries];
 }

@@ -1,0 +1,49 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { build, type Plugin } from "esbuild";
+import { COMMON, DIST, ROOT } from "./options.ts";
+
+/** To an importer, a library's default export is the whole of its module.exports. */
+const UNWRAP_DEFAULT = 'if (typeof module.exports.default === "function") module.exports = module.exports.default;';
+
+/** The secret scanner loads 230 KB more to open .p12 files. The kit scans only text, so that is not shipped. */
+const withoutP12Reader: Plugin = {
+  name: "without-p12-reader",
+  setup(builder) {
+    builder.onResolve({ filter: /^\.\/index-/ }, ({ importer, kind }) =>
+      importer.includes("secretlint-rule-preset") && kind === "dynamic-import" ? { external: true } : undefined,
+    );
+  },
+};
+
+/** Each library is one minified file, which only the commands that use it read. Their licences go with them. */
+export async function buildVendor(libraries: string[]): Promise<void> {
+  const { metafile } = await build({
+    ...COMMON,
+    entryPoints: libraries.map((library) => ({ in: library, out: vendorFile(library) })),
+    plugins: [withoutP12Reader],
+    minify: true,
+    footer: { js: UNWRAP_DEFAULT },
+  });
+
+  writeFileSync(join(DIST, "vendor/LICENSES.txt"), licenceNotices(Object.keys(metafile.inputs)));
+}
+
+export function vendorFile(library: string): string {
+  return `vendor/${library.replace(/^@(\w+)\/(?:\1-)?/, "$1-").replaceAll("/", "-")}`;
+}
+
+function licenceNotices(inputs: string[]): string {
+  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
+  const packagesByText = new Map<string, string[]>();
+
+  for (const folder of [".", ...[...folders].sort()]) {
+    const read = (file: string): string => readFileSync(join(ROOT, folder, file), "utf8");
+    const { name, license } = JSON.parse(read("package.json"));
+    const file = readdirSync(join(ROOT, folder)).find((entry) => /^licen[cs]e/i.test(entry));
+    const text = file ? read(file).replaceAll("\r\n", "\n").trim() : `Licence: ${license}`;
+    packagesByText.set(text, [...(packagesByText.get(text) ?? []), name]);
+  }
+
+  return [...packagesByText].map(([text, names]) => `== ${names.join(", ")} ==\n\n${text}\n`).join("\n");
+}
