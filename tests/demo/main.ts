@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { installDemoClient } from "../support/clients.ts";
 import { runDemo } from "./story.ts";
 
 // With --keep the scratch repository stays, to be looked at.
@@ -10,6 +11,7 @@ const kept = process.argv.includes("--keep")
   : undefined;
 
 console.log("The real Claude Code with a scripted model. This shows the wiring, not a model's judgement.\n");
+installDemoClient();
 execFileSync("npm", ["run", "--silent", "build"], { stdio: "inherit" });
 const { lines, index } = await runDemo(kept);
 console.log(`${lines.join("\n")}\n\n${index}`);

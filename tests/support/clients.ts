@@ -1,21 +1,40 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, symlinkSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CHECKOUT, folder } from "./scratch.ts";
 
 const CLIENTS = join(CHECKOUT, "tests/clients");
+const DEMO_CLIENT = "@anthropic-ai/claude-code";
 
-/** The tests' own copies of the clients, from npm. They take about 1 GB, and are fetched once. */
+let installedIn = CLIENTS;
+
+const isInstalled = (dir) => existsSync(join(dir, "node_modules/.package-lock.json"));
+
+/** The tests' own copies of the clients, from npm. They take about 1.5 GB, and are fetched once. */
 export function installClients() {
-  if (existsSync(join(CLIENTS, "node_modules/.package-lock.json"))) return;
-  execFileSync("npm", ["ci"], { cwd: CLIENTS, stdio: ["ignore", 2, 2] });
+  if (!isInstalled(installedIn)) execFileSync("npm", ["ci"], { cwd: CLIENTS, stdio: ["ignore", 2, 2] });
+}
+
+/** The demo needs one client, so it fetches only that one, at its locked version, unless all are here already. */
+export function installDemoClient() {
+  if (isInstalled(CLIENTS)) return;
+
+  installedIn = join(CHECKOUT, "node_modules/.cache/demo-client");
+  if (isInstalled(installedIn)) return;
+
+  const manifest = JSON.parse(readFileSync(join(CLIENTS, "package.json"), "utf8"));
+  const dependencies = { [DEMO_CLIENT]: manifest.dependencies[DEMO_CLIENT] };
+  mkdirSync(installedIn, { recursive: true });
+  writeFileSync(join(installedIn, "package.json"), JSON.stringify({ ...manifest, dependencies }));
+  copyFileSync(join(CLIENTS, "package-lock.json"), join(installedIn, "package-lock.json"));
+  execFileSync("npm", ["install", "--no-audit", "--no-fund"], { cwd: installedIn, stdio: ["ignore", 2, 2] });
 }
 
 /** A folder for PATH that holds just these clients. */
 export function clientPath(...names) {
   installClients();
   const bin = folder();
-  for (const name of names) symlinkSync(join(CLIENTS, "node_modules/.bin", name), join(bin, name));
+  for (const name of names) symlinkSync(join(installedIn, "node_modules/.bin", name), join(bin, name));
   return bin;
 }
 
