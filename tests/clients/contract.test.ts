@@ -105,7 +105,7 @@ describe.each(Object.entries(STAGES))("%s", (_, stage) => {
     repo.write("workspace/new.md", `${report("Both sides are warm.")}\n${"One more run.\n".repeat(3000)}The last run.`);
     const log = "node tools/session/log-event.cjs --agent orchestrator --type result --task T1 --from workspace/new.md";
     const { heard } = await perform(stage, repo, ({ delegate, followUp, shell }) => [
-      delegate("reviewer", "Task: T1", [BLOCK, RESOLVED]),
+      delegate("reviewer", "Task: T1", [BLOCK, RESOLVED], stage.continuable),
       shell(log),
       followUp("Look again."),
     ]);

@@ -35,7 +35,7 @@ let programs = "";
 export function systemPath() {
   if (programs) return programs;
   programs = folder();
-  const seen = new Set(["claude", "codex", "opencode"]);
+  const seen = new Set(["claude", "codex", "opencode", "copilot"]);
   for (const source of [dirname(process.execPath), "/usr/bin", "/bin"]) {
     for (const name of readdirSync(source)) {
       if (!seen.has(name)) symlinkSync(join(source, name), join(programs, name));

@@ -1,5 +1,6 @@
 import { runClaude } from "./clients.ts";
 import { addCodexConfig, codexEnv, trustFolder, trustHooks } from "./codex.ts";
+import { copilotEnv } from "./copilot.ts";
 import { call, say, scriptedModel } from "./model.ts";
 import { opencodeEnv } from "./opencode.ts";
 import { withSystemMessages } from "./relay.ts";
@@ -101,7 +102,42 @@ const opencode = {
     }),
 };
 
-export const STAGES = { "Claude Code": claude, "Codex v1": codexV1, "Codex v2": codexV2, OpenCode: opencode };
+const backgroundAgent = ({ all }) => [...all.matchAll(/agent_id: ([\w-]+)/g)].at(-1)?.[1];
+const readAgent = (request) => call("read_agent", { agent_id: backgroundAgent(request), wait: true });
+
+const copilot = {
+  client: "copilot",
+  serve: scriptedModel,
+  isLead: ({ tools }) => tools.includes("task"),
+  shell: (command) => call("bash", { command, description: "Run" }),
+  edit:
+    (path, file_text) =>
+    ({ all }) =>
+      call("create", { path: `${/Current working directory: (.+)/.exec(all)[1]}/${path}`, file_text }),
+  delegate(agent_type, prompt, name, input = {}) {
+    const start = call("task", { agent_type, prompt, name, description: name, ...input });
+    return input.mode === "background" ? [start, readAgent] : [start];
+  },
+  followUp: (_name, message) => [
+    (request) => call("write_agent", { agent_id: backgroundAgent(request), message }),
+    readAgent,
+  ],
+  /** Only an agent in the background can be continued. */
+  continuable: { mode: "background" },
+  run: (repo, model) =>
+    repo.exec("copilot", ["-p", "go", "--allow-all-tools", "--allow-all-paths"], {
+      env: copilotEnv(repo, model),
+      timeout: 110_000,
+    }),
+};
+
+export const STAGES = {
+  "Claude Code": claude,
+  "Codex v1": codexV1,
+  "Codex v2": codexV2,
+  OpenCode: opencode,
+  "Copilot CLI": copilot,
+};
 
 export async function projectFor({ client }, files = { "src/a.c": "1\n" }, dir = undefined) {
   const repo = repository(files, dir);

@@ -8,12 +8,14 @@ export const HOOK_ADAPTERS: Record<Client, () => Promise<{ adapter: HookAdapter 
   claude: () => import("./claude/hook.ts"),
   codex: () => import("./codex/hook.ts"),
   opencode: () => import("./opencode/hook.ts"),
+  copilot: () => import("./copilot/hook.ts"),
 };
 
 export const INSTALLERS: Record<Client, () => Promise<{ installer: ClientInstaller }>> = {
   claude: () => import("./claude/install.ts"),
   codex: () => import("./codex/install.ts"),
   opencode: () => import("./opencode/install.ts"),
+  copilot: () => import("./copilot/install.ts"),
 };
 
 export const SEAT_DRIVERS: Partial<Record<Client, () => Promise<{ driver: Driver }>>> = {

@@ -1,8 +1,10 @@
 import { join } from "node:path";
-import type { FailureEvent, HookAdapter, HookAnswer, HookEvent, ReplyEvent } from "../../core/protocol/hook.ts";
-import { roleOf } from "../../core/protocol/names.ts";
+import { agentName, roleOfAgent } from "../../core/protocol/agent-names.ts";
+import type { FailureEvent, HookAdapter, HookEvent, ReplyEvent } from "../../core/protocol/hook.ts";
 import { readText } from "../../platform/files.ts";
 import { findProject } from "../../platform/project.ts";
+import { isFromOtherClient, warnOtherClient } from "./other-clients.ts";
+import { hookOutput } from "./output.ts";
 import { findSubagent, readTranscript, type Subagent, settled, subagentAt } from "./transcript.ts";
 
 interface Payload {
@@ -29,22 +31,12 @@ export const adapter: HookAdapter = {
   async read(raw) {
     const payload = { transcript_path: "", ...raw } as Payload;
     const { session_id: conversation, cwd } = payload;
-    if (typeof conversation !== "string" || typeof cwd !== "string") return [];
+    if (typeof conversation !== "string" || typeof cwd !== "string" || isFromOtherClient(raw)) return [];
+
     return (await eventsOf(payload)).map((event) => ({ conversation, cwd, event }));
   },
 
-  write({ refuse, prompt, context, warning }: HookAnswer, raw) {
-    const { hook_event_name: hookEventName, tool_name: tool, tool_input: input } = raw as Partial<Payload>;
-    const specific = (output: object): object => ({ hookSpecificOutput: { hookEventName, ...output } });
-    const denial = specific({ permissionDecision: "deny", permissionDecisionReason: refuse });
-    const output = {
-      ...(refuse && (hookEventName === "PreToolUse" ? denial : { decision: "block", reason: refuse })),
-      ...(prompt && specific({ updatedInput: { ...input, [tool === "Agent" ? "prompt" : "message"]: prompt } })),
-      ...(context && specific({ additionalContext: context })),
-      ...(warning && { systemMessage: warning }),
-    };
-    return Object.keys(output).length > 0 ? output : undefined;
-  },
+  write: (answer, raw) => (isFromOtherClient(raw) ? warnOtherClient(raw) : hookOutput(answer, raw)),
 };
 
 async function eventsOf(payload: Payload): Promise<HookEvent[]> {
@@ -91,11 +83,11 @@ async function beforeTool(payload: Payload): Promise<HookEvent[]> {
 
 /** The caller's arguments beat the agent's file. Repeating the file's own choice overrides nothing. */
 async function override(cwd: string, input: Record<string, string | undefined>): Promise<string | undefined> {
-  const role = roleOf(input.subagent_type);
+  const role = roleOfAgent(input.subagent_type);
   const asked = ["model", "effort"].filter((key) => input[key]);
   if (!role || asked.length === 0) return undefined;
   const { parseFrontMatter } = await import("../../platform/front-matter.ts");
-  const file = join(findProject(cwd).home, `.claude/agents/${role}.md`);
+  const file = join(findProject(cwd).home, `.claude/agents/${agentName(role)}.md`);
   const { data } = parseFrontMatter(readText(file) ?? "", file);
   const key = asked.find((name) => input[name] !== data[name]);
   return key && `${key}: ${input[key]}`;

@@ -1,9 +1,9 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { currentSession } from "../../core/archive/session.ts";
+import { roleOfAgent } from "../../core/protocol/agent-names.ts";
 import type { Delegation, FollowUp } from "../../core/protocol/hook.ts";
 import { WORKSPACE } from "../../core/protocol/layout.ts";
-import { roleOf } from "../../core/protocol/names.ts";
 import { readText } from "../../platform/files.ts";
 import { isV2, type ToolInput, uses, type Visit } from "./payload.ts";
 import { readTranscript } from "./transcript.ts";
@@ -37,7 +37,7 @@ export function dispatch(visit: Visit, event: Delegation | FollowUp, text = even
   const child = event.kind === "follow-up" ? notes.child.get(name) : undefined;
   if (wakes(visit)) notes.asked.set(event.thread, { after: readTranscript(child?.transcript).ending?.turn });
   // A role that inherits the conversation would take the orchestrator's hopes for its own.
-  if (event.kind === "delegation" && roleOf(event.agent))
+  if (event.kind === "delegation" && roleOfAgent(event.agent))
     Object.assign(changes, isV2(visit) ? { fork_turns: "none" } : { fork_context: false });
   // Only the back end can make ciphertext, so the message stays, and the subagent's own hooks hand it the text.
   if (event.unreadable === undefined && isEncrypted(visit)) keepBrief(visit, event.thread, text);

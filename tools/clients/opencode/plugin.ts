@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import { isJudge, roleOf } from "../../core/protocol/names.ts";
+import { roleOfAgent } from "../../core/protocol/agent-names.ts";
+import { isJudge } from "../../core/protocol/names.ts";
 import { explain } from "../../platform/errors.ts";
 import { callHook } from "./bridge.ts";
 import { type Api, outcomeOf, type Part } from "./sessions.ts";
@@ -63,7 +64,7 @@ export async function plugin(
   async function guard({ tool, sessionID: id }: Call, { command, workdir = "" }: ShellInput): Promise<void> {
     const agent = agents.get(id) ?? "";
     const edits = EDIT_TOOL.test(tool);
-    if (!isJudge(roleOf(agent)) || !(edits || (tool === "bash" && /\bgit\b/.test(command)))) return;
+    if (!isJudge(roleOfAgent(agent)) || !(edits || (tool === "bash" && /\bgit\b/.test(command)))) return;
     const event = edits ? ({ kind: "edit", agent } as const) : ({ kind: "shell", agent, command } as const);
     const { refuse } = await hostIn(resolve(directory, workdir)).tell(id, event);
     if (refuse) throw new Error(refuse);

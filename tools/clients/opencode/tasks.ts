@@ -1,5 +1,5 @@
+import { roleOfAgent } from "../../core/protocol/agent-names.ts";
 import type { HookAnswer, HookEvent } from "../../core/protocol/hook.ts";
-import { roleOf } from "../../core/protocol/names.ts";
 import { type Api, outcomeOf, type Part, taskCalls } from "./sessions.ts";
 
 export interface TaskInput {
@@ -39,7 +39,7 @@ export async function begin(
   let first = calls.find(({ state }) => input.task_id && state?.metadata?.sessionId === input.task_id);
   // OpenCode would let a role go on in another agent's conversation, and a reviewer then judge its own work.
   const former = first?.state?.input?.subagent_type;
-  if (former !== agent && (roleOf(agent) || roleOf(former))) first = input.task_id = undefined;
+  if (former !== agent && (roleOfAgent(agent) || roleOfAgent(former))) first = input.task_id = undefined;
   const thread = first ? threadOf(first.callID, calls.slice(0, calls.indexOf(first))) : threadOf(callID, calls);
   const kind = first ? "follow-up" : "delegation";
   const answer = await host.tell(parent, { kind, thread, agent, prompt, caller });

@@ -1,3 +1,5 @@
+import { ROLES } from "./names.ts";
+
 /** Where the kit's files are in a user's project. */
 export const SETTINGS_FILE = "four-powers.json";
 export const NOTES = "docs/notes";
@@ -6,11 +8,14 @@ export const LOG_FILE = `${NOTES}/project_log.md`;
 export const RECORDS = `${NOTES}/tasks`;
 export const WORKSPACE = "workspace";
 export const BUNDLES = "tools/session";
+export const COPILOT_HOOKS = ".github/hooks/four-powers.json";
 
 /** How prompts and messages spell a command of the installed kit, from the project's top folder. */
 export const KIT = `node ${BUNDLES}/four-powers.cjs`;
 
-/** The kit's own settings, prompts and hooks. A task that changes one needs the senior reviewer. */
+const AGENT_FILES = ROLES.flatMap((role) => [`${role}.*`, `four-powers-${role}.*`]);
+
+/** The kit's own settings, prompts and hooks, from the top folder. A task that changes one needs the senior reviewer. */
 export const KIT_FILES = [
   SETTINGS_FILE,
   "AGENTS.md",
@@ -19,8 +24,10 @@ export const KIT_FILES = [
   `${BUNDLES}/vendor/*.cjs`,
   ".githooks/**",
   ".claude/settings.json",
-  ".codex/{hooks.json,config.toml}",
+  ".codex/hooks.json",
+  ".codex/config.toml",
   ".opencode/plugins/four-powers.*",
-  "{.claude,.codex,.opencode}/agents/{executor,reviewer,senior-reviewer}.*",
-  "{.claude,.agents}/skills/{room,committee}/**",
+  COPILOT_HOOKS,
+  ...[".claude", ".codex", ".opencode", ".github"].flatMap((top) => AGENT_FILES.map((file) => `${top}/agents/${file}`)),
+  ...[".claude", ".agents"].flatMap((top) => [`${top}/skills/room/**`, `${top}/skills/committee/**`]),
 ];

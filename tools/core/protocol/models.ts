@@ -32,6 +32,7 @@ export function chooseModel(
     // Every Codex model takes these three efforts. OpenCode hands an effort to providers that may refuse it.
     codex: { effort: own("effort")?.match(/^(low|medium|high)$/)?.[0] },
     opencode: {},
+    copilot: {},
   };
   return { ...defaults[client], ...written };
 }
@@ -40,6 +41,8 @@ export function chooseModel(
 export function modelProblem(client: Client, { model, effort }: ModelChoice): string | undefined {
   if (client === "opencode" && model && !/^[^/\s]+\/\S+$/.test(model))
     return `OpenCode rejects the model "${model}". Write it as provider/id, as "opencode models" lists it.`;
+  if (client === "copilot" && model && CLAUDE_ALIAS.test(model))
+    return `"${model}" is a Claude Code name, which Copilot CLI passes on as it is. Name a model that /model lists.`;
   if (client === "codex" && model && CLAUDE_ALIAS.test(model))
     return `"${model}" is a Claude Code name, which Codex rejects. Name a Codex model, or none to use your own.`;
   if (client === "claude" && effort && !CLAUDE_EFFORTS.includes(effort))

@@ -10,7 +10,7 @@ export const ROLES = ["executor", "reviewer", "senior-reviewer"] as const;
 export const REPORT_SECTIONS = ["Result", "Changes", "Verification", "Evidence", "Uncertainty", "Escalation Signal"];
 export const CLOSED_STATES = ["accepted", "waived", "dropped", "overturned"] as const;
 export const TASK_STATES = ["open", "blocked", "escalated", "approved", "stale", ...CLOSED_STATES] as const;
-export const CLIENTS = ["claude", "codex", "opencode"] as const;
+export const CLIENTS = ["claude", "codex", "opencode", "copilot"] as const;
 
 export type Role = (typeof ROLES)[number];
 export type Judge = keyof typeof VERDICTS;

@@ -34,7 +34,7 @@ const schema = section({
   gates: flag,
   trustManual: flag,
   share: flag,
-  models: section({ claude: models, codex: models, opencode: models }),
+  models: section({ claude: models, codex: models, opencode: models, copilot: models }),
 });
 
 export type WrittenSettings = v.InferOutput<typeof schema>;

@@ -1,0 +1,63 @@
+import { join } from "node:path";
+import { COPILOT_HOOKS } from "../../core/protocol/layout.ts";
+import { isJudge } from "../../core/protocol/names.ts";
+import type { AgentPrompt, ClientInstaller, InstallItem, InstallTarget } from "../../features/install/client.ts";
+import { withFrontMatter } from "../../platform/front-matter.ts";
+import { hookAnswers, readRules } from "../checks.ts";
+import { userFolder } from "./home.ts";
+
+const REVIEWER_TOOLS = ["Read", "Grep", "Glob", "Bash"];
+
+export const installer: ClientInstaller = {
+  title: "Copilot CLI",
+  marks: [COPILOT_HOOKS],
+  userFolder,
+
+  items(target, { agents }) {
+    const folder = target.scope === "user" ? userFolder() : ".github";
+    const files = agents.map((agent) => agentFile(folder, agent));
+
+    return target.scope === "user" ? files : [...files, hooksFile(target)];
+  },
+
+  nextSteps: () => ['Start "copilot" in the top folder, or restart it, and trust the folder.'],
+
+  async checks(target) {
+    const { scope, root } = target;
+    if (scope === "user") return [];
+
+    return [readRules(root).present, await hookAnswers(hookCommand(target), root, { COPILOT_PROJECT_DIR: root })];
+  },
+};
+
+/** These take the place of the files in `.claude/agents`, whose model names Copilot would pass on as they are. */
+function agentFile(folder: string, { role, name, description, model, effort, body }: AgentPrompt): InstallItem {
+  const tools = isJudge(role) ? REVIEWER_TOOLS : undefined;
+  const content = withFrontMatter({ name, description, model, reasoningEffort: effort, tools }, body);
+
+  return { kind: "file", path: join(folder, `agents/${name}.agent.md`), content };
+}
+
+function hookCommand({ bundles }: InstallTarget, top = "$COPILOT_PROJECT_DIR"): string {
+  return `node "${top}/${bundles}/four-powers.cjs" hook copilot`;
+}
+
+/** With event names in capitals, Copilot sends payloads that are close to Claude Code's. */
+function hooksFile(target: InstallTarget): InstallItem {
+  const bash = hookCommand(target);
+  const powershell = hookCommand(target, "$env:COPILOT_PROJECT_DIR");
+  const hook = (matcher?: string): object => ({ type: "command", matcher, bash, powershell });
+
+  // Copilot cannot match on the agent, so the shell does, and only a reviewer's commands start Node.
+  const forReviewers = `p=$(cat); case $p in *'"agent_type":"'*'reviewer"'*) printf %s "$p" | ${bash};; esac`;
+  const hooks = {
+    SessionStart: [hook()],
+    PreToolUse: [hook("Agent|write_agent"), { ...hook("Bash"), bash: forReviewers }],
+    PostToolUse: [hook("Agent|read_agent")],
+    PostToolUseFailure: [hook("Agent")],
+    SubagentStop: [hook()],
+    Stop: [hook()],
+  };
+
+  return { kind: "file", path: COPILOT_HOOKS, content: `${JSON.stringify({ version: 1, hooks }, null, 2)}\n` };
+}
