@@ -8,6 +8,7 @@ interface CopilotPayload {
   session_id?: string;
   parent_agent_id?: string;
   cwd?: string;
+  timestamp?: string;
   agent_id?: string;
   agent_type?: string;
   last_assistant_message?: string;
@@ -15,6 +16,8 @@ interface CopilotPayload {
   tool_name?: string;
   tool_input?: TaskArguments & { command?: string; message?: string; agent_id?: string; agent_ids?: string[] };
 }
+
+type ReadSubagents = () => Promise<CopilotSubagent[]>;
 
 const ONE_AT_A_TIME = "Send this to one agent at a time, by its agent_id, so that each gets its own brief.";
 
@@ -24,7 +27,8 @@ export const adapter: HookAdapter = {
     const { cwd, parent_agent_id: conversation = payload.session_id } = payload;
     if (typeof conversation !== "string" || typeof cwd !== "string") return [];
 
-    return eventsOf(payload, conversation).map((event) => ({ conversation, cwd, event }));
+    const events = await eventsOf(payload, () => readSubagents(conversation, payload.timestamp ?? ""));
+    return events.map((event) => ({ conversation, cwd, event }));
   },
 
   /** Copilot reads context only at the top level, and shows no hook's message, so the model passes a warning on. */
@@ -36,30 +40,30 @@ export const adapter: HookAdapter = {
   },
 };
 
-function eventsOf(payload: CopilotPayload, conversation: string): HookEvent[] {
+async function eventsOf(payload: CopilotPayload, subagents: ReadSubagents): Promise<HookEvent[]> {
   const { tool_name: tool, tool_input: input = {} } = payload;
 
   switch (payload.hook_event_name) {
     case "SessionStart":
       return [{ kind: "start" }];
     case "PreToolUse":
-      return beforeTool(payload, conversation);
+      return beforeTool(payload, subagents);
     case "SubagentStop":
-      return replies(payload, readSubagents(conversation));
+      return replies(payload, await subagents());
     case "PostToolUse":
-      if (tool === "read_agent") return afterReading(input.agent_id, readSubagents(conversation));
+      if (tool === "read_agent") return afterReading(input.agent_id, await subagents());
       return tool === "Agent" && input.mode !== "background" ? [{ kind: "delivered", thread: threadOf(input) }] : [];
     case "PostToolUseFailure":
-      return tool === "Agent" ? [failedCall(payload, readSubagents(conversation))] : [];
+      return tool === "Agent" ? [failedCall(payload, await subagents())] : [];
     case "Stop":
       // It fires for subagents too.
-      return payload.agent_id ? [] : atStop(readSubagents(conversation));
+      return payload.agent_id ? [] : atStop(await subagents());
     default:
       return [];
   }
 }
 
-function beforeTool(payload: CopilotPayload, conversation: string): HookEvent[] {
+async function beforeTool(payload: CopilotPayload, subagents: ReadSubagents): Promise<HookEvent[]> {
   const { tool_name: tool, tool_input: input = {}, agent_type: caller } = payload;
   const { prompt, command, message, agent_type: agent = "general-purpose" } = input;
 
@@ -70,7 +74,7 @@ function beforeTool(payload: CopilotPayload, conversation: string): HookEvent[] 
 
   // With neither ID, the message goes to a whole group.
   const ids = input.agent_id ? [input.agent_id] : input.agent_ids;
-  const readers = readSubagents(conversation).filter(({ id, inBackground }) => ids?.includes(id) ?? inBackground);
+  const readers = (await subagents()).filter(({ id, inBackground }) => ids?.includes(id) ?? inBackground);
   const unreadable = readers.length > 1 ? ONE_AT_A_TIME : undefined;
   return readers.map(({ thread }) => ({ kind: "follow-up", thread, prompt: message, caller, unreadable }));
 }

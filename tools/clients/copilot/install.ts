@@ -2,19 +2,19 @@ import { join } from "node:path";
 import { COPILOT_HOOKS } from "../../core/protocol/layout.ts";
 import { isJudge } from "../../core/protocol/names.ts";
 import type { AgentPrompt, ClientInstaller, InstallItem, InstallTarget } from "../../features/install/client.ts";
+import { copilotFolder } from "../../platform/copilot-session.ts";
 import { withFrontMatter } from "../../platform/front-matter.ts";
 import { hookAnswers, readRules } from "../checks.ts";
-import { userFolder } from "./home.ts";
 
 const REVIEWER_TOOLS = ["Read", "Grep", "Glob", "Bash"];
 
 export const installer: ClientInstaller = {
   title: "Copilot CLI",
   marks: [COPILOT_HOOKS],
-  userFolder,
+  userFolder: copilotFolder,
 
   items(target, { agents }) {
-    const folder = target.scope === "user" ? userFolder() : ".github";
+    const folder = target.scope === "user" ? copilotFolder() : ".github";
     const files = agents.map((agent) => agentFile(folder, agent));
 
     return target.scope === "user" ? files : [...files, hooksFile(target)];

@@ -1,7 +1,8 @@
-import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { withoutBrief } from "../../core/gates/brief.ts";
 import { addTokens, NO_TOKENS, type Tokens } from "../../core/protocol/entry.ts";
+import { copilotEventLog } from "../../platform/copilot-session.ts";
 import { readText, sha256 } from "../../platform/files.ts";
-import { userFolder } from "./home.ts";
 
 /** The arguments of Copilot's `task` tool, which hooks know as `Agent`. */
 export interface TaskArguments {
@@ -40,19 +41,23 @@ interface LoggedEvent {
   };
 }
 
+const MAX_LAG_MS = 3000;
+const LOOK_MS = 40;
 const WANTED =
   /^\{"type":"(?:subagent\.|tool\.execution_start|session\.(?:usage_record|error)|(?:user|assistant)\.message")/;
 
 /** A hook is given no ID for a tool call, so the call's own words stand for it. */
-export function threadOf({ agent_type: agent, name, description, prompt }: TaskArguments): string {
-  return `copilot-${sha256(JSON.stringify([agent, name, description, prompt])).slice(0, 24)}`;
+export function threadOf({ agent_type: agent, name, description, prompt = "" }: TaskArguments): string {
+  const words = [agent, name, description, withoutBrief(prompt)];
+  return `copilot-${sha256(JSON.stringify(words)).slice(0, 24)}`;
 }
 
-export function readSubagents(conversation: string): CopilotSubagent[] {
+/** The subagents of a conversation, as they are at the time of a hook. */
+export async function readSubagents(conversation: string, time: string): Promise<CopilotSubagent[]> {
   const calls = new Map<string | undefined, TaskArguments | undefined>();
   const subagents = new Map<string | undefined, CopilotSubagent>();
 
-  for (const event of readEvents(conversation)) {
+  for (const event of await readEvents(conversation, time)) {
     const { type, agentId: id, data } = event;
     if (type === "tool.execution_start") calls.set(data.toolCallId, data.arguments);
 
@@ -82,9 +87,17 @@ function changeOf({ type, data }: LoggedEvent, { tokens }: CopilotSubagent): Par
   return { model, tokens: addTokens(tokens ?? NO_TOKENS, { input, output, cacheRead, cacheWrite }) };
 }
 
-function readEvents(conversation: string): LoggedEvent[] {
-  const text = readText(join(userFolder(), "session-state", conversation, "events.jsonl")) ?? "";
-  const wholeLines = text.split("\n").slice(0, -1);
+/** Copilot writes its log about 100 ms late. The start of this very hook is an event in it, and shows that all is there. */
+async function readEvents(conversation: string, time: string): Promise<LoggedEvent[]> {
+  const path = copilotEventLog(conversation);
+  const deadline = Date.now() + MAX_LAG_MS;
 
-  return wholeLines.filter((line) => WANTED.test(line)).map((line) => JSON.parse(line));
+  for (;;) {
+    const wholeLines = (readText(path) ?? "").split("\n").slice(0, -1);
+    const isCurrent = JSON.parse(wholeLines.at(-1) ?? "{}").timestamp >= time;
+    if (isCurrent || Date.now() > deadline)
+      return wholeLines.filter((line) => WANTED.test(line)).map((line) => JSON.parse(line));
+
+    await setTimeout(LOOK_MS);
+  }
 }
