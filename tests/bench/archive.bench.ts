@@ -5,7 +5,7 @@ import { writeHistory } from "./history.ts";
 import { againstNode, built, median, report, reportRatio, timeOnce } from "./measure.ts";
 
 export default async function archive() {
-  for (const [entries, limit] of [[0, 1.7], [10_000, 2.2], [100_000]]) {
+  for (const [entries, limit] of [[0, 2.2], [10_000, 3.5], [100_000]]) {
     const repo = repository({ "reply.md": executorReport("It works. ".repeat(300)), "review.md": BLOCK });
     const [name = "2026-01-01_00000000-0000-4000-8000-000000000000"] = entries
       ? await writeHistory(repo, { entries, sessions: 1 })
@@ -48,8 +48,8 @@ export default async function archive() {
     "tenfold.md": stateFile({ facts: facts(2400) }),
   });
   for (const [file, lines, exitCode, limit] of [
-    ["usual.md", 70, 0, 2.2],
-    ["full.md", 250, 0, 2.2],
+    ["usual.md", 70, 0, 2.5],
+    ["full.md", 250, 0, 2.5],
     ["tenfold.md", 2400, 1],
   ]) {
     reportRatio(

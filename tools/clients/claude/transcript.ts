@@ -11,7 +11,7 @@ export interface Subagent {
   transcript: string;
 }
 
-export interface Transcript {
+export interface ClaudeTranscript {
   raw: string;
   model?: string;
   /** The sum over all requests. The client's own total covers only the last. */
@@ -20,7 +20,7 @@ export interface Transcript {
   lastText: string;
 }
 
-interface Message {
+interface AssistantMessage {
   id: string;
   model: string;
   content: { type: string; text?: string }[];
@@ -50,9 +50,9 @@ export function findSubagent(conversation: string, key: string): Subagent | unde
     .find(({ name, thread }) => name === key || thread === key);
 }
 
-export function readTranscript(path: string): Transcript {
+export function readTranscript(path: string): ClaudeTranscript {
   const raw = readText(path) ?? "";
-  const rows: Message[] = raw
+  const rows: AssistantMessage[] = raw
     .slice(0, raw.lastIndexOf("\n") + 1)
     .split("\n")
     .filter((line) => line.includes('"type":"assistant"'))
@@ -88,7 +88,7 @@ function teammateCall(transcript: string, id: string): string | undefined {
   return /"tool_use_id":"([^"]+)"/.exec(spawn ?? "")?.[1];
 }
 
-export function tokensOf(usage: Message["usage"] = {}): Tokens {
+export function tokensOf(usage: AssistantMessage["usage"] = {}): Tokens {
   return {
     input: usage.input_tokens ?? 0,
     output: usage.output_tokens ?? 0,

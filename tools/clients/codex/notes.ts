@@ -6,17 +6,17 @@ import { type Project, privatePath } from "../../platform/project.ts";
 /** Each is kept by the subagent's name, which is its ID in multi-agent v1 and its path in v2. */
 export interface Notes {
   /** The call that started it. */
-  call: Shelf<{ thread: string; agent: string }>;
-  child: Shelf<{ id: string; transcript: string }>;
+  call: NoteStore<{ thread: string; agent: string }>;
+  child: NoteStore<{ id: string; transcript: string }>;
   /** A prompt that it has yet to get. */
-  brief: Shelf<{ thread: string; text: string }>;
+  brief: NoteStore<{ thread: string; text: string }>;
   /** It has work whose end nobody has seen. `after` is the turn that had ended when that work was given. */
-  busy: Shelf<{ after?: string }>;
+  busy: NoteStore<{ after?: string }>;
   /** By its thread: work that the client has not taken. It becomes a `busy` note when it does. */
-  asked: Shelf<{ after?: string }>;
+  asked: NoteStore<{ after?: string }>;
 }
 
-interface Shelf<Note> {
+interface NoteStore<Note> {
   get(name: string): Note | undefined;
   set(name: string, note: Note): void;
   remove(name: string): void;
@@ -28,7 +28,7 @@ interface Shelf<Note> {
  * run at the same time, so each note is a file of its own.
  */
 export function openNotes(project: Project, conversation: string): Notes {
-  const shelf = <Note>(kind: keyof Notes): Shelf<Note> => {
+  const store = <Note>(kind: keyof Notes): NoteStore<Note> => {
     const folder = privatePath(project, "codex", encodeURIComponent(conversation), kind) ?? "";
     const file = (name: string): string => join(folder, `${encodeURIComponent(name)}.json`);
     return {
@@ -40,10 +40,10 @@ export function openNotes(project: Project, conversation: string): Notes {
     };
   };
   return {
-    call: shelf("call"),
-    child: shelf("child"),
-    brief: shelf("brief"),
-    busy: shelf("busy"),
-    asked: shelf("asked"),
+    call: store("call"),
+    child: store("child"),
+    brief: store("brief"),
+    busy: store("busy"),
+    asked: store("asked"),
   };
 }

@@ -2,7 +2,7 @@ import { findProject, type Project } from "../../platform/project.ts";
 import { type Notes, openNotes } from "./notes.ts";
 
 /** One call of the hook: the client's payload, and what earlier calls left. */
-export interface Visit {
+export interface CodexHook {
   hook_event_name: string;
   session_id: string;
   cwd: string;
@@ -41,18 +41,18 @@ export const TOOLS = {
   watch: "^(multi_agent_v1|collaboration)(wait|close|interrupt)_agent$",
 };
 
-export function visitOf(payload: Partial<Visit>): Visit | undefined {
+export function readHook(payload: Partial<CodexHook>): CodexHook | undefined {
   const { session_id: conversation, cwd } = payload;
   if (typeof conversation !== "string" || typeof cwd !== "string") return undefined;
   const project = findProject(cwd);
   const notes = openNotes(project, conversation);
-  return project.gitDir ? ({ tool_name: "", tool_input: {}, ...payload, project, notes } as Visit) : undefined;
+  return project.gitDir ? ({ tool_name: "", tool_input: {}, ...payload, project, notes } as CodexHook) : undefined;
 }
 
-export function uses({ tool_name: tool }: Visit, ...kinds: (keyof typeof TOOLS)[]): boolean {
+export function uses({ tool_name: tool }: CodexHook, ...kinds: (keyof typeof TOOLS)[]): boolean {
   return !tool.startsWith("mcp__") && kinds.some((kind) => new RegExp(TOOLS[kind]).test(tool));
 }
 
-export function isV2({ tool_name: tool, tool_input: input }: Visit): boolean {
+export function isV2({ tool_name: tool, tool_input: input }: CodexHook): boolean {
   return tool.startsWith("collaboration") || input.task_name !== undefined;
 }

@@ -1,7 +1,7 @@
 import { addTokens, NO_TOKENS, type Tokens } from "../../core/protocol/entry.ts";
 import { readText } from "../../platform/files.ts";
 
-export interface Transcript {
+export interface CodexTranscript {
   /** The agent's name in multi-agent v2, such as `/root/review`. */
   path?: string;
   model?: string;
@@ -36,7 +36,7 @@ interface Row {
 
 const WANTED = /"type":"(?:session_meta|turn_context|token_usage_record|task_started|task_complete|turn_aborted)"/;
 
-export function readTranscript(file: string | null | undefined): Transcript {
+export function readTranscript(file: string | null | undefined): CodexTranscript {
   const lines = ((file && readText(file)) || "").split("\n").slice(0, -1);
   const rows: Row[] = lines.filter((line) => WANTED.test(line.slice(0, 200))).map((line) => JSON.parse(line));
   const all = (type: string): Row["payload"][] => rows.flatMap((row) => (row.type === type ? row.payload : []));

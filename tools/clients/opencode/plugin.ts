@@ -3,8 +3,8 @@ import { roleOfAgent } from "../../core/protocol/agent-names.ts";
 import { isJudge } from "../../core/protocol/names.ts";
 import { explain } from "../../platform/errors.ts";
 import { callHook } from "./bridge.ts";
-import { type Api, outcomeOf, type Part } from "./sessions.ts";
-import { begin, fail, finish, type Host, type Task, type TaskInput } from "./tasks.ts";
+import { type Api, type MessagePart, resultOf } from "./sessions.ts";
+import { begin, fail, finish, type PluginHost, type TaskCall, type TaskInput } from "./tasks.ts";
 
 interface Call {
   tool: string;
@@ -25,7 +25,7 @@ interface TaskResult {
 
 interface BusEvent {
   type: string;
-  properties: { sessionID?: string; part?: Part };
+  properties: { sessionID?: string; part?: MessagePart };
 }
 
 const EDIT_TOOL = /^(?:edit|write|apply_patch)$/;
@@ -41,7 +41,7 @@ export async function plugin(
   const parents = new Map<string, string | undefined>();
   const agents = new Map<string, string>();
   const briefings = new Map<string, Promise<string | undefined>>();
-  const tasks = new Map<string, Task>();
+  const tasks = new Map<string, TaskCall>();
   /** OpenCode does not wait for an event's handler, so the next request to a model does. */
   let handled: Promise<unknown> = Promise.resolve();
 
@@ -51,7 +51,7 @@ export async function plugin(
     return parent ? conversationOf(parent) : id;
   }
 
-  const hostIn = (cwd: string): Host => ({
+  const hostIn = (cwd: string): PluginHost => ({
     api,
     async tell(session, event) {
       const answer = await callHook({ conversation: await conversationOf(session), cwd, event });
@@ -73,14 +73,14 @@ export async function plugin(
   /** A stop cannot be held back, so the reminder is a new prompt. `opencode run` exits before it could be sent. */
   async function remind(id: string): Promise<void> {
     if (process.argv.includes("run") || (await conversationOf(id)) !== id) return;
-    const { error, speaker } = await outcomeOf(api, id, 1);
+    const { error, speaker } = await resultOf(api, id, 1);
     const busy = [...tasks.values()].some(({ parent }) => parent === id);
     // An error, or the user's own interruption, must not set the agent going again.
     const { refuse: text } = error ? {} : await host.tell(id, { kind: "stop", busy });
     if (text) await api.session.promptAsync({ path: { id }, body: { ...speaker, parts: [{ type: "text", text }] } });
   }
 
-  function take(key: string): Task | undefined {
+  function take(key: string): TaskCall | undefined {
     const task = tasks.get(key);
     tasks.delete(key);
     return task;
@@ -122,7 +122,10 @@ export async function plugin(
     },
 
     /** The brief is added here and not to the call, which the orchestrator would pay for again at every turn. */
-    async "chat.message"({ sessionID: id }: Call, { message, parts }: { message: { agent: string }; parts: Part[] }) {
+    async "chat.message"(
+      { sessionID: id }: Call,
+      { message, parts }: { message: { agent: string }; parts: MessagePart[] },
+    ) {
       agents.set(id, message.agent);
       await conversationOf(id);
       for (const task of tasks.values()) {

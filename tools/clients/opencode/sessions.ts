@@ -3,21 +3,21 @@ import { addTokens, NO_TOKENS, type Tokens } from "../../core/protocol/entry.ts"
 /** The part that we use of the API that OpenCode hands to a plugin. */
 export interface Api {
   session: {
-    get(request: Request): Promise<{ data?: { parentID?: string } }>;
-    messages(request: Request): Promise<{ data?: Message[] }>;
-    prompt(request: Request): Promise<unknown>;
-    promptAsync(request: Request): Promise<unknown>;
+    get(request: ApiRequest): Promise<{ data?: { parentID?: string } }>;
+    messages(request: ApiRequest): Promise<{ data?: SessionMessage[] }>;
+    prompt(request: ApiRequest): Promise<unknown>;
+    promptAsync(request: ApiRequest): Promise<unknown>;
   };
   tui: { showToast(request: { body: { message: string; variant: "warning" } }): Promise<unknown> };
 }
 
-interface Request {
+interface ApiRequest {
   path: { id: string };
   query?: { limit: number };
   body?: object;
 }
 
-interface Message {
+interface SessionMessage {
   info: {
     role: string;
     agent?: string;
@@ -27,10 +27,10 @@ interface Message {
     tokens?: Usage;
     error?: { name: string; data?: { message?: string } };
   };
-  parts: Part[];
+  parts: MessagePart[];
 }
 
-export interface Part {
+export interface MessagePart {
   id: string;
   type: string;
   text?: string;
@@ -47,7 +47,7 @@ export interface Usage {
   cache: { read: number; write: number };
 }
 
-interface Outcome {
+interface SessionResult {
   /** The last message, whole. The tool's own output is cut when it is long. */
   text: string;
   error?: string;
@@ -59,7 +59,7 @@ interface Outcome {
 }
 
 /** What a session said last, and what it has used in all. */
-export async function outcomeOf(api: Api, id: string, limit?: number): Promise<Outcome> {
+export async function resultOf(api: Api, id: string, limit?: number): Promise<SessionResult> {
   const { data = [] } = await api.session.messages({ path: { id }, ...(limit && { query: { limit } }) });
   const answers = data.filter(({ info }) => info.role === "assistant");
   const { info, parts = [] } = answers.at(-1) ?? {};
@@ -75,7 +75,7 @@ export async function outcomeOf(api: Api, id: string, limit?: number): Promise<O
 }
 
 /** Every call of the task tool in a session. */
-export async function taskCalls(api: Api, id: string): Promise<Part[]> {
+export async function taskCalls(api: Api, id: string): Promise<MessagePart[]> {
   const { data = [] } = await api.session.messages({ path: { id } });
   return data.flatMap(({ parts }) => parts).filter(({ tool }) => tool === "task");
 }

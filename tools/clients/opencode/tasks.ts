@@ -1,6 +1,6 @@
 import { roleOfAgent } from "../../core/protocol/agent-names.ts";
 import type { HookAnswer, HookEvent } from "../../core/protocol/hook.ts";
-import { type Api, outcomeOf, type Part, taskCalls } from "./sessions.ts";
+import { type Api, type MessagePart, resultOf, taskCalls } from "./sessions.ts";
 
 export interface TaskInput {
   prompt: string;
@@ -9,7 +9,7 @@ export interface TaskInput {
 }
 
 /** A call of the task tool whose subagent has not ended. */
-export interface Task {
+export interface TaskCall {
   parent: string;
   thread: string;
   agent: string;
@@ -20,7 +20,7 @@ export interface Task {
   background?: string;
 }
 
-export interface Host {
+export interface PluginHost {
   api: Api;
   /** Gives an event of this session to the hook. */
   tell(session: string, event: HookEvent): Promise<HookAnswer>;
@@ -28,12 +28,12 @@ export interface Host {
 
 /** Checks and archives a prompt. It throws the refusal, which is how a plugin denies a call. */
 export async function begin(
-  host: Host,
+  host: PluginHost,
   parent: string,
   callID: string,
   input: TaskInput,
   caller?: string,
-): Promise<Task> {
+): Promise<TaskCall> {
   const { prompt, subagent_type: agent } = input;
   const calls = await taskCalls(host.api, parent);
   let first = calls.find(({ state }) => input.task_id && state?.metadata?.sessionId === input.task_id);
@@ -48,9 +48,9 @@ export async function begin(
 }
 
 /** Archives the reply, and asks again for one that the hook sends back. Gives the tool's output, which is never cut. */
-export async function finish(host: Host, task: Task, id: string): Promise<string> {
+export async function finish(host: PluginHost, task: TaskCall, id: string): Promise<string> {
   const { parent, thread, agent, background } = task;
-  const { text, error, speaker, ...used } = await outcomeOf(host.api, id);
+  const { text, error, speaker, ...used } = await resultOf(host.api, id);
   if (error) {
     await host.tell(parent, { kind: "failure", thread, reason: error, ...used });
     return `<task id="${id}" state="error">\n<task_error>\n${error}\n</task_error>\n</task>`;
@@ -65,14 +65,14 @@ export async function finish(host: Host, task: Task, id: string): Promise<string
   return finish(host, task, id);
 }
 
-export async function fail(host: Host, { parent, thread }: Task, { state }: Part): Promise<void> {
+export async function fail(host: PluginHost, { parent, thread }: TaskCall, { state }: MessagePart): Promise<void> {
   const id = state?.metadata?.sessionId;
-  const { model, tokens } = id ? await outcomeOf(host.api, id) : {};
+  const { model, tokens } = id ? await resultOf(host.api, id) : {};
   await host.tell(parent, { kind: "failure", thread, reason: state?.error ?? "It failed.", model, tokens });
 }
 
 /** Some providers use a call's ID again, so the earlier calls that had it are counted. */
-function threadOf(id: string, earlier: Part[]): string {
+function threadOf(id: string, earlier: MessagePart[]): string {
   const ended = earlier.filter(({ callID, state }) => callID === id && /completed|error/.test(state?.status ?? ""));
   return ended.length > 0 ? `${id}#${ended.length}` : id;
 }
