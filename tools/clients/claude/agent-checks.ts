@@ -1,12 +1,14 @@
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { modelProblem } from "../../core/protocol/models.ts";
 import { isJudge, ROLES } from "../../core/protocol/names.ts";
 import { check } from "../../features/install/check.ts";
-import type { DoctorCheck } from "../../features/install/client.ts";
+import type { DoctorCheck, InstallTarget } from "../../features/install/client.ts";
+import { installedNames } from "../../features/install/manifest.ts";
 import { explain } from "../../platform/errors.ts";
-import { ifPresent, readText } from "../../platform/files.ts";
+import { readText } from "../../platform/files.ts";
 import { listField, parseFrontMatter } from "../../platform/front-matter.ts";
+import { agentFilePaths } from "../agent-files.ts";
+import { agentFolder } from "./setup.ts";
 
 const EDIT_TOOLS = ["Edit", "Write", "NotebookEdit"];
 
@@ -16,11 +18,15 @@ interface AgentFile {
   unreadable?: string;
 }
 
-export function agentChecks(folder: string): DoctorCheck[] {
-  const names = ifPresent(() => readdirSync(folder, { recursive: true, encoding: "utf8" })) ?? [];
-  const files = names.flatMap((name) => (name.endsWith(".md") ? [readAgent(join(folder, name))] : []));
-  const unloaded = ROLES.flatMap((role) => loadProblem(role, join(folder, `${role}.md`), files) ?? []);
-  const editing = files.filter(({ data }) => isJudge(String(data.name)) && editTools(data).length > 0);
+export function agentChecks(target: InstallTarget): DoctorCheck[] {
+  const folder = agentFolder(target);
+  const files = agentFilePaths(folder, ".md").map(readAgent);
+  const names = installedNames(target);
+
+  const unloaded = Object.values(names).flatMap((name) => loadProblem(name, join(folder, `${name}.md`), files) ?? []);
+  const judges: unknown[] = ROLES.filter(isJudge).map((role) => names[role]);
+  const editing = files.filter(({ data }) => judges.includes(data.name) && editTools(data).length > 0);
+
   return [
     check("the agent files load", unloaded.join("\n"), "Repair the file, or delete it and run init again."),
     check(

@@ -1,9 +1,9 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { KIT } from "../../core/protocol/layout.ts";
-import { ROLES } from "../../core/protocol/names.ts";
 import { check, onPath } from "../../features/install/check.ts";
 import type { DoctorCheck, InstallTarget } from "../../features/install/client.ts";
+import { installedNames } from "../../features/install/manifest.ts";
 import { readText } from "../../platform/files.ts";
 import { readJson } from "../../platform/json.ts";
 import { findProject } from "../../platform/project.ts";
@@ -21,7 +21,7 @@ const MANAGED: Record<string, string> = {
 
 export async function checks(target: InstallTarget): Promise<DoctorCheck[]> {
   const { root, scope } = target;
-  if (scope === "user") return agentChecks(join(userFolder(), "agents"));
+  if (scope === "user") return agentChecks(target);
   const managed = readLayer(join(MANAGED[process.platform] ?? "/etc/claude-code", "managed-settings.json"));
   const layers = [managed, ...ownLayers(root)];
   const [settings, rules, answers] = await Promise.all([
@@ -34,7 +34,7 @@ export async function checks(target: InstallTarget): Promise<DoctorCheck[]> {
 
 export function warnings(target: InstallTarget): string[] {
   const { root, scope } = target;
-  const found = scope === "user" ? agentChecks(join(userFolder(), "agents")) : quickChecks(target, ownLayers(root));
+  const found = scope === "user" ? agentChecks(target) : quickChecks(target, ownLayers(root));
   const failures = found.flatMap(({ problem, fix }) => (problem ? `${problem} ${fix}` : []));
   const fault = scope === "project" && sharedFault(root);
   return fault ? [dropped(fault), ...failures] : failures;
@@ -49,7 +49,7 @@ function dropped(fault: string): string {
 
 /** Those that start no process. */
 function quickChecks(target: InstallTarget, layers: Layer[]): DoctorCheck[] {
-  return [...agentChecks(join(target.root, ".claude/agents")), delegationCheck(layers), wiringCheck(target, layers)];
+  return [...agentChecks(target), delegationCheck(target, layers), wiringCheck(target, layers)];
 }
 
 /** One wrong value makes the client drop the whole file, and only the client knows them all. */
@@ -91,8 +91,9 @@ async function rulesCheck(root: string, layers: Layer[]): Promise<DoctorCheck> {
   return check(name, hiding && `claudeMdExcludes in ${hiding.path} hides them.`, "Remove or narrow that pattern.");
 }
 
-function delegationCheck(layers: Layer[]): DoctorCheck {
-  const rules = ["Agent", "Task"].flatMap((tool) => [tool, ...["*", ...ROLES].map((role) => `${tool}(${role})`)]);
+function delegationCheck(target: InstallTarget, layers: Layer[]): DoctorCheck {
+  const names = Object.values(installedNames(target));
+  const rules = ["Agent", "Task"].flatMap((tool) => [tool, ...["*", ...names].map((name) => `${tool}(${name})`)]);
   const denying = layers.find(({ permissions }) => rules.some((rule) => permissions?.deny?.includes(rule)));
   const problem = denying && `permissions.deny in ${denying.path} forbids it.`;
   return check("the roles can be called", problem, "Remove the Agent rule from that list.");

@@ -4,16 +4,18 @@ import type { ClientInstaller, InstallItem, InstallTarget, JsonEntry } from "../
 import { destination } from "../../features/install/content.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { readText } from "../../platform/files.ts";
+import { agentsIn } from "../agent-files.ts";
 import { checks, warnings } from "./checks.ts";
 import { LOCAL_SETTINGS, SETTINGS, sharedFault } from "./settings.ts";
-import { hookCommand, importsRules, isLinkedToRules, userFolder } from "./setup.ts";
+import { agentFolder, hookCommand, importsRules, isLinkedToRules, userFolder } from "./setup.ts";
 import { WIRING } from "./wiring.ts";
 
-/** They only read, or close a task that a reviewer has approved. */
+/** They only read, or close a task that a reviewer has approved. A command that executes anything is never listed. */
 const PRE_APPROVED = [
   "four-powers.cjs status",
   "four-powers.cjs verify",
   "four-powers.cjs accept",
+  "four-powers.cjs check",
   "wait-run.cjs",
   "check-project-state.cjs",
 ];
@@ -23,11 +25,13 @@ export const installer: ClientInstaller = {
   marks: [".claude", "CLAUDE.md", "CLAUDE.local.md"],
   userFolder,
 
+  findAgents: async (target) => agentsIn(agentFolder(target), ".md"),
+
   items(target, { agents, skills }) {
     const folder = target.scope === "user" ? userFolder() : ".claude";
     const file = (path: string, content: string): InstallItem => ({ kind: "file", path: join(folder, path), content });
     const prompts = [
-      ...agents.map(({ role, text }) => file(`agents/${role}.md`, text)),
+      ...agents.map(({ name, text }) => file(`agents/${name}.md`, text)),
       ...Object.entries(skills).map(([path, text]) => file(`skills/${path}`, text)),
     ];
     if (target.scope === "user") return prompts;
@@ -62,7 +66,7 @@ function settingsItems(target: InstallTarget): InstallItem[] {
   const local: InstallItem = { kind: "json", path: LOCAL_SETTINGS, entries };
   if (sharedFault(root)) return [shared, local];
   // After a teammate's init, the manifest no longer lists this clone's copy.
-  const hasCopy = readText(join(root, LOCAL_SETTINGS))?.includes(JSON.stringify(hookCommand(target)));
+  const hasCopy = readText(join(root, LOCAL_SETTINGS))?.includes(`/${target.bundles}/four-powers.cjs\\" hook claude`);
   return hasCopy ? [shared, { ...local, entries: [] }] : [shared];
 }
 

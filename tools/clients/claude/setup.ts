@@ -7,9 +7,16 @@ export function userFolder(): string {
   return process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
 }
 
-/** A shell command and not `args`, which other clients that read these hooks may not know. */
+export function agentFolder({ scope, root }: InstallTarget): string {
+  return join(scope === "user" ? userFolder() : join(root, ".claude"), "agents");
+}
+
+/**
+ * A shell command and not `args`, which other clients that read these hooks may not know. On Windows without Git Bash
+ * the client runs it in PowerShell, and fills in the variable only where it has braces.
+ */
 export function hookCommand({ bundles }: InstallTarget): string {
-  return `node "$CLAUDE_PROJECT_DIR/${bundles}/four-powers.cjs" hook claude`;
+  return `node "\${CLAUDE_PROJECT_DIR}/${bundles}/four-powers.cjs" hook claude`;
 }
 
 export function isLinkedToRules(root: string): boolean {

@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { parse } from "smol-toml";
 import { KIT } from "../../core/protocol/layout.ts";
 import { modelProblem } from "../../core/protocol/models.ts";
-import { ROLES } from "../../core/protocol/names.ts";
 import { check, onPath } from "../../features/install/check.ts";
 import type { DoctorCheck, InstallTarget } from "../../features/install/client.ts";
+import { installedNames } from "../../features/install/manifest.ts";
 import { explain } from "../../platform/errors.ts";
 import { readText } from "../../platform/files.ts";
 import { oneLine } from "../../platform/text.ts";
@@ -17,7 +17,7 @@ const MAX_RULES_BYTES = 32 * 1024;
 export async function checks(target: InstallTarget, agents: string): Promise<DoctorCheck[]> {
   const report = onPath("codex") ? await askAboutFolder(target.root) : undefined;
   const known = typeof report === "object" ? report : undefined;
-  const found = [settingsLoad("codex", report), agentCheck(agents, known)];
+  const found = [settingsLoad("codex", report), agentCheck(target, agents, known)];
   if (target.scope === "user") return found;
   const [rules, answers] = await Promise.all([
     rulesCheck(target, known !== undefined),
@@ -34,8 +34,8 @@ export function rulesWarnings({ root, scope }: InstallTarget): string[] {
   return ["Codex reads only the first 32 KiB of AGENTS.md. Shorten it, or raise project_doc_max_bytes in config.toml."];
 }
 
-function agentCheck(folder: string, report?: CodexFolderReport): DoctorCheck {
-  const problems = ROLES.flatMap((role) => {
+function agentCheck(target: InstallTarget, folder: string, report?: CodexFolderReport): DoctorCheck {
+  const problems = Object.values(installedNames(target)).flatMap((role) => {
     const path = join(folder, `${role}.toml`);
     const dropped = report?.warnings.find((warning) => warning.includes(path));
     return dropped ? oneLine(dropped) : (fileProblem(role, path) ?? []);

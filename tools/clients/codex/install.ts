@@ -1,12 +1,15 @@
 import { join } from "node:path";
-import { stringify } from "smol-toml";
+import { parse, stringify } from "smol-toml";
 import type {
   AgentPrompt,
   ClientInstaller,
+  FoundAgent,
   InstallItem,
   InstallTarget,
   Prompts,
 } from "../../features/install/client.ts";
+import { readText } from "../../platform/files.ts";
+import { agentsIn } from "../agent-files.ts";
 import { SKILLS, sharedSkills, userOnlySkills } from "../skills.ts";
 import { checks, rulesWarnings } from "./checks.ts";
 import { userFolder } from "./home.ts";
@@ -19,6 +22,8 @@ export const installer: ClientInstaller = {
   title: "Codex",
   marks: [".codex"],
   userFolder,
+
+  findAgents: async (target) => [...agentsIn(agentFolder(target), ".toml"), ...configuredAgents(target)],
 
   items(target, prompts) {
     const agents = prompts.agents.map((agent) => agentFile(agentFolder(target), agent));
@@ -36,14 +41,25 @@ function agentFolder({ scope, root }: InstallTarget): string {
   return join(scope === "user" ? userFolder() : join(root, ".codex"), "agents");
 }
 
+/** Those that have a table such as [agents.reviewer]. Settings that cannot be parsed define none. */
+function configuredAgents(target: InstallTarget): FoundAgent[] {
+  const path = join(agentFolder(target), "../config.toml");
+  try {
+    const { agents = {} } = parse(readText(path) ?? "");
+    return Object.entries(agents).map(([name, table]) => ({ names: [name], path, text: JSON.stringify(table) }));
+  } catch {
+    return [];
+  }
+}
+
 /** Codex drops a file that has any other key, and ignores a sandbox that is set here. */
-function agentFile(folder: string, { role, description, model, effort, body: prompt }: AgentPrompt): InstallItem {
+function agentFile(folder: string, { name, description, model, effort, body: prompt }: AgentPrompt): InstallItem {
   const body = `${prompt}\n\n${AFTER_COMPACTION}`;
-  const head = stringify({ name: role, description, model, model_reasoning_effort: effort }).trim();
+  const head = stringify({ name, description, model, model_reasoning_effort: effort }).trim();
   // The library writes any text on one line, which nobody could read or edit.
   const isLiteral = !/'''|[^\P{Cc}\n\t]/u.test(body);
   const text = isLiteral ? `developer_instructions = '''\n${body}\n'''` : stringify({ developer_instructions: body });
-  return { kind: "file", path: join(folder, `${role}.toml`), content: `${head}\n${text.trim()}\n` };
+  return { kind: "file", path: join(folder, `${name}.toml`), content: `${head}\n${text.trim()}\n` };
 }
 
 /** Codex has its own way to say that only the user may start a skill. */

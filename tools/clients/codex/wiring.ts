@@ -10,6 +10,12 @@ export function hookCommand({ bundles }: InstallTarget): string {
   return `node "$(git rev-parse --show-toplevel)/${bundles}/four-powers.cjs" hook codex`;
 }
 
+/** On Windows, Codex runs a hook in PowerShell or in cmd. This line has no character that either would expand. */
+function windowsCommand({ bundles }: InstallTarget): string {
+  const top = "require('child_process').execSync('git rev-parse --show-toplevel').toString().trim()";
+  return `node -e "require(${top} + '/${bundles}/four-powers.cjs')" four-powers.cjs hook codex`;
+}
+
 /** Where Codex must call the kit. Any change to an entry makes each user trust it again. */
 export function hookEntries(target: InstallTarget): JsonEntry[] {
   const command = hookCommand(target);
@@ -17,7 +23,10 @@ export function hookEntries(target: InstallTarget): JsonEntry[] {
   const forReviewers = `sh -c 'p=$(cat); case $p in *\\"agent_type\\":\\"*reviewer\\"*) printf %s "$p" | ${command};; esac'`;
   const entry = (event: string, matcher?: string, more = {}): JsonEntry => ({
     at: ["hooks", event],
-    value: { ...(matcher && { matcher }), hooks: [{ type: "command", command, ...more }] },
+    value: {
+      ...(matcher && { matcher }),
+      hooks: [{ type: "command", command, commandWindows: windowsCommand(target), ...more }],
+    },
   });
   return [
     entry("SessionStart"),

@@ -1,9 +1,10 @@
 import { stripVTControlCharacters } from "node:util";
 import { KIT } from "../../core/protocol/layout.ts";
 import { modelProblem } from "../../core/protocol/models.ts";
-import { isJudge, ROLES } from "../../core/protocol/names.ts";
+import { isJudge, ROLES, type Role } from "../../core/protocol/names.ts";
 import { check, onPath } from "../../features/install/check.ts";
 import type { DoctorCheck, InstallTarget } from "../../features/install/client.ts";
+import { installedNames } from "../../features/install/manifest.ts";
 import { oneLine } from "../../platform/text.ts";
 import { agentsLoad, hookAnswers, readRules, settingsLoad } from "../checks.ts";
 
@@ -12,7 +13,7 @@ export const PLUGIN = ".opencode/plugins/four-powers.js";
 type Permission = string | Record<string, string | Record<string, string>>;
 
 /** The client's settings, with all its agent files and layers merged. */
-interface OpenCodeConfig {
+export interface OpenCodeConfig {
   agent?: Record<
     string,
     { mode?: string; model?: string; prompt?: string; disable?: boolean; permission?: Permission }
@@ -26,11 +27,12 @@ export async function checks(target: InstallTarget): Promise<DoctorCheck[]> {
   const { root, scope, bundles } = target;
   const config = await readConfig(root);
   const known = typeof config === "object" ? config : undefined;
-  const found = [settingsLoad("opencode", config), ...(known ? agentChecks(known) : [])];
+  const names = installedNames(target);
+  const found = [settingsLoad("opencode", config), ...(known ? agentChecks(known, names) : [])];
   if (scope === "user") return found;
   const answers = await hookAnswers(`node ${bundles}/four-powers.cjs hook opencode`, root);
   // OpenCode sends the whole of AGENTS.md, so rules that are there reach the model.
-  return [...found, ...(known ? projectChecks(known) : []), readRules(root).present, answers];
+  return [...found, ...(known ? projectChecks(known, names) : []), readRules(root).present, answers];
 }
 
 /** Gives the client's own words if it cannot start, and nothing if it is not installed. */
@@ -43,14 +45,15 @@ async function readConfig(cwd: string): Promise<OpenCodeConfig | string | undefi
   return failed ? oneLine(stripVTControlCharacters(stderr) || shortMessage, 400) : JSON.parse(stdout);
 }
 
-function agentChecks({ agent: agents = {} }: OpenCodeConfig): DoctorCheck[] {
-  const unloaded = ROLES.flatMap((role) => {
+function agentChecks({ agent: agents = {} }: OpenCodeConfig, names: Record<Role, string>): DoctorCheck[] {
+  const unloaded = Object.values(names).flatMap((role) => {
     const { mode, model, prompt, disable } = agents[role] ?? {};
     if (!prompt || disable) return `OpenCode has no ${role}, or it is disabled.`;
     if (mode === "primary") return `The ${role} needs "mode: subagent".`;
     return modelProblem("opencode", { model }) ?? [];
   });
-  const editing = ROLES.filter((role) => isJudge(role) && agents[role] && !denies(agents[role].permission, "edit"));
+  const judges = ROLES.filter(isJudge).map((role) => names[role]);
+  const editing = judges.filter((name) => agents[name] && !denies(agents[name].permission, "edit"));
   return [
     agentsLoad(unloaded),
     check(
@@ -61,9 +64,9 @@ function agentChecks({ agent: agents = {} }: OpenCodeConfig): DoctorCheck[] {
   ];
 }
 
-function projectChecks(config: OpenCodeConfig): DoctorCheck[] {
+function projectChecks(config: OpenCodeConfig, names: Record<Role, string>): DoctorCheck[] {
   const permission = { ...asRules(config.permission), ...asRules(config.agent?.build?.permission) };
-  const barred = ROLES.filter((role) => denies(permission, "task", role));
+  const barred = Object.values(names).filter((role) => denies(permission, "task", role));
   return [
     check(
       "the roles can be called",

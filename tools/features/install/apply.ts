@@ -52,7 +52,7 @@ export function applyPlans(
   const file = manifestPath(target);
   const due = steps.filter((step) => changes(root, step));
   sweep([file, ...steps.map(({ path }) => resolve(root, path))]);
-  if (next && due.some(({ trace }) => trace)) writeAtomic(file, renderManifest(spanning(previous, next)));
+  if (next && due.some(({ trace }) => trace)) writeAtomic(file, renderManifest(spanning(previous, next, due)));
   for (const step of due) {
     const path = destination(resolve(root, step.path));
     if (step.backup) writeAtomic(backupPath(step, backups), step.before ?? "");
@@ -67,14 +67,16 @@ export function applyPlans(
   for (const folder of folders.sort().reverse()) removeIfEmpty(resolve(root, folder));
 }
 
-function spanning(previous: Manifest | undefined, next: Manifest): Manifest {
+function spanning(previous: Manifest | undefined, next: Manifest, due: FilePlan[]): Manifest {
   const both = <T>(older: T[] = [], newer: T[] = []): T[] => [
     ...new Map([...older, ...newer].map((value) => [JSON.stringify(value), value])).values(),
   ];
   const files: Record<string, Trace> = { ...previous?.files };
   for (const [path, trace] of Object.entries(next.files)) {
     const { digests, entries } = files[path] ?? {};
-    files[path] = { ...trace, digests: both(digests, trace.digests), entries: both(entries, trace.entries) };
+    // The bundles that hold the merge base are replaced before the file is.
+    const base = due.find((plan) => plan.path === path)?.mergedFrom ?? trace.base;
+    files[path] = { ...trace, base, digests: both(digests, trace.digests), entries: both(entries, trace.entries) };
   }
   return { ...next, unfinished: true, folders: both(previous?.folders, next.folders), files };
 }

@@ -35,8 +35,6 @@ export interface InstallTarget {
   bundles: string;
 }
 
-export type Target = InstallTarget;
-
 export interface FoundAgent {
   /** The names that it takes: its own, and that of its file where the kit would need the same file. */
   names: string[];

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { existsSync, lstatSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { UsageError } from "../../platform/errors.ts";
-import { ifPresent, sha256 } from "../../platform/files.ts";
+import { ifPresent, isInside, relativePath, sha256 } from "../../platform/files.ts";
 
 const MAX_MB = 16;
 
@@ -33,6 +33,12 @@ export function destination(path: string): string {
   const folder = destination(dirname(path));
   const isLink = ifPresent(() => lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink());
   return isLink ? destination(resolve(folder, readlinkSync(path))) : join(folder, basename(path));
+}
+
+/** A path as the manifest and the messages give it. */
+export function shownPath(root: string, path: string): string {
+  const file = resolve(root, path);
+  return isInside(root, file) ? relativePath(root, file) : file;
 }
 
 /** Whether a script or a settings file has this word outside its `#` comments. */

@@ -15,7 +15,7 @@ import { installerOf } from "./clients.ts";
 import { digest } from "./content.ts";
 import { hookScript } from "./git-hook.ts";
 import { gitHookChecks } from "./git-hook-checks.ts";
-import { planItems, wantedItems } from "./items.ts";
+import { planKit } from "./kit-plan.ts";
 import { isShared, MANIFEST, type Manifest, manifestPath, readManifest } from "./manifest.ts";
 import type { FilePlan } from "./plan.ts";
 import type { Site } from "./site.ts";
@@ -69,7 +69,7 @@ function isThisBuild(site: Site, { files }: Manifest): boolean {
 
 /** Whatever `init` would change is a fault, apart from prompts that are only from another version. */
 async function fileChecks(site: Site, manifest: Manifest): Promise<DoctorCheck[]> {
-  const steps = await planItems(site.root, await wantedItems(site, manifest.clients, manifest), manifest.files);
+  const { plans: steps } = await planKit(site, manifest.clients, [], manifest);
   const own = steps.filter(({ path }) => !path.startsWith(`${site.bundles}/`));
   const due = own.filter(({ before, after }) => before !== after);
   const list = (found: FilePlan[], words: string): string | false =>

@@ -7,7 +7,7 @@ import { destination, digest, mentions, readExact } from "./content.ts";
 import { GIT_EVENTS, HOOK, HOOK_ASIDE, hookPlaces } from "./hook-places.ts";
 import type { Manifest } from "./manifest.ts";
 import type { FilePlan } from "./plan.ts";
-import { shipped } from "./prompts.ts";
+import { SHIPPED, textOf } from "./prompts.ts";
 
 /** Hook files differ from clone to clone, so no manifest lists them. This line marks the ones that we made. */
 const NEW_HOOK = "#!/bin/sh\n# Made by four-powers. Your own commands can go here too.\n";
@@ -16,7 +16,7 @@ const NEW_HOOK = "#!/bin/sh\n# Made by four-powers. Your own commands can go her
 export function hookScript(root: string, manifest?: Manifest): string {
   const known = [HOOK, HOOK_ASIDE].find((path) => manifest?.files[path]);
   const present = readText(join(root, HOOK));
-  return known ?? (present === undefined || digest(present) === digest(shipped(HOOK)) ? HOOK : HOOK_ASIDE);
+  return known ?? (present === undefined || digest(present) === digest(textOf(SHIPPED, HOOK)) ? HOOK : HOOK_ASIDE);
 }
 
 /** The steps that make git run our script, and what is left for the user to do. */

@@ -4,12 +4,11 @@ import { UsageError } from "../../platform/errors.ts";
 import { isInside } from "../../platform/files.ts";
 import { applyPlans, changes, checkWritable, missingFolders } from "./apply.ts";
 import { bundleItems, hasBundles } from "./bundles.ts";
-import type { InstallItem } from "./client.ts";
 import { detectClients } from "./clients.ts";
-import { digest } from "./content.ts";
+import { shownPath } from "./content.ts";
 import { hookScript, unwireHook, wireHook } from "./git-hook.ts";
 import { withInstallLock } from "./install-lock.ts";
-import { planItems, shownPath, wantedItems } from "./items.ts";
+import { planItems, planKit } from "./kit-plan.ts";
 import { type Manifest, manifestPath, readManifest } from "./manifest.ts";
 import type { FilePlan } from "./plan.ts";
 import type { Site } from "./site.ts";
@@ -51,7 +50,7 @@ export function uninstall(site: Site, { clients: named, dryRun }: InstallOptions
     // All worktrees share git's hooks, which the main one still needs if it keeps the kit.
     const isLast = project && (project.home === project.root || !readManifest({ ...site, root: project.home }));
     const hooks = project ? await unwireHook(project, hookScript(site.root, previous), Boolean(isLast)) : [];
-    const steps = await planItems(site.root, [], previous?.files);
+    const steps = await planItems(site.root, [], { traces: previous?.files ?? {} });
     // The bundles go last, so that no hook is left calling a file that has gone.
     const isBundle = ({ path }: FilePlan): number => Number(path.startsWith(`${site.bundles}/`));
     return { steps: [...hooks, ...steps.sort((a, b) => isBundle(a) - isBundle(b))], manual: [] };
@@ -81,8 +80,7 @@ async function planInstall(site: Site, clients: Client[], previous?: Manifest): 
     throw new UsageError(
       `Version ${previous.version} is installed, and this is the older ${KIT_VERSION}. Run "${site.init}", or uninstall first.`,
     );
-  const items = [...bundleItems(site), ...(await wantedItems(site, clients, previous))];
-  const files = await planItems(root, items, previous?.files ?? presumedTraces(site, items));
+  const { plans: files, renamed, models } = await planKit(site, clients, bundleItems(site), previous);
   const hook = project ? await wireHook(project, hookScript(root, previous)) : { steps: [], manual: [] };
   const traced = files.filter(({ trace }) => trace);
   const made = traced.flatMap(({ path }) =>
@@ -93,14 +91,10 @@ async function planInstall(site: Site, clients: Client[], previous?: Manifest): 
   const next: Manifest = {
     version: KIT_VERSION,
     clients,
+    renamed,
+    models,
     folders: [...new Set([...(previous?.folders.filter(isUsed) ?? []), ...made])].sort(),
     files: Object.fromEntries(files.flatMap(({ path, trace }) => (trace ? [[path, trace]] : []))),
   };
   return { next, steps: [...files, ...(project ? starterFiles(root) : []), ...hook.steps], manual: hook.manual };
-}
-
-/** Where the bundles are there and the manifest has been lost, the files that match ours are ours. */
-function presumedTraces(site: Site, items: InstallItem[]): Manifest["files"] {
-  const files = hasBundles(site) ? items.filter((item) => item.kind === "file") : [];
-  return Object.fromEntries(files.map(({ path, content }) => [path, { kind: "file", digests: [digest(content)] }]));
 }

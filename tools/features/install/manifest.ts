@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import * as v from "valibot";
-import { MANIFEST } from "../../core/protocol/agent-names.ts";
-import { CLIENTS } from "../../core/protocol/names.ts";
+import { agentName, MANIFEST } from "../../core/protocol/agent-names.ts";
+import { CLIENTS, ROLES, type Role } from "../../core/protocol/names.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { readJson } from "../../platform/json.ts";
 import type { InstallTarget } from "./client.ts";
@@ -15,6 +15,10 @@ const trace = v.object({
   kind: v.picklist(["file", "block", "json"]),
   /** The digest of what we wrote. While an upgrade is unfinished, also of what we wrote before. */
   digests: v.optional(v.array(v.string())),
+  /** The text to merge from, while the file has not taken up what the installed bundles hold. */
+  base: v.optional(v.string()),
+  /** The digest of the user's text when it last could not be merged. */
+  conflict: v.optional(v.string()),
   /** Whether we made the file that holds a block or entries. */
   created: v.optional(v.boolean()),
   /** The line ends that we put above a block. */
@@ -29,6 +33,10 @@ const schema = v.object({
   version: v.string(),
   unfinished: v.optional(v.boolean()),
   clients: v.array(v.picklist(CLIENTS)),
+  /** The roles that are installed under another name, since the user has an agent of theirs. */
+  renamed: v.optional(v.array(v.picklist(ROLES))),
+  /** The setting that the agents' files were written with. */
+  models: v.optional(v.record(v.string(), v.unknown())),
   /** The folders that we made. */
   folders: v.array(v.string()),
   files: v.record(v.string(), trace),
@@ -54,6 +62,12 @@ export function readManifest(target: InstallTarget): Manifest | undefined {
   throw new UsageError(
     `${path} is damaged. Restore it from git (after a merge conflict, take either side), or delete it. Then run init.`,
   );
+}
+
+/** The name of each role's agent, as it is installed there. */
+export function installedNames(target: InstallTarget): Record<Role, string> {
+  const renamed = readManifest(target)?.renamed ?? [];
+  return Object.fromEntries(ROLES.map((role) => [role, agentName(role, renamed)])) as Record<Role, string>;
 }
 
 /** One line a file, so that an upgrade is easy to read in a diff. */

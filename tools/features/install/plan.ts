@@ -4,6 +4,7 @@ import type { InstallItem, JsonEntry, MarkedBlock, OwnFile } from "./client.ts";
 import { digest } from "./content.ts";
 import { settleEntries } from "./json-entries.ts";
 import type { Trace } from "./manifest.ts";
+import { mergeTexts } from "./text-merge.ts";
 
 /** What happens to one file. A text that is undefined stands for no file. */
 export interface FilePlan {
@@ -14,69 +15,127 @@ export interface FilePlan {
   /** What the manifest says of the file afterwards. */
   trace?: Trace;
   /** Set if the user's text stays in place of ours. */
-  kept?: { why: "edited" | "theirs" | "block"; theirs: string; ours?: string };
+  kept?: KeptText;
+  /** Set if the kit's changes since this text are merged into the user's. */
+  mergedFrom?: string;
   /** Set if text that we did not write is replaced. */
   backup?: boolean;
 }
 
-/** Brings one file to `item`, or with no item takes out what `trace` says was added. It reads and writes nothing. */
+export interface KeptText {
+  /** `theirs`: the kit never wrote it. `conflict`: the user and the kit changed the same lines of `base`. */
+  why: "theirs" | "edited" | "conflict";
+  isBlock: boolean;
+  theirs: string;
+  ours?: string;
+  base?: string;
+}
+
+type Change = Partial<FilePlan>;
+
+/**
+ * Brings one file to `item`, or with no item takes out what `trace` says was added. `base` is the text that the kit
+ * last wrote there. It touches none of the project's files.
+ */
 export async function planFile(
   path: string,
   before: string | undefined,
   item?: InstallItem,
   trace?: Trace,
+  base?: string,
 ): Promise<FilePlan> {
   const kind = item?.kind ?? trace?.kind;
   const known = trace?.kind === kind ? trace : undefined;
-  const step = { path, before, after: before };
-  if (item?.kind === "file") return { ...step, ...putFile(item, before, known) };
-  if (item?.kind === "block") return { ...step, ...putBlock(item, before, known) };
-  if (kind === "json") return { ...step, ...(await settleJson(path, before, item?.entries ?? [], known)) };
-  if (before === undefined) return step;
-  return { ...step, ...(kind === "file" ? takeFile(before, known) : takeBlock(path, before, known)) };
+  const unchanged = { path, before, after: before };
+
+  if (item?.kind === "file") return { ...unchanged, ...(await putFile(item, before, known, base)) };
+  if (item?.kind === "block") return { ...unchanged, ...(await putBlock(item, before, known, base)) };
+  if (kind === "json") return { ...unchanged, ...(await settleJson(path, before, item?.entries ?? [], known)) };
+  if (before === undefined) return unchanged;
+  return { ...unchanged, ...(kind === "file" ? takeFile(before, known) : takeBlock(path, before, known)) };
 }
 
-function putFile({ path, content, executable, generated }: OwnFile, before?: string, trace?: Trace): Partial<FilePlan> {
+async function putFile(item: OwnFile, before?: string, trace?: Trace, base?: string): Promise<Change> {
+  const { path, content, executable, generated } = item;
   const ours = { executable, trace: { kind: "file", digests: [digest(content)] } satisfies Trace };
   if (before === undefined) return { ...ours, after: content };
+
   const isBrokenScript = executable && before.includes("\r\n");
   const isSame = before === content || (!isBrokenScript && digest(before) === digest(content));
   // A copy that the user made by hand is right as it is, and is not ours to remove.
   if (isSame) return trace || generated ? ours : {};
   if (isUnedited(before, trace)) return { ...ours, after: content };
-  if (!generated) return { trace, kept: { why: trace ? "edited" : "theirs", theirs: before, ours: content } };
-  if (trace) return { ...ours, after: content, backup: true };
-  throw new UsageError(`${path} is in the way: the kit needs that name, and did not write it. Move it and try again.`);
+
+  if (generated && trace) return { ...ours, after: content, backup: true };
+  if (generated)
+    throw new UsageError(
+      `${path} is in the way: the kit needs that name, and did not write it. Move it and try again.`,
+    );
+
+  if (!trace) return { kept: { why: "theirs", isBlock: false, theirs: before, ours: content } };
+  return mergeEdits(before, content, trace, base);
 }
 
-function takeFile(before: string, trace?: Trace): Partial<FilePlan> {
-  return isUnedited(before, trace) ? { after: undefined } : { kept: { why: "edited", theirs: before } };
-}
-
-function putBlock({ path, content, first }: MarkedBlock, before?: string, trace?: Trace): Partial<FilePlan> {
+async function putBlock(item: MarkedBlock, before?: string, trace?: Trace, base?: string): Promise<Change> {
+  const { path, content, first } = item;
   const text = before ?? "";
   const found = findBlock(text, path);
+
   const placed = found ? trace : { created: before === undefined || undefined, gap: first ? "" : gapAfter(text) };
   const ours: Trace = { kind: "block", digests: [digest(content)], created: placed?.created, gap: placed?.gap };
   if (found && digest(found.content) === digest(content)) return { trace: ours };
   if (!found && digest(text) === digest(content)) return {};
   if (!found || isUnedited(found.content, trace)) return { trace: ours, after: withBlock(text, path, content, first) };
-  return { trace: trace ?? { kind: "block" }, kept: { why: "block", theirs: found.content, ours: content } };
+
+  const { after, ...change } = await mergeEdits(found.content, content, trace ?? { kind: "block" }, base);
+  return after === undefined ? change : { ...change, after: withBlock(text, path, after, first) };
 }
 
-function takeBlock(path: string, before: string, trace?: Trace): Partial<FilePlan> {
+/** Brings the kit's changes into a text that the user has edited. On a conflict the user's text stays whole. */
+async function mergeEdits(theirs: string, ours: string, trace: Trace, written?: string): Promise<Change> {
+  const base = trace.base ?? written;
+  const kept: KeptText = { why: "edited", isBlock: trace.kind === "block", theirs, ours };
+  if (base === undefined) return { trace, kept };
+
+  const upToDate: Trace = { ...trace, digests: [digest(ours)], base: undefined, conflict: undefined };
+  if (digest(base) === digest(ours)) return { trace: upToDate, kept };
+
+  const { text, hasConflict } = await mergeTexts(base, theirs, ours);
+  const lacksNothing = digest(text) === digest(theirs);
+  if (!hasConflict)
+    return lacksNothing ? { trace: upToDate, kept } : { trace: upToDate, after: text, mergedFrom: base };
+
+  // The user has seen this conflict, and has since brought in every change but those to their own lines.
+  const isSettled = lacksNothing && trace.conflict !== undefined && trace.conflict !== digest(theirs);
+  if (isSettled) return { trace: upToDate, kept };
+
+  return { trace: { ...trace, base, conflict: digest(theirs) }, kept: { ...kept, why: "conflict", base } };
+}
+
+function takeFile(before: string, trace?: Trace): Change {
+  return isUnedited(before, trace) ? { after: undefined } : { kept: { why: "edited", isBlock: false, theirs: before } };
+}
+
+function takeBlock(path: string, before: string, trace?: Trace): Change {
   const found = findBlock(before, path);
   if (!found) return {};
-  if (!isUnedited(found.content, trace)) return { kept: { why: "block", theirs: found.content } };
+  if (!isUnedited(found.content, trace)) return { kept: { why: "edited", isBlock: true, theirs: found.content } };
+
   const after = withoutBlock(before, found, trace?.gap);
   return { after: trace?.created && !after ? undefined : after };
 }
 
-async function settleJson(path: string, before: string | undefined, wanted: JsonEntry[], trace?: Trace) {
+async function settleJson(
+  path: string,
+  before: string | undefined,
+  wanted: JsonEntry[],
+  trace?: Trace,
+): Promise<Change> {
   const { text, entries, empty } = await settleEntries(before ?? "", path, wanted, trace);
   const created = before === undefined || trace?.created;
+
   if (wanted.length === 0) return { after: created && !text ? undefined : text };
-  return { after: text, trace: { kind: "json", created, entries, empty } satisfies Trace };
+  return { after: text, trace: { kind: "json", created, entries, empty } };
 }
 
 /** Text of ours that has been emptied holds nothing of the user's to lose. */

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { agentName } from "../../core/protocol/agent-names.ts";
 import { NOTES, STATE_FILE, WORKSPACE } from "../../core/protocol/layout.ts";
 import { isInside, relativePath } from "../../platform/files.ts";
 import { gitList } from "../../platform/git.ts";
@@ -8,11 +9,11 @@ import { listSome, plural } from "../../platform/text.ts";
 import { backupPath } from "./apply.ts";
 import { installerOf } from "./clients.ts";
 import { destination } from "./content.ts";
-import { difference } from "./difference.ts";
 import type { InstallResult } from "./install.ts";
 import { isShared } from "./manifest.ts";
-import type { FilePlan } from "./plan.ts";
+import type { FilePlan, KeptText } from "./plan.ts";
 import type { Site } from "./site.ts";
+import { difference } from "./text-merge.ts";
 
 /** What `init` or `uninstall` did, or would do. */
 export interface InstallSummary {
@@ -21,9 +22,20 @@ export interface InstallSummary {
   clients: string[];
   dryRun: boolean;
   changes: { action: "added" | "changed" | "removed"; path: string }[];
-  kept: { path: string; reason: string; difference?: string }[];
+  /** The edited files that took up the kit's changes. */
+  merged: string[];
+  kept: KeptFile[];
   warnings: string[];
   next: string[];
+}
+
+interface KeptFile {
+  path: string;
+  reason: string;
+  /** From the kit's text to the user's. */
+  difference?: string;
+  /** On a conflict, what the user changed in the text that the kit last wrote. */
+  edits?: string;
 }
 
 export async function summarise(site: Site, result: InstallResult, dryRun = false): Promise<InstallSummary> {
@@ -33,7 +45,10 @@ export async function summarise(site: Site, result: InstallResult, dryRun = fals
     version: next?.version,
     clients: next?.clients ?? [],
     dryRun,
-    changes: steps.filter(({ kept }) => !kept).map((step) => ({ action: action(step), path: step.path })),
+    changes: steps
+      .filter(({ kept, before, after }) => !kept || before !== after)
+      .map((step) => ({ action: action(step), path: step.path })),
+    merged: steps.filter(({ mergedFrom }) => mergedFrom !== undefined).map(({ path }) => path),
     kept: await Promise.all(steps.flatMap(({ path, kept }) => (kept ? [describeKept(path, kept)] : []))),
     warnings: await warnings(site, result, dryRun),
     next: dryRun ? [] : await nextSteps(site, result),
@@ -41,7 +56,7 @@ export async function summarise(site: Site, result: InstallResult, dryRun = fals
 }
 
 export function renderSummary({ bundles }: Site, summary: InstallSummary): string {
-  const { root, version, clients, dryRun, changes, kept, warnings, next } = summary;
+  const { root, version, clients, dryRun, changes, merged, kept, warnings, next } = summary;
   const subject = version ? `Four Powers ${version} for ${clients.join(", ")} in ${root}` : `Four Powers in ${root}`;
   const idle = version ? "up to date." : "nothing to remove.";
   const headline = `${subject}: ${changes.length > 0 ? `${plural(changes.length, "file")} ${dryRun ? "would change" : "changed"}.` : idle}`;
@@ -53,7 +68,8 @@ export function renderSummary({ bundles }: Site, summary: InstallSummary): strin
   }
   const sections = [
     [headline, ...[...rows].map(([row, files]) => (files.length > 1 ? `${row} (${files.length} files)` : files[0]))],
-    ...kept.map(({ path, reason, difference }) => [`Kept ${path}: ${reason}`, difference?.replace(/^/gm, "    ")]),
+    merged.map((path) => `Merged ${path}: it has the kit's changes and your edits.`),
+    ...kept.map(renderKept),
     ...warnings.map((warning) => [warning]),
     next.length > 0 ? ["Next:", ...next.map((step) => `  - ${step}`)] : [],
     dryRun ? ["This was a dry run: nothing was written."] : [],
@@ -69,22 +85,45 @@ function action({ before, after }: FilePlan): InstallSummary["changes"][number][
   return after === undefined ? "removed" : "changed";
 }
 
-async function describeKept(path: string, { why, ours, theirs }: NonNullable<FilePlan["kept"]>) {
-  const cause = why === "theirs" ? "it is your own, and stands in for the kit's." : "you edited the kit's text.";
-  // The rest of a file that holds a block is the user's, and must not go with it.
-  const clear = why === "block" ? "delete the lines between the kit's markers" : "move the file away";
-  if (ours === undefined) return { path, reason: `${cause} If you no longer want it, ${clear}.` };
-  const reason = `${cause} To get the kit's (-) in place of yours (+), ${clear} and run init again.`;
-  return { path, reason, difference: await difference(ours, theirs) };
+function renderKept({ path, reason, difference, edits }: KeptFile): string[] {
+  const indented = (text = ""): string => text.replace(/^(?=.)/gm, "    ");
+  const ownEdits = edits ? ["  Your edits, to make again afterwards:", indented(edits)] : [];
+  return [`Kept ${path}: ${reason}`, indented(difference), ...ownEdits];
 }
 
-async function warnings(site: Site, { steps, next, manual }: InstallResult, dryRun: boolean): Promise<string[]> {
+async function describeKept(path: string, { why, isBlock, ours, theirs, base }: KeptText): Promise<KeptFile> {
+  const cause = {
+    theirs: "it is your own, and stands in for the kit's.",
+    edited: "you edited the kit's text.",
+    conflict: "you edited lines that the kit has changed too. That conflict leaves it without this upgrade.",
+  }[why];
+  // The rest of a file that holds a block is the user's, and must not go with it.
+  const clear = isBlock ? "delete the lines between the kit's markers" : "move the file away";
+  if (ours === undefined) return { path, reason: `${cause} If you no longer want it, ${clear}.` };
+
+  return {
+    path,
+    reason: `${cause} To get the kit's (-) in place of yours (+), ${clear} and run init again.`,
+    difference: await difference(ours, theirs),
+    edits: base && (await difference(base, theirs)),
+  };
+}
+
+async function warnings(
+  site: Site,
+  { steps, previous, next, manual }: InstallResult,
+  dryRun: boolean,
+): Promise<string[]> {
   const saved = steps.filter(({ backup }) => backup);
   const added = steps.filter(({ trace, before }) => trace && before === undefined).map(({ path }) => path);
   const installers = await Promise.all(
     (next && !dryRun ? next.clients : []).map((client) => installerOf(site, client)),
   );
+  const renamed = next?.renamed?.filter((role) => !previous?.renamed?.includes(role)) ?? [];
   return [
+    ...renamed.map(
+      (role) => `Your own "${role}" agent stays as it is. The kit's is installed as "${agentName(role, renamed)}".`,
+    ),
     ...installers.flatMap((installer) => installer.warnings?.(site) ?? []),
     ...saved.map(
       (step) => `${step.path} was edited, and must match the rest. Your copy: ${backupPath(step, site.backups)}`,
