@@ -59,7 +59,7 @@ test.each([
   ["hooks are off for the user", "hooks are wired", (r) => set(SETTINGS, { disableAllHooks: true })(place(r.env.HOME))],
   ["the settings have a comment", "settings load", replace(SETTINGS, "{", "{ // mine"), true],
   ["the hook crashes", "hook answers", (repo) => repo.write("tools/session/four-powers.cjs", "throw 1"), true],
-  ["a bundle is gone", "bundles match", remove("tools/session/lib-execa.cjs"), true],
+  ["a bundle is gone", "bundles match", remove("tools/session/vendor/execa.cjs"), true],
   ["a bundle is edited", "bundles match", replace("tools/session/wait-run.cjs", /$/, "// x"), true],
   ["git's hook is gone", "at pre-merge-commit", remove(".git/hooks/pre-merge-commit"), true],
   ["git's hook is not executable", "at pre-commit", (r) => chmodSync(r.path(".git/hooks/pre-commit"), 0o644), true],

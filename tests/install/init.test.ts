@@ -48,7 +48,7 @@ describe("a first init", () => {
     const allowed = JSON.parse(repo.read(SETTINGS)).permissions.allow.map(
       (rule) => /([\w-]+)(\.cjs)? \*/.exec(rule)[1],
     );
-    expect(allowed.sort()).toEqual(["accept", "check-project-state", "status", "verify", "wait-run"]);
+    expect(allowed.sort()).toEqual(["accept", "check", "check-project-state", "status", "verify", "wait-run"]);
   });
 
   test("a dry run writes nothing, and lists what the real run then does", async () => {
@@ -110,7 +110,7 @@ describe("a first init", () => {
     const repo = repository({
       [SETTINGS]: '{"disableAllHooks": true, "permissions": {"deny": ["Agent"]}}',
       [LOCAL]: '{"hooks": {"Stop": [null]}}',
-      ".claude/agents/mine.md": "---\nname: reviewer\ndescription: Mine.\n---\n",
+      ".claude/agents/mine.md": (await withKit()).read(REVIEWER).replace(/^tools:.*\n/m, ""),
     });
     const { stdout } = await init(repo);
     for (const words of ["sets disableAllHooks", "forbids it", "also has the name reviewer", "mine.md allows Edit"])
@@ -297,7 +297,7 @@ describe("the user's files", () => {
   test("their reviewer, tools, notes and workspace are neither overwritten nor ignored", async () => {
     const paths = [REVIEWER, "tools/session/mine.cjs", "tools/session/LICENSES.txt", "workspace/data.csv", STATE];
     const repo = repository(Object.fromEntries(paths.map((path) => [path, "Mine.\n"])));
-    expect((await init(repo)).stdout).toMatch(/Kept \.claude\/agents\/reviewer\.md: it is your own/);
+    expect((await init(repo)).stdout).toMatch(/Your own "reviewer" agent stays as it is/);
     await succeeds(installed(repo, "init"));
     repo.write("workspace/new.csv", "");
     expect(repo.git("status", "--porcelain", "--ignored")).not.toContain("!!");

@@ -92,18 +92,20 @@ export function script(repo, path, text) {
 }
 
 /** Another release of the kit: other prompts, another hook event, and a bundle and a skill file that ours lacks. */
-export function otherRelease(version = "0.0.1") {
+export function otherRelease(version = "0.0.1", moreChanges = "") {
   const dist = folder();
   cpSync(DIST, dist, { recursive: true });
   const { version: ours } = JSON.parse(readFileSync(join(DIST, "../package.json"), "utf8"));
-  const main = readFileSync(join(dist, "lib-four-powers.cjs"), "utf8")
-    .replaceAll(`"${ours}"`, `"${version}"`)
-    .replaceAll('event:"UserPromptSubmit"', 'event:"SessionEnd"')
-    .replace('"four-powers.cjs verify"', '"four-powers.cjs retired"');
-  writeFileSync(join(dist, "lib-four-powers.cjs"), main);
+  for (const name of readdirSync(dist).filter((each) => each.endsWith(".cjs"))) {
+    const code = readFileSync(join(dist, name), "utf8")
+      .replaceAll(`"${ours}"`, `"${version}"`)
+      .replaceAll('event: "UserPromptSubmit"', 'event: "SessionEnd"')
+      .replace('"four-powers.cjs verify"', '"four-powers.cjs retired"');
+    writeFileSync(join(dist, name), code);
+  }
   writeFileSync(join(dist, "lib-retired.cjs"), "// Retired.\n");
   const changes = `for (const path in exports.files) exports.files[path] += "# Of another release\\n";
-    exports.files[".claude/skills/retired/SKILL.md"] = "Retired.\\n";`;
+    exports.files[".claude/skills/retired/SKILL.md"] = "Retired.\\n"; ${moreChanges}`;
   writeFileSync(join(dist, "lib-kit.cjs"), changes, { flag: "a" });
   return (repo, ...args) => repo.exec("node", [join(dist, "four-powers.cjs"), ...args]);
 }

@@ -38,17 +38,18 @@ describe("init again", () => {
     expect(repo.git("status", "--porcelain")).toBe("?? docs/");
   });
 
-  test("keeps what the user edited, and shows the difference each time", async () => {
+  test("on a conflict keeps what the user edited, and shows the difference each time", async () => {
     const repo = repository();
     await succeeds(older(repo, "init"));
     edit(repo, REVIEWER, (text) => `${text}Check the units.\n`);
-    edit(repo, "AGENTS.md", (text) => text.replace("# Four Powers", "# Our roles"));
+    edit(repo, "AGENTS.md", (text) => text.replace("# Of another release", "# Our roles"));
+    const edited = [REVIEWER, "AGENTS.md"].map(repo.read);
     for (const { stdout } of [await init(repo), await init(repo)]) {
       expect(stdout).toMatch(/Kept \.claude\/agents\/reviewer\.md: you edited[\s\S]*\+Check the units\./);
-      expect(stdout).toMatch(/Kept AGENTS\.md: you edited[\s\S]*-# Four Powers\n +\+# Our roles/);
+      expect(stdout).toMatch(/Kept AGENTS\.md: you edited[\s\S]*-# Of another release\n +\+# Our roles/);
       expect(stdout).toMatch(/Kept AGENTS\.md: .*delete the lines between the kit's markers/);
     }
-    expect(repo.read(REVIEWER)).toContain("Check the units.");
+    expect([REVIEWER, "AGENTS.md"].map(repo.read)).toEqual(edited);
     expect(repo.read(".claude/agents/executor.md")).not.toContain("another release");
   });
 
@@ -65,11 +66,11 @@ describe("init again", () => {
 
   test("saves an edited bundle before it replaces it, and never takes it as the source", async () => {
     const repo = await withKit();
-    edit(repo, "tools/session/lib-execa.cjs", (text) => `${text}// My patch\n`);
-    expect((await installed(repo, "init")).stderr).toMatch(/lib-execa\.cjs is missing or changed/);
+    edit(repo, "tools/session/vendor/execa.cjs", (text) => `${text}// My patch\n`);
+    expect((await installed(repo, "init")).stderr).toMatch(/execa\.cjs is missing or changed/);
     const [, copy] = /Your copy: (.*)/.exec((await init(repo)).stdout);
     expect(readFileSync(copy, "utf8")).toContain("// My patch");
-    expect(repo.read("tools/session/lib-execa.cjs")).not.toContain("// My patch");
+    expect(repo.read("tools/session/vendor/execa.cjs")).not.toContain("// My patch");
   });
 
   test("refuses to put an older release over a newer one", async () => {

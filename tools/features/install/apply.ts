@@ -56,15 +56,20 @@ export function applyPlans(
   for (const step of due) {
     const path = destination(resolve(root, step.path));
     if (step.backup) writeAtomic(backupPath(step, backups), step.before ?? "");
-    const mode = step.executable && !isExecutable(path) ? 0o755 : undefined;
+    const mode = step.executable && !isExecutable(path) ? executableMode() : undefined;
     if (step.after === undefined) rmSync(path, { force: true });
     else if (step.after !== step.before) writeAtomic(path, step.after, mode);
-    else chmodSync(path, 0o755);
+    else chmodSync(path, executableMode());
   }
   if (!next) rmSync(file, { force: true });
   else if (digest(readExact(file) ?? "") !== digest(renderManifest(next))) writeAtomic(file, renderManifest(next));
   const folders = (previous?.folders ?? []).filter((folder) => !next?.folders.includes(folder));
   for (const folder of folders.sort().reverse()) removeIfEmpty(resolve(root, folder));
+}
+
+/** As git makes one: where the umask lets the group write, a colleague's init can upgrade the hook. */
+function executableMode(): number {
+  return 0o777 & ~process.umask();
 }
 
 function spanning(previous: Manifest | undefined, next: Manifest, due: FilePlan[]): Manifest {

@@ -1,6 +1,7 @@
 import { findProgram } from "../../platform/programs.ts";
 import { oneLine } from "../../platform/text.ts";
 import type { DoctorCheck } from "./client.ts";
+import { runInGitShell } from "./shell.ts";
 
 /** Passes unless there is a problem. */
 export function check(name: string, problem: string | false | undefined, fix: string, soft = false): DoctorCheck {
@@ -9,12 +10,12 @@ export function check(name: string, problem: string | false | undefined, fix: st
 
 /** Runs a hook's shell command as a client would, with a payload that writes nothing. Gives the problem, if any. */
 export async function probeHook(command: string, cwd: string, env?: Record<string, string>): Promise<string | false> {
-  const { execa } = await import("execa");
   const input = JSON.stringify({ four_powers_probe: true });
-  const result = await execa("sh", ["-c", command], { cwd, env, input, reject: false, timeout: 20_000 });
-  if (/"four_powers"\s*:/.test(result.stdout ?? "")) return false;
-  const said = /^.*(error|not found).*$/im.exec(result.stderr ?? "")?.[0] ?? result.stderr;
-  return `${command} did not answer: ${oneLine(said || result.shortMessage || "it printed nothing", 200)}`;
+  const { stdout, all } = await runInGitShell(command, [], { cwd, env, input });
+  if (/"four_powers"\s*:/.test(stdout)) return false;
+
+  const said = /^.*(error|not found).*$/im.exec(all)?.[0] ?? all;
+  return `${command} did not answer: ${oneLine(said || "it printed nothing", 200)}`;
 }
 
 export function onPath(program: string): boolean {

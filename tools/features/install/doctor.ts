@@ -15,6 +15,7 @@ import { installerOf } from "./clients.ts";
 import { digest } from "./content.ts";
 import { hookScript } from "./git-hook.ts";
 import { gitHookChecks } from "./git-hook-checks.ts";
+import { gitCheck } from "./git-requirements.ts";
 import { planKit } from "./kit-plan.ts";
 import { isShared, MANIFEST, type Manifest, manifestPath, readManifest } from "./manifest.ts";
 import type { FilePlan } from "./plan.ts";
@@ -27,8 +28,12 @@ export async function diagnose(site: Site): Promise<DoctorCheck[]> {
     const manifest = readManifest(site);
     if (!manifest) return [check(installed, `${manifestPath(site)} does not exist.`, `Run "${initOf(site)}".`)];
     const { project, root } = site;
+    const git = project ? [await gitCheck(root)] : [];
+    if (git[0]?.problem) return git;
+
     const groups = await Promise.all([
       [check(installed, manifest.unfinished && "The last init was interrupted.", "Run the same init command again.")],
+      git,
       guarded("the bundles match", () => bundleChecks(site, manifest)),
       guarded("the kit's files are in place", () => fileChecks(site, manifest)),
       ...manifest.clients.map((client) => clientChecks(site, client)),

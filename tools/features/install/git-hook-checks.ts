@@ -1,49 +1,100 @@
-import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { KIT, STATE_FILE } from "../../core/protocol/layout.ts";
-import { git } from "../../platform/git.ts";
+import { git, gitAnswer } from "../../platform/git.ts";
 import type { Project } from "../../platform/project.ts";
 import { oneLine } from "../../platform/text.ts";
 import { check } from "./check.ts";
 import type { DoctorCheck } from "./client.ts";
-import { hookPlaces } from "./hook-places.ts";
+import { CHECK_IN_CI, type HookPlace, hookPlaces } from "./hook-places.ts";
+import { hookRisks } from "./hook-risks.ts";
+import { tryHook } from "./hook-trial.ts";
+import { lefthookLimits } from "./lefthook.ts";
+import { runInGitShell, type ShellResult } from "./shell.ts";
+import { inTemporaryFolder } from "./temporary.ts";
+
+const STAYS = "the commit check stays in place";
 
 export async function gitHookChecks(project: Required<Project>, script: string): Promise<DoctorCheck[]> {
+  const { root } = project;
   const places = await hookPlaces(project, script);
-  const wired = places.map(({ event, file, state, manual }) =>
-    check(
-      `git runs the check at ${event}`,
-      state !== "active" && `${file} does not call ${script}.`,
-      manual ?? `Run "${KIT} init".`,
-    ),
+
+  const [fault, ...reached] = await Promise.all([
+    tryScript(project, script),
+    ...places.map((place) => reachCheck(root, place, script)),
+  ]);
+  const risks = hookRisks(root, places, script).map(({ problem, fix }) =>
+    check(STAYS, problem, `${fix}\n${CHECK_IN_CI}`, true),
   );
+
   const fix = `Delete ${script} if it is there, and run init again.`;
-  return [...wired, check("the commit check tells good from bad", await tryScript(project, script), fix)];
+  return [...reached, check("the commit check tells good from bad", fault, fix), ...risks];
 }
 
-/** Runs only our script, on an index of its own: the user's other hooks may stash or reformat their work. */
+/** What `init` must say once it has written the hooks. Only a manager can still keep its fresh lines from running. */
+export async function gitHookWarnings(
+  project: Required<Project>,
+  script: string,
+  isWritten: boolean,
+): Promise<string[]> {
+  const { root } = project;
+  const places = await hookPlaces(project, script);
+
+  const managed = places.filter(({ manager, state }) => isWritten && manager && state === "wired");
+  const tried = await Promise.all(managed.map((place) => reachCheck(root, place, script)));
+  const failure = tried.find(({ status }) => status === "fail");
+  if (failure) return [`The commit check is not active yet.\n${failure.problem}\n${failure.fix}`];
+
+  const risks = hookRisks(root, places, script).map(({ problem, fix }) => `${problem} ${fix}`);
+  return risks.length > 0 ? [[...risks, CHECK_IN_CI].join("\n")] : [];
+}
+
+/** Only a run of the hook can pass this. */
+async function reachCheck(root: string, place: HookPlace, script: string): Promise<DoctorCheck> {
+  const { event, file, state, manual, manager } = place;
+  const name = `git runs the check at ${event}`;
+  const init = `Run "${KIT} init".`;
+
+  if (state === "closed") return check(name, `Git does not reach ${script}.`, `${manual}\n${CHECK_IN_CI}`);
+  if (state !== "wired") return check(name, `${file} does not call ${script}.`, `${init}\n${CHECK_IN_CI}`);
+
+  const trial = await tryHook(root, place, script);
+  if (trial.result === "refuses") return { name, status: "ok" };
+
+  if (trial.result === "untried") {
+    const byHand = `To test it yourself, try to commit a ${STATE_FILE} that has no next action.`;
+    return check(name, `Not tested: ${trial.reason}`, `${byHand}\n${CHECK_IN_CI}`, true);
+  }
+
+  const limits = manager === "lefthook" ? lefthookLimits(root).map(({ problem, fix }) => `${problem} ${fix}`) : [];
+  const advice =
+    limits.length > 0 ? limits : [`See that ${manager ?? "the hook"} is installed, up to date and not turned off.`];
+  return check(name, trial.reason, [...advice, CHECK_IN_CI].join("\n"));
+}
+
+/** Runs our script alone in the project, on an index and an object store of its own. */
 async function tryScript({ root, gitDir }: Required<Project>, script: string): Promise<string | false> {
   if (!existsSync(join(root, script))) return `${script} is missing.`;
-  const { execa } = await import("execa");
-  const scratch = mkdtempSync(join(tmpdir(), "four-powers-"));
-  const env = {
-    GIT_INDEX_FILE: join(scratch, "index"),
-    GIT_OBJECT_DIRECTORY: join(scratch, "objects"),
-    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(gitDir, "objects")),
-  };
-  const stage = async (input: string): Promise<{ failed: boolean; stderr: string }> => {
-    const blob = await git(root, ["hash-object", "-w", "--stdin"], { env, input });
-    await git(root, ["update-index", "--add", "--cacheinfo", `100644,${blob},${STATE_FILE}`], { env });
-    return execa("sh", [script], { cwd: root, env, stdin: "ignore", reject: false, timeout: 30_000 });
-  };
-  try {
+
+  return inTemporaryFolder(async (scratch) => {
+    const env = {
+      GIT_INDEX_FILE: join(scratch, "index"),
+      GIT_OBJECT_DIRECTORY: join(scratch, "objects"),
+      GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(gitDir, "objects")),
+    };
+    const checkState = async (input: string): Promise<ShellResult> => {
+      const blob = await git(root, ["hash-object", "-w", "--stdin"], { env, input });
+      await git(root, ["update-index", "--add", "--cacheinfo", `100644,${blob},${STATE_FILE}`], { env });
+      return runInGitShell('sh "$1"', [script], { cwd: root, env });
+    };
+
     mkdirSync(env.GIT_OBJECT_DIRECTORY);
-    await git(root, ["read-tree", "HEAD"], { env }).catch(() => "There is no commit yet.");
-    const good = await stage("## Next highest-value action\nTest the commit check.\n");
-    if (good.failed) return `It refused a good state file: ${oneLine(good.stderr, 200)}`;
-    return !(await stage("A state file with no next action.\n")).failed && "It let a broken state file through.";
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
+    await gitAnswer(root, ["read-tree", "HEAD"], { env });
+
+    const good = await checkState("## Next highest-value action\nTest the commit check.\n");
+    if (good.failed) return `It refused a good state file: ${oneLine(good.all, 200)}`;
+
+    const bad = await checkState("A state file with no next action.\n");
+    return !bad.failed && "It let a broken state file through.";
+  });
 }

@@ -1,81 +1,111 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { isInside, readText } from "../../platform/files.ts";
+import { KIT } from "../../core/protocol/layout.ts";
+import { ifPresent, isInside, readText } from "../../platform/files.ts";
 import { gitAnswer } from "../../platform/git.ts";
 import type { Project } from "../../platform/project.ts";
-import { destination, isExecutable, mentions } from "./content.ts";
+import { destination, isExecutable } from "./content.ts";
+import { callsCheck, GIT_EVENTS, pastedLine } from "./hook-lines.ts";
 import { lefthookAdvice, lefthookItems, lefthookRuns } from "./lefthook.ts";
 
 export const HOOK = ".githooks/pre-commit";
 /** Our script's name where the user has a `.githooks/pre-commit` of their own. */
 export const HOOK_ASIDE = ".githooks/four-powers";
-export const GIT_EVENTS = ["pre-commit", "pre-merge-commit"];
+
+export const CHECK_IN_CI = `Whatever the hooks do, "${KIT} check" in CI catches what they miss.`;
 
 const SHELL_SCRIPT = /^(#!.*\b(ba|da|k|z)?sh\b.*\n|(?!#!))[^\0\ufffd]*$/;
 
 /** How one of git's events reaches our script in this clone. */
 export interface HookPlace {
   event: string;
-  /** The file that git runs, or that a hook manager runs for it. */
+  /** The file that git runs. */
+  entry: string;
+  /** The file for our lines: the entry, or one that a hook manager runs from there. */
   file: string;
+  /** `pre-commit` stands for the framework and for prek, which works in the same way. */
+  manager?: "husky" | "lefthook" | "pre-commit";
   /** `open`: our lines can go in the file. `planned`: `init` joins by other means. `closed`: only the user can act. */
-  state: "active" | "open" | "planned" | "closed";
+  state: "wired" | "open" | "planned" | "closed";
   /** What the user must do, if it is closed. */
   manual?: string;
 }
 
+type Route = Omit<HookPlace, keyof Access>;
 type Access = Pick<HookPlace, "state" | "manual">;
 
 /** We never set `core.hooksPath`, which would turn off every other hook. We join the hooks that git already runs. */
-export async function hookPlaces({ root, gitDir }: Required<Project>, script: string): Promise<HookPlace[]> {
+export async function hookPlaces(project: Required<Project>, script: string): Promise<HookPlace[]> {
+  const { root, gitDir } = project;
   const setting = await gitAnswer(root, ["config", "--show-scope", "--type=path", "--get", "core.hooksPath"]);
-  const [, scope, path] = /^(\w+)\t(.*)$/s.exec(setting ?? "") ?? [];
+  const [, scope = "local", path] = /^(\w+)\t(.*)$/s.exec(setting ?? "") ?? [];
+
   const folder = path === undefined ? join(gitDir, "hooks") : resolve(root, path);
   const isGlobal = path !== undefined && isAbsolute(path) && scope !== "local" && scope !== "worktree";
-  const isHusky = basename(folder) === "_" && (existsSync(join(folder, "h")) || basename(dirname(folder)) === ".husky");
+  const isOff = path !== undefined && (/^(|nul|\/dev\/null)$/i.test(path) || isNoFolder(folder));
+
   return GIT_EVENTS.map((event) => {
-    const entry = join(folder, event);
-    const file = isHusky ? join(dirname(folder), event) : chained(entry);
-    const text = readText(file);
-    const isWired = mentions(reachable(text), script) || destination(file) === destination(join(root, script));
-    const runs = isExecutable(isHusky ? entry : file);
-    const access = (): Access => {
-      if (isWired && runs) return { state: "active" };
-      const isLefthooks = /call_lefthook|lefthook run/.test(text ?? "") && !isHusky;
-      if (isLefthooks) return throughLefthook(root, event, script, runs);
-      if (isGlobal || ![root, gitDir].some((top) => isInside(top, destination(file))))
-        return closed(
-          `Other repositories may share ${file}, so it is left alone. Add this line near its top:\n` +
-            `    [ ! -f ${script} ] || sh ${script} || exit 1`,
-        );
-      if (isHusky) return runs ? { state: "open" } : closed('husky is not set up in this clone. Run "npx husky".');
-      if (text === undefined || isWired) return { state: "open" };
-      if (!SHELL_SCRIPT.test(text))
-        return closed(`${file} is not a shell script. Make it run this, and fail when that fails:\n    sh ${script}`);
-      return runs
-        ? { state: "open" }
-        : closed(`${file} is turned off. Delete it or make it executable, then run init.`);
-    };
-    return { event, file, ...access() };
+    const route = routeOf(folder, event);
+    return { ...route, ...(isOff ? turnedOff(path, scope) : accessTo(route, project, script, isGlobal)) };
   });
 }
 
-/** A script up to the line where it always ends. */
-function reachable(text = ""): string {
-  const last = /^(exit\b|exec +[^\s\d<>]).*/m.exec(text);
-  return last ? text.slice(0, last.index + last[0].length) : text;
+function routeOf(folder: string, event: string): Route {
+  const entry = join(folder, event);
+  const text = readText(entry) ?? "";
+
+  const isHusky = basename(folder) === "_" && (existsSync(join(folder, "h")) || basename(dirname(folder)) === ".husky");
+  if (isHusky) return { event, entry, file: join(dirname(folder), event), manager: "husky" };
+
+  // These write their hook anew, and first run the hook that they found there, under this name.
+  if (/generated by (pre-commit|prek)\b/.test(text) && isExecutable(entry))
+    return { event, entry, file: `${entry}.legacy`, manager: "pre-commit" };
+
+  return { event, entry, file: entry, manager: /call_lefthook|lefthook run/.test(text) ? "lefthook" : undefined };
 }
 
-/** The pre-commit framework writes its hook anew, and first runs the hook that it found there, under this name. */
-function chained(hook: string): string {
-  return readText(hook)?.includes("generated by pre-commit") && isExecutable(hook) ? `${hook}.legacy` : hook;
+function accessTo(route: Route, { root, gitDir }: Required<Project>, script: string, isGlobal: boolean): Access {
+  const { event, entry, file, manager } = route;
+  const text = readText(file);
+  const isWired = callsCheck(text ?? "", script) || destination(file) === destination(join(root, script));
+  const runs = isExecutable(manager === "husky" ? entry : file);
+
+  if (isWired && runs) return { state: "wired" };
+  if (manager === "lefthook") return throughLefthook(root, event, script, runs);
+
+  if (isGlobal || ![root, gitDir].some((top) => isInside(top, destination(file)))) {
+    const advice = `Other repositories may share ${file}, so it is left alone. Add this line at its top:`;
+    return closed(`${advice}\n    ${pastedLine(script)}`);
+  }
+
+  if (manager === "husky")
+    return runs ? { state: "open" } : closed('husky is not set up in this clone. Run "npx husky".');
+  if (text === undefined || isWired) return { state: "open" };
+
+  if (!SHELL_SCRIPT.test(text))
+    return closed(`${file} is not a shell script. Make it run this, and fail when that fails:\n    sh ${script}`);
+  return runs ? { state: "open" } : closed(`${file} is turned off. Delete it or make it executable, then run init.`);
 }
 
 function throughLefthook(root: string, event: string, script: string, runs: boolean): Access {
   if (!runs) return closed('Run "lefthook install".');
-  if (lefthookRuns(root, event, script)) return { state: "active" };
+  if (lefthookRuns(root, event, script)) return { state: "wired" };
   if (event === "pre-commit" && lefthookItems(root, script).length > 0) return { state: "planned" };
   return closed(lefthookAdvice(root, event, script));
+}
+
+function turnedOff(path: string, scope: string): Access {
+  const undo =
+    scope === "command"
+      ? "take that setting out of the environment's GIT_CONFIG variables"
+      : `run "git config --${scope} --unset core.hooksPath"`;
+  return closed(
+    `All git hooks are turned off, since core.hooksPath is "${path}". To turn them on, ${undo}, then run init.`,
+  );
+}
+
+function isNoFolder(path: string): boolean {
+  return ifPresent(() => statSync(path))?.isDirectory() === false;
 }
 
 function closed(manual: string): Access {

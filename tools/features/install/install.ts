@@ -7,9 +7,11 @@ import { bundleItems, hasBundles } from "./bundles.ts";
 import { detectClients } from "./clients.ts";
 import { shownPath } from "./content.ts";
 import { hookScript, unwireHook, wireHook } from "./git-hook.ts";
+import { gitCheck } from "./git-requirements.ts";
 import { withInstallLock } from "./install-lock.ts";
 import { planItems, planKit } from "./kit-plan.ts";
 import { type Manifest, manifestPath, readManifest } from "./manifest.ts";
+import { removeOldCaches } from "./old-caches.ts";
 import type { FilePlan } from "./plan.ts";
 import type { Site } from "./site.ts";
 import { starterFiles } from "./starters.ts";
@@ -31,6 +33,9 @@ export interface InstallResult {
 /** Installs, upgrades or repairs. A later run keeps the recorded clients, so a teammate's machine changes nothing. */
 export function install(site: Site, { clients: named, dryRun }: InstallOptions): Promise<InstallResult> {
   return carryOut(site, dryRun, async (previous) => {
+    const git = site.project && (await gitCheck(site.root));
+    if (git?.problem) throw new UsageError(`${git.problem}\n${git.fix}`);
+
     const chosen = [...(previous?.clients ?? []), ...(named ?? (previous ? [] : await detectClients(site)))];
     const clients = CLIENTS.filter((client) => chosen.includes(client));
     return planInstall(site, clients, previous);
@@ -68,7 +73,11 @@ function carryOut(
     const { steps, next, manual } = await plan(previous);
     checkWritable(site.root, steps);
     const notable = steps.filter((step) => step.kept || changes(site.root, step));
-    if (!dryRun) applyPlans(site, steps, site.backups, previous, next);
+
+    if (!dryRun) {
+      applyPlans(site, steps, site.backups, previous, next);
+      removeOldCaches(site.project);
+    }
     return { previous, next, steps: notable, manual };
   };
   return dryRun ? work() : withInstallLock(site.lock, work);
@@ -81,7 +90,7 @@ async function planInstall(site: Site, clients: Client[], previous?: Manifest): 
       `Version ${previous.version} is installed, and this is the older ${KIT_VERSION}. Run "${site.init}", or uninstall first.`,
     );
   const { plans: files, renamed, models } = await planKit(site, clients, bundleItems(site), previous);
-  const hook = project ? await wireHook(project, hookScript(root, previous)) : { steps: [], manual: [] };
+  const hook = project ? await wireHook(project, hookScript(root, previous)) : { plans: [], manual: [] };
   const traced = files.filter(({ trace }) => trace);
   const made = traced.flatMap(({ path }) =>
     missingFolders(resolve(root, path)).map((folder) => shownPath(root, folder)),
@@ -96,5 +105,5 @@ async function planInstall(site: Site, clients: Client[], previous?: Manifest): 
     folders: [...new Set([...(previous?.folders.filter(isUsed) ?? []), ...made])].sort(),
     files: Object.fromEntries(files.flatMap(({ path, trace }) => (trace ? [[path, trace]] : []))),
   };
-  return { next, steps: [...files, ...(project ? starterFiles(root) : []), ...hook.steps], manual: hook.manual };
+  return { next, steps: [...files, ...(project ? starterFiles(root) : []), ...hook.plans], manual: hook.manual };
 }

@@ -4,6 +4,8 @@ import { readText } from "../../platform/files.ts";
 import { findBlock, withoutBlock } from "./block.ts";
 import type { InstallItem } from "./client.ts";
 import { mentions } from "./content.ts";
+import type { HookRisk } from "./hook-risks.ts";
+import { runInGitShell } from "./shell.ts";
 
 const EXTENSION = ".githooks/lefthook-four-powers.yml";
 const CONFIGS = ["", "-local"].flatMap((local) =>
@@ -46,6 +48,51 @@ export function lefthookRuns(root: string, event: string, script: string): boole
   if (texts.some((text) => mentions(text, EXTENSION))) texts.push(readText(join(root, EXTENSION)) ?? "");
   const sections = texts.flatMap((text) => text.split(/^(?=[\w[])(?![\w-]+ *=)/m));
   return sections.some((section) => mentions(section, event) && mentions(section, script));
+}
+
+/** Keys on the whole pre-commit hook, which lefthook applies to our command too. */
+export function lefthookLimits(root: string): HookRisk[] {
+  return lefthookConfigs(root).flatMap((config) => {
+    const text = readText(join(root, config)) ?? "";
+    const [, section = "", indent = ""] =
+      /^["'[]?pre-commit["'\]]?:?.*\n((?:\s*(?:#.*)?\n)*?( *)\w[\s\S]*?)(?=^\[|^[\w-]+:|(?![\s\S]))/m.exec(
+        text.replaceAll("\r", ""),
+      ) ?? [];
+    const keys = section.match(new RegExp(`(?<=^${indent})(exclude|skip|only)(?= *[:=])`, "gm"));
+    if (!keys) return [];
+
+    return {
+      problem: `${config} sets ${keys.join(" and ")} on the whole pre-commit hook, so lefthook skips the check there too.`,
+      fix: "To have it run on every commit, move that setting to your own commands.",
+    };
+  });
+}
+
+/** lefthook's merged settings for this event as JSON, with no job but ours. `hook` knows how to find the program. */
+export async function lefthookWithOnly(
+  root: string,
+  hook: string,
+  event: string,
+  script: string,
+): Promise<string | undefined> {
+  const call = new RegExp(`lefthook run "?${event}\\b.*`);
+  if (!call.test(hook)) return undefined;
+
+  const { stdout } = await runInGitShell(hook.replace(call, "lefthook dump --format json"), [], { cwd: root });
+  if (!stdout.startsWith("{")) return undefined;
+
+  const { commands = {}, jobs = [], scripts: _scripts, setup: _setup, ...limits } = JSON.parse(stdout)[event] ?? {};
+  const isOurs = (job: unknown): boolean => mentions((job as { run?: string }).run, script);
+  const ours = {
+    commands: Object.fromEntries(Object.entries(commands).filter(([, job]) => isOurs(job))),
+    jobs: jobs.filter(isOurs),
+  };
+  return JSON.stringify({
+    skip_lfs: true,
+    no_auto_install: true,
+    output: ["summary", "skips"],
+    [event]: { ...limits, ...ours },
+  });
 }
 
 function lefthookConfigs(root: string): string[] {

@@ -9,6 +9,6 @@ export async function setupNotice({ root, home, gitDir }: Project): Promise<stri
   const script = [HOOK_ASIDE, HOOK].find((path) => existsSync(join(root, path)));
   if (!gitDir || !script) return undefined;
   const places = await hookPlaces({ root, home, gitDir }, script);
-  if (places.every(({ state }) => state === "active")) return undefined;
+  if (places.every(({ state }) => state === "wired")) return undefined;
   return `The Four Powers commit check is not active in this clone. To set it up, run: ${KIT} init`;
 }

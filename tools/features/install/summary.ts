@@ -9,6 +9,9 @@ import { listSome, plural } from "../../platform/text.ts";
 import { backupPath } from "./apply.ts";
 import { installerOf } from "./clients.ts";
 import { destination } from "./content.ts";
+import { hookScript } from "./git-hook.ts";
+import { gitHookWarnings } from "./git-hook-checks.ts";
+import { CHECK_IN_CI } from "./hook-places.ts";
 import type { InstallResult } from "./install.ts";
 import { isShared } from "./manifest.ts";
 import type { FilePlan, KeptText } from "./plan.ts";
@@ -129,7 +132,8 @@ async function warnings(
       (step) => `${step.path} was edited, and must match the rest. Your copy: ${backupPath(step, site.backups)}`,
     ),
     ...(site.project && added.length > 0 ? await unshared(site.root, added.filter(isShared)) : []),
-    ...(manual.length > 0 ? [["The commit check is not active yet.", ...manual].join("\n")] : []),
+    ...(manual.length > 0 ? [["The commit check is not active yet.", ...manual, CHECK_IN_CI].join("\n")] : []),
+    ...(site.project && next ? await gitHookWarnings(site.project, hookScript(site.root, next), !dryRun) : []),
   ];
 }
 
