@@ -4,6 +4,7 @@ import { isJudge } from "../../core/protocol/names.ts";
 import type { AgentPrompt, ClientInstaller, InstallItem, InstallTarget } from "../../features/install/client.ts";
 import { copilotFolder } from "../../platform/copilot-session.ts";
 import { withFrontMatter } from "../../platform/front-matter.ts";
+import { agentsIn } from "../agent-files.ts";
 import { hookAnswers, readRules } from "../checks.ts";
 
 const REVIEWER_TOOLS = ["Read", "Grep", "Glob", "Bash"];
@@ -12,6 +13,11 @@ export const installer: ClientInstaller = {
   title: "Copilot CLI",
   marks: [COPILOT_HOOKS],
   userFolder: copilotFolder,
+
+  findAgents({ scope, root }) {
+    const folders = scope === "user" ? [copilotFolder()] : [join(root, ".github"), join(root, ".claude")];
+    return folders.flatMap((folder) => agentsIn(join(folder, "agents"), ".md"));
+  },
 
   items(target, { agents }) {
     const folder = target.scope === "user" ? copilotFolder() : ".github";
