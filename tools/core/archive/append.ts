@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { explain, UsageError } from "../../platform/errors.ts";
 import { decode, ifPresent, sha256 } from "../../platform/files.ts";
@@ -7,7 +7,7 @@ import { type Entry, type Event, type Fields, FORMAT, MAX_MESSAGE_BYTES } from "
 import { backUpEntries, claimNumber } from "./backup.ts";
 import { extendIndex } from "./index-view.ts";
 import { readEntry } from "./read.ts";
-import { createSession, entryFolder, INCOMING, isCreated, type Session } from "./session.ts";
+import { createIncoming, createSession, entryFolder, isCreated, type Session } from "./session.ts";
 import { lastNumber } from "./tail.ts";
 
 export interface AppendOptions {
@@ -36,7 +36,7 @@ export function append(
   const event = publish(session, { ...fields, summary: summarise(fields.summary, bytes) }, bytes, options.after);
   const failures: string[] = [];
   for (const [step, run] of [
-    ["spare copy", backUpEntries],
+    ["backup", backUpEntries],
     ["index row", extendIndex],
   ] as const) {
     try {
@@ -56,7 +56,7 @@ export function checkSize(bytes: number): void {
 }
 
 function publish(session: Session, fields: Fields, bytes: Uint8Array, after = ""): Event {
-  const incoming = mkdtempSync(join(session.log, INCOMING));
+  const incoming = createIncoming(session.log);
   try {
     const digest = sha256(bytes);
     writeFileSync(join(incoming, "message.md"), bytes, { flush: true });

@@ -1,19 +1,10 @@
-import {
-  appendFileSync,
-  constants,
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  renameSync,
-  rmSync,
-} from "node:fs";
+import { appendFileSync, constants, copyFileSync, existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode } from "../../platform/errors.ts";
-import { createSession, entryFolder, entryNumbers, INCOMING, type Session } from "./session.ts";
+import { createIncoming, createSession, entryFolder, entryNumbers, type Session } from "./session.ts";
 
 /**
- * Keeps a spare copy of an entry under git's folder. It is a copy, not a link, so an edit in place spares it too. A
+ * Keeps a backup of an entry under git's folder. It is a copy, not a link, so an edit in place does not reach it. A
  * sandbox may make that folder read-only, so each call also copies the entries just before that still lack one.
  */
 export function backUpEntries(session: Session, last: number): void {
@@ -62,7 +53,7 @@ export function claimNumber(incoming: string, folder: string, seq: number): bool
 
 function copyEntry(from: string, to: string, seq: number): void {
   mkdirSync(to, { recursive: true });
-  const incoming = mkdtempSync(join(to, INCOMING));
+  const incoming = createIncoming(to);
   let claimed = false;
   try {
     for (const file of ["message.md", "event.json"]) {

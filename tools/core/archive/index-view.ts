@@ -1,18 +1,28 @@
-import { closeSync, constants, fstatSync, openSync, readSync, writeSync } from "node:fs";
+import { closeSync, constants, existsSync, fstatSync, openSync, readSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { ifPresent } from "../../platform/files.ts";
 import { markdownText } from "../../platform/text.ts";
 import { type Entry, totalTokens } from "../protocol/entry.ts";
 import { readEntry } from "./read.ts";
-import { entryFolder, entryNumbers, type Session } from "./session.ts";
+import { entryFolder, entryNumbers, PRIVATE_INDEX, type Session } from "./session.ts";
 
 const COLUMNS = ["#", "Time (UTC)", "Agent", "Type", "Task", "Event", "Verdict", "Model", "Tokens", "Summary"];
 const HEADER = `# Agent log\n\n${tableRow(COLUMNS)}${tableRow(COLUMNS.map(() => "---"))}`;
 /** Longer than any two rows. */
 const TAIL_BYTES = 16_384;
 
-export function indexPath({ log }: Session): string {
+/** The index that new rows go to. */
+export function indexPath(session: Session): string {
+  return isShared(session) ? join(session.log, PRIVATE_INDEX) : sharedIndexPath(session);
+}
+
+export function sharedIndexPath({ log }: Session): string {
   return join(log, "index.md");
+}
+
+/** Whether `log-event --commit` has shared this log. Its committed files then change only with the next commit. */
+export function isShared({ log }: Session): boolean {
+  return existsSync(join(log, PRIVATE_INDEX));
 }
 
 /** The whole index, as the entries give it. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { explain } from "../../platform/errors.ts";
 import { ifPresent, readText, sha256 } from "../../platform/files.ts";
 import type { Project } from "../../platform/project.ts";
-import { type Entry, type EntryRef, FORMAT } from "../protocol/entry.ts";
+import { type Entry, type EntryRef, type Fields, FORMAT, FROM_RECORD } from "../protocol/entry.ts";
 import { restoreSession } from "./backup.ts";
 import { entryFolder, entryNumbers, listSessions, type Session, sessionNamed } from "./session.ts";
 
@@ -83,6 +83,16 @@ export function readArchive(project: Project): Reading {
   };
 }
 
+/** The sound entries with these numbers in each session, oldest first. */
+export function readEntries(project: Project, numbers: Record<string, number[]>): Entry[] {
+  return Object.entries(numbers)
+    .flatMap(([name, seqs]) =>
+      name === FROM_RECORD ? [] : seqs.map((seq) => readEntry(sessionNamed(project, name), seq)),
+    )
+    .filter((entry) => typeof entry !== "string")
+    .sort(byTime);
+}
+
 export function byTime(a: Entry, b: Entry): number {
   if (a.time !== b.time) return a.time < b.time ? -1 : 1;
   return a.session === b.session ? a.seq - b.seq : a.session < b.session ? -1 : 1;
@@ -92,6 +102,19 @@ export function messagePath(project: Project, { session, seq }: EntryRef): strin
   return join(sessionNamed(project, session).log, entryFolder(seq), "message.md");
 }
 
-export function readMessage(project: Project, ref: EntryRef): string {
-  return readText(messagePath(project, ref)) ?? "(This message is lost. Run verify.)";
+export function readMessage(project: Project, entry: EntryRef & Partial<Fields>): string {
+  if (entry.session === FROM_RECORD) return recordedWords(entry);
+  return readText(messagePath(project, entry)) ?? "(This message is lost. Run verify.)";
+}
+
+/** A record has no messages. This is what it keeps of one. */
+function recordedWords({ opening, summary, objections = [], established = [], verdict }: Partial<Fields>): string {
+  const lines = [
+    "(From the task's record. The whole message is in the clone where it was written.)",
+    opening ?? summary,
+    ...objections.map(({ id = "B", status, text }) => `${id}${status === "new" ? "" : ` (${status})`}: ${text}`),
+    ...established.map((claim) => `Established: ${claim}`),
+    verdict && `Verdict: ${verdict}`,
+  ];
+  return lines.filter(Boolean).join("\n");
 }

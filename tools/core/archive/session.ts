@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, statSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, mkdtempSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { copilotConversation } from "../../platform/copilot-session.ts";
 import { ifPresent, listFolder, realPath, sha256, writeOnce } from "../../platform/files.ts";
 import { findProject, PRIVATE, type Project } from "../../platform/project.ts";
 import { today } from "../../platform/text.ts";
@@ -9,6 +10,9 @@ export const LOG_FOLDER = "agent_log";
 /** The prefix of an entry that is still being written. */
 export const INCOMING = ".incoming-";
 export const UUID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+/** Once a log's index is committed, new rows go to this file, which git never sees. */
+export const PRIVATE_INDEX = "index.private.md";
+const GROUP = { write: 0o020, all: 0o070 };
 const BACKUP = `${PRIVATE}/archive`;
 
 export interface Session {
@@ -16,7 +20,7 @@ export interface Session {
   dir: string;
   /** The folder of numbered entries. */
   log: string;
-  /** Where the spare copy of each entry is kept. Only sessions in a repository's workspace have one. */
+  /** Where the backup of each entry is kept. Only sessions in a repository's workspace have one. */
   backup?: string;
 }
 
@@ -61,15 +65,28 @@ export function createSession({ name, dir, log }: Session, share: boolean): void
   const madeByKit = mkdirSync(dir, { recursive: true }) !== undefined || UUID.test(name);
   // Before the log exists, so that the next writer does it again if this one fails.
   if (madeByKit && !share && !existsSync(log)) writeOnce(join(dir, ".gitignore"), "*\n");
+
   mkdirSync(log, { recursive: true });
-  writeOnce(join(log, ".gitignore"), share ? `${INCOMING}*\n.gitignore\n` : "*\n");
+  const cameBack = !existsSync(join(log, ".gitignore")) && existsSync(join(log, "index.md"));
+  writeOnce(join(log, ".gitignore"), share ? `${INCOMING}*\n.gitignore\n${PRIVATE_INDEX}\n` : "*\n");
+  // An index without an ignore file has outlived `git clean` or come from a teammate, so git tracks it.
+  if (cameBack && !share) writeOnce(join(log, PRIVATE_INDEX), "");
+
   // Without this, git's line ending conversion would change the bytes that the hashes cover.
   writeOnce(join(log, ".gitattributes"), "* -text\n");
 }
 
 /** Whether `createSession` ran to its end. */
 export function isCreated({ log }: Session): boolean {
-  return Boolean(ifPresent(() => statSync(join(log, ".gitattributes")).size));
+  return [".gitignore", ".gitattributes"].every((name) => ifPresent(() => statSync(join(log, name)).size));
+}
+
+/** A folder for an entry that is being written. Only its owner can read it, unless the umask lets the group write. */
+export function createIncoming(parent: string): string {
+  const folder = mkdtempSync(join(parent, INCOMING));
+  const sharesWithGroup = (process.umask() & GROUP.write) === 0;
+  if (sharesWithGroup) chmodSync(folder, statSync(folder).mode | GROUP.all);
+  return folder;
 }
 
 /** A log's ignore file is never committed, so only the clone that wrote the log has it. */
@@ -92,7 +109,7 @@ export function entryNumbers(folder: string): number[] {
 /** The conversation of the agent whose shell runs this command. A person's terminal has none. */
 export function conversationOfShell(): string | undefined {
   const { FOUR_POWERS_SESSION, CLAUDE_CODE_SESSION_ID, CODEX_SESSION_ID } = process.env;
-  return FOUR_POWERS_SESSION || CLAUDE_CODE_SESSION_ID || CODEX_SESSION_ID || undefined;
+  return FOUR_POWERS_SESSION || CLAUDE_CODE_SESSION_ID || CODEX_SESSION_ID || copilotConversation();
 }
 
 function asUuid(id: string): string {

@@ -21,7 +21,7 @@ export interface Verification {
   repairs: string[];
 }
 
-/** Checks every byte of the sessions, and repairs what follows from the entries: the index and the spare copies. */
+/** Checks every byte of the sessions, and repairs what follows from the entries: the index and the backups. */
 export function verifySessions(sessions: Session[]): Verification {
   const results = sessions.map(verifySession);
   return {
@@ -75,7 +75,7 @@ function repairIndex(session: Session, index: string | undefined): boolean {
 }
 
 function remedy(session: Session, seq: number, onlyInIndex: boolean): string {
-  if (hasBackup(session, seq)) return "Move the damaged folder away and verify again: the spare copy takes its place.";
+  if (hasBackup(session, seq)) return "Move the damaged folder away and verify again: its backup takes its place.";
   return `Restore it from git or a backup${onlyInIndex ? ", or delete index.md to accept the loss" : ""}.`;
 }
 

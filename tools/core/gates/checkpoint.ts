@@ -4,7 +4,7 @@ import { type Project, privatePath } from "../../platform/project.ts";
 import { newTask, openBlockers, type Task, type Tasks } from "./task.ts";
 
 /** How far a session was read: its number of entries, the hash of the last, and its folder's time of change. */
-interface Mark {
+export interface Mark {
   count: number;
   hash?: string;
   stamp: number;
@@ -16,7 +16,7 @@ export interface Checkpoint {
   tasks: Tasks;
 }
 
-type Kept = Pick<Task, "id" | "started"> & Partial<Task>;
+export type SlimTask = Pick<Task, "id" | "started"> & Partial<Task>;
 
 export function emptyCheckpoint(): Checkpoint {
   return { marks: new Map(), tasks: new Map() };
@@ -26,7 +26,8 @@ export function loadCheckpoint(project: Project): Checkpoint | undefined {
   try {
     const { build, marks, tasks } = JSON.parse(readFileSync(pathOf(project), "utf8"));
     if (build !== FOLD_DIGEST) return undefined;
-    const whole = (task: Kept): [string, Task] => [task.id, Object.assign(newTask(task.id, task.started), task)];
+
+    const whole = (task: SlimTask): [string, Task] => [task.id, wholeTask(task)];
     return { marks: new Map(marks), tasks: new Map(tasks.map(whole)) };
   } catch {
     return undefined;
@@ -38,28 +39,27 @@ export function saveCheckpoint(project: Project, checkpoint: Checkpoint | undefi
   const kept = checkpoint && {
     build: FOLD_DIGEST,
     marks: [...checkpoint.marks],
-    tasks: [...checkpoint.tasks.values()].map(slim),
+    tasks: [...checkpoint.tasks.values()].map(slimTask),
   };
   if (project.gitDir) saveCache(pathOf(project), kept && JSON.stringify(kept));
 }
 
-/** Most tasks are closed, and every hook parses them all. */
-function slim(task: Task): Kept {
+/** Most tasks are closed, and every hook parses them all, so a cache keeps only what is still asked of them. */
+export function slimTask(task: Task): SlimTask {
   if (!task.closed) return task;
-  const { id, started, updated, entries, closed, selfReported, rounds, round, moved, cleared } = task;
-  const unresolved = openBlockers(task).length > 0 ? { blockers: task.blockers, files: task.files } : {};
+
+  const { id, started, updated, entries, closed, record, selfReported, rounds, round } = task;
+  const { approval, established, opening, blockers, files, moved, cleared } = task;
   return {
-    id,
-    started,
-    updated,
-    entries,
-    closed,
-    selfReported,
-    rounds,
-    round,
-    ...unresolved,
+    ...{ id, started, updated, entries, closed, record, selfReported, rounds, round },
+    ...(approval && { approval, established, opening }),
+    ...(openBlockers(task).length > 0 && { blockers, files }),
     ...(moved && { moved, cleared }),
   };
+}
+
+export function wholeTask(task: SlimTask): Task {
+  return Object.assign(newTask(task.id, task.started), task);
 }
 
 function pathOf(project: Project): string {

@@ -1,10 +1,11 @@
 import type { Project } from "../../platform/project.ts";
 import { type Appended, append } from "../archive/append.ts";
 import { currentSession, type Session } from "../archive/session.ts";
-import type { Fields } from "../protocol/entry.ts";
+import { type Fields, FROM_RECORD } from "../protocol/entry.ts";
 import type { Settings } from "../protocol/settings.ts";
+import { importEntry } from "../records/resolve.ts";
 import { startsWork, step } from "./fold.ts";
-import { type Ledger, loadLedger } from "./ledger.ts";
+import { type Ledger, loadLedger, taskLine } from "./ledger.ts";
 import { addReceipt } from "./receipts.ts";
 import { comingRound } from "./task.ts";
 
@@ -28,13 +29,32 @@ export function openContext(
 
 /** Archives an entry. One that names a task gets its round, and a time after all of that task's other entries. */
 export function logEntry(context: Context, fields: Fields, message: string | Uint8Array): Appended {
-  const task = fields.task ? context.ledger().tasks.get(fields.task) : undefined;
-  const round = task && !task.closed ? (startsWork(fields) ? comingRound(task) : task.round) : undefined;
-  const options = { share: context.settings.share, after: task?.updated };
-  const appended = append(context.session, { ...fields, event: fields.event ?? round }, message, options);
+  const { project, session, settings } = context;
+  if (!fields.task) return append(session, fields, message, { share: settings.share });
+
+  importRecord(context, fields.task);
+  const { tasks } = context.ledger();
+  const task = tasks.get(fields.task);
   const wasClosed = task?.closed;
-  if (fields.task) step(context.ledger().tasks, appended.entry);
-  if (wasClosed && !task.closed)
-    addReceipt(context.project, "reopened", task.id, "A review that overlapped blocks it.");
+
+  const round = task && !wasClosed ? (startsWork(fields) ? comingRound(task) : task.round) : undefined;
+  const options = { share: settings.share, after: task?.updated };
+  const appended = append(session, { ...fields, event: fields.event ?? round }, message, options);
+  step(tasks, appended.entry);
+
+  if (wasClosed && !task.closed) addReceipt(project, "reopened", task.id, "A review that overlapped blocks it.");
   return appended;
+}
+
+/** Before this clone adds to a task, the archive takes over the steps that only the task's record has. */
+export function importRecord({ project, session, settings, ledger }: Context, id: string): void {
+  const task = ledger().tasks.get(id);
+  if (task?.record?.relation !== "continues" && task?.record?.relation !== "diverged") return;
+
+  const fields = importEntry(id, taskLine(project, task));
+  const { entry } = append(session, fields, `${fields.summary}\n`, { share: settings.share, after: task.updated });
+
+  task.entries[entry.session] = [...(task.entries[entry.session] ?? []), entry.seq];
+  task.entries[FROM_RECORD] = [];
+  task.record.relation = "known";
 }

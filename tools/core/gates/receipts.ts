@@ -4,6 +4,7 @@ import { readText } from "../../platform/files.ts";
 import type { Project } from "../../platform/project.ts";
 import { markdownText, today } from "../../platform/text.ts";
 import { cameThroughGit, sessionNamed } from "../archive/session.ts";
+import { FROM_RECORD } from "../protocol/entry.ts";
 import { LOG_FILE } from "../protocol/layout.ts";
 import type { ClosedState } from "../protocol/names.ts";
 import type { Task } from "./task.ts";
@@ -39,16 +40,25 @@ export function parseReceipts(log: string): Receipts {
   return receipts;
 }
 
-/** How a task is closed. A receipt overrules the archive only to overturn, or where that is a teammate's and may lag. */
+/** How a task is closed, by its history and its last receipt. */
 export function closedState(
   task: Task | undefined,
   receipt: Receipt | undefined,
   project?: Project,
 ): ClosedState | undefined {
-  if (task?.closed) return receipt === "overturned" ? receipt : task.closed.state;
-  return receipt && receipt !== "reopened" && (!task || (project && isTeammates(project, task))) ? receipt : undefined;
+  // Such a receipt may be the other task's, or from before whatever the record now hides.
+  const relation = task?.record?.relation;
+  if (relation === "unrelated" || (relation === "unreadable" && receipt !== "overturned")) return task?.closed?.state;
+
+  if (receipt === "overturned" && (task?.closed || relation)) return receipt;
+  if (task?.closed || relation) return task?.closed?.state;
+
+  // Without a record, a receipt is newer than a log that a teammate once shared.
+  const receiptDecides = !task || (project !== undefined && isTeammates(project, task));
+  return receiptDecides && receipt !== "reopened" ? receipt : undefined;
 }
 
+/** Whether this clone knows the task only from records and shared logs. */
 export function isTeammates(project: Project, { entries }: Task): boolean {
-  return Object.keys(entries).every((name) => cameThroughGit(sessionNamed(project, name)));
+  return Object.keys(entries).every((name) => name === FROM_RECORD || cameThroughGit(sessionNamed(project, name)));
 }

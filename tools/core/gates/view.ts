@@ -1,9 +1,12 @@
 import type { Project } from "../../platform/project.ts";
 import { listSome, oneLine } from "../../platform/text.ts";
+import { FROM_RECORD } from "../protocol/entry.ts";
 import { KIT } from "../protocol/layout.ts";
 import type { ClosedState, TaskState } from "../protocol/names.ts";
-import { staleFiles } from "./coverage.ts";
-import type { Ledger } from "./ledger.ts";
+import { mayWrite } from "../records/resolve.ts";
+import { isResult } from "./fold.ts";
+import { type Ledger, taskEntries } from "./ledger.ts";
+import { obstacleToAcceptance } from "./obstacle.ts";
 import { closedState, loadReceipts, type Receipts } from "./receipts.ts";
 import { hasNewEvidence, openBlockers, recordedState, type Task } from "./task.ts";
 
@@ -26,7 +29,21 @@ export interface TaskView {
   selfReported?: boolean;
   /** Absent if only a teammate's receipt tells of it. */
   updated?: string;
+  /** This clone knows it only from its record. */
+  fromRecord?: boolean;
+  /** Its record cannot be read, has diverged from the archive, or is that of another task with this ID. */
+  recordProblem?: string;
+  /** How many results came after its acceptance, which no review covers. */
+  unreviewed?: number;
+  /** The reviewer's claim, with secrets masked. `withClaims` adds it. */
+  established?: string[];
+  /** The covered files that have changed since its acceptance. `withAge` adds them. */
+  changedSince?: string[];
+  /** The protected files that will escalate it at its next review. Only `status` adds them. */
+  willEscalate?: string[];
 }
+
+const MEND_RECORD = "It cannot be accepted until that is mended.";
 
 const WHEN_CLOSED: Record<ClosedState, string> = {
   accepted: "Nothing. Facts may cite it.",
@@ -51,22 +68,28 @@ export async function viewTask(
   const task = tasks.get(id);
   const closed = closedState(task, receipts.get(id), project);
   if (!task) return closed && { id, state: closed, blockers: [], next: WHEN_CLOSED[closed] };
-  const { round, selfReported, updated, approval } = task;
-  const blockers = openBlockers(task).map((blocker) => ({ id: blocker.id, text: blocker.text }));
-  const view = { id, state: closed ?? recordedState(task), blockers, next: "", round, selfReported, updated };
-  if (closed) return { ...view, next: WHEN_CLOSED[closed], reason: task.closed?.reason };
-  if (view.state !== "approved" || !approval) {
-    const triggers = view.state === "escalated" ? task.triggers : undefined;
+
+  const view = plainView(task, closed ?? recordedState(task));
+  if (closed) {
+    // A receipt that closes a teammate's lagging log also ends the blockers in that log.
+    const blockers = task.closed ? view.blockers : [];
+    const unreviewed = closed === "accepted" ? laterResults(project, task) : undefined;
+    return { ...view, blockers, next: WHEN_CLOSED[closed], reason: task.closed?.reason, unreviewed };
+  }
+
+  if (!mayWrite(task)) return { ...view, state: view.state === "approved" ? "open" : view.state, next: MEND_RECORD };
+  if (view.state !== "approved") {
+    const triggers = view.state === "escalated" ? task.escalation.map(({ text }) => text) : undefined;
     return { ...view, next: nextStep(task), note: task.note, triggers };
   }
+
   // A lost entry may have been a blocker, so no approval counts while one is missing from the task's lifetime.
   if (damage.some(({ before }) => before >= task.started)) {
     const next = `Run "${KIT} verify" and follow it, or have the work reviewed under a new ID.`;
     return { ...view, state: "open", next, note: "The approval does not count while the archive is damaged." };
   }
-  const changed = await staleFiles(project, approval);
-  if (changed.length === 0) return { ...view, next: `Run "${KIT} accept ${id}".` };
-  return { ...view, state: "stale", changed, next: "Ask the reviewer again, or undo the change." };
+
+  return { ...view, next: `Run "${KIT} accept ${id}".`, ...(await obstacleToAcceptance(project, task)) };
 }
 
 export function isFinished({ state }: TaskView): boolean {
@@ -75,7 +98,7 @@ export function isFinished({ state }: TaskView): boolean {
 
 /** The state, its cause and the way on, in one line. */
 export function sentence(view: TaskView, width = 160): string {
-  const { id, state, blockers, triggers = [], changed = [], reason, selfReported, note, next } = view;
+  const { id, state, blockers, triggers = [], changed = [], reason, selfReported, note, recordProblem, next } = view;
   const named = blockers.map((blocker) => `${blocker.id} (${oneLine(blocker.text, width)})`);
   const cause: Partial<Record<TaskState, string>> = {
     blocked: ` by ${listSome(named, 3)}`,
@@ -84,7 +107,20 @@ export function sentence(view: TaskView, width = 160): string {
   };
   const why = cause[state] ?? (reason ? ` (${oneLine(reason, width)})` : "");
   const head = `${id} is ${state}${selfReported ? ", self-reported" : ""}${why}.`;
-  return [head, note, !isFinished(view) && next].filter(Boolean).join(" ");
+  return [head, note, recordProblem, !isFinished(view) && next].filter(Boolean).join(" ");
+}
+
+function plainView(task: Task, state: TaskState): TaskView {
+  const { id, round, selfReported, updated, entries, record } = task;
+  const blockers = openBlockers(task).map((blocker) => ({ id: blocker.id, text: blocker.text }));
+  const fromRecord = Object.keys(entries).every((session) => session === FROM_RECORD) || undefined;
+  return { id, state, blockers, next: "", round, selfReported, updated, fromRecord, recordProblem: record?.problem };
+}
+
+function laterResults(project: Project, task: Task): number | undefined {
+  const acceptedAt = task.closed?.time ?? task.updated;
+  if (task.updated <= acceptedAt) return undefined;
+  return taskEntries(project, task).filter((entry) => isResult(entry) && entry.time > acceptedAt).length || undefined;
 }
 
 function nextStep(task: Task): string {

@@ -1,4 +1,5 @@
 import { printable } from "../../platform/text.ts";
+import { KIT } from "../protocol/layout.ts";
 import { checksum, withBlocks } from "./data-block.ts";
 import { MAX_RECORD_BYTES, RECORD_FORMAT, recordPath, type TaskRecord } from "./record.ts";
 import { heading } from "./render.ts";
@@ -7,7 +8,7 @@ import { summariseRecord } from "./summary.ts";
 /** A record, or a message that names the file, the cause and the way out. */
 export type RecordReading = { record: TaskRecord; problem?: undefined } | { record?: undefined; problem: string };
 
-const RESTORE = "Restore the file from git: only the kit may change it.";
+const RESTORE = `Only the kit may change it. Restore it from git, or delete it and run "${KIT} verify --records" in the clone that wrote it.`;
 const CONFLICT =
   "has conflict markers. Keep one side whole, and the blocking one if there is one. If the sides are different tasks, give one a new ID.";
 
@@ -16,12 +17,17 @@ const CONFLICT =
  * so that no edit can change a task's state.
  */
 export function parseRecord(text: string, id: string): RecordReading {
+  if (text.length > MAX_RECORD_BYTES) return tooLarge(id);
+
   const found = recordIn(text, id);
   return typeof found === "string" ? { problem: `${recordPath(id)} ${found}` } : { record: found };
 }
 
+export function tooLarge(id: string): RecordReading {
+  return { problem: `${recordPath(id)} is larger than ${MAX_RECORD_BYTES / 2 ** 20} MB. ${RESTORE}` };
+}
+
 function recordIn(text: string, id: string): TaskRecord | string {
-  if (text.length > MAX_RECORD_BYTES) return `is larger than ${MAX_RECORD_BYTES / 2 ** 20} MB. ${RESTORE}`;
   if (text.includes("\0")) return "is not UTF-8 text. Save it as UTF-8.";
 
   const lines = text.replace(/^\ufeff/, "").split(/\r\n?|\n/);

@@ -1,11 +1,9 @@
 import { sha256 } from "../../platform/files.ts";
 import { fold, isResult } from "../gates/fold.ts";
-import { newTask, openBlockers, recordedState, type Task } from "../gates/task.ts";
+import { newTask, openBlockers, type RecordLink, recordedState, type Task } from "../gates/task.ts";
 import { isJudgement } from "../gates/verdicts.ts";
 import type { Entry } from "../protocol/entry.ts";
 import { stepEntries, stepId, type TaskRecord } from "./record.ts";
-
-const CLOSINGS = ["accept", "waive", "drop", "overturn"];
 
 /** One line of a task's entries, oldest first, and the IDs of the steps that it has set aside. */
 export interface TaskLine {
@@ -17,7 +15,7 @@ export interface TaskLine {
  * How another history stands to ours. `known`: it has nothing new. `continues`: it has all that matters of ours, and
  * more. `diverged`: each has a verdict, a result or a closing that the other lacks. `unrelated`: they share no step.
  */
-export type Relation = "known" | "continues" | "diverged" | "unrelated";
+export type Relation = Exclude<RecordLink["relation"], "unreadable">;
 
 export interface Reconciliation {
   relation: Relation;
@@ -38,7 +36,7 @@ export function reconcile(id: string, ours: TaskLine, theirs: TaskLine): Reconci
   const onlyOurs = ours.entries.filter((entry) => !knownToThem.has(stepId(entry)));
   const onlyTheirs = theirs.entries.filter((entry) => !knownToUs.has(stepId(entry)));
 
-  if (![...knownToThem].some((known) => knownToUs.has(known))) return { relation: "unrelated", line: ours };
+  if (![...knownToThem].some((known) => knownToUs.has(known))) return reconcileStrangers(ours, theirs);
   if (!onlyTheirs.some(isDecisive)) return { relation: "known", line: ours };
 
   const adopted = adopt(ours, theirs);
@@ -57,9 +55,22 @@ export function foldLine(id: string, { entries }: TaskLine): Task {
   return fold(entries).get(id) ?? newTask(id, "");
 }
 
+export function isClosing({ type }: Entry): boolean {
+  return type === "accept" || type === "waive" || type === "drop" || type === "overturn";
+}
+
 /** Prompts and runs do not make a history of their own. */
 function isDecisive(entry: Entry): boolean {
-  return isJudgement(entry) || isResult(entry) || CLOSINGS.includes(entry.type);
+  return isJudgement(entry) || isResult(entry) || isClosing(entry);
+}
+
+/** A clone that knew a task only from its receipt has an overturn and no history. That belongs to the task all the same. */
+function reconcileStrangers(ours: TaskLine, theirs: TaskLine): Reconciliation {
+  const onlyOverturns = ({ entries }: TaskLine): boolean => entries.every(({ type }) => type === "overturn");
+  if (!onlyOverturns(ours) && !onlyOverturns(theirs)) return { relation: "unrelated", line: ours };
+
+  const entries = [...ours.entries, ...theirs.entries].sort(byStepTime);
+  return { relation: "continues", line: { entries, superseded: union(ours.superseded, theirs.superseded) } };
 }
 
 /** Their history, told with our own fuller entries as far as the two ran together, and with ours that came after it. */

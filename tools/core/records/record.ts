@@ -1,13 +1,12 @@
 import type { ComparisonResult } from "../protocol/comparison.ts";
-import type { Entry, Fields } from "../protocol/entry.ts";
+import { type Entry, type Fields, FROM_RECORD } from "../protocol/entry.ts";
 import { RECORDS } from "../protocol/layout.ts";
 import { taskId } from "../protocol/names.ts";
 
 export const RECORD_FORMAT = 1;
 export const MAX_RECORD_BYTES = 16 * 2 ** 20;
 
-/** Stands for the session of an entry that came from a record. No folder can have this name. */
-export const FROM_RECORD = "/record";
+export { FROM_RECORD };
 
 /** What `docs/notes/tasks/<ID>.md` holds. The task's state is not stored: it is the fold of the steps. */
 export interface TaskRecord {
@@ -73,6 +72,12 @@ export function taskOfRecord(path: string): string | undefined {
 
 export function stepId({ hash }: Entry): string {
   return hash.slice(0, 10);
+}
+
+export function entryStep(entry: Entry): RecordStep {
+  const { task: _task, format: _format, session: _session, seq: _seq, sha256: _digest, prev: _prev, ...rest } = entry;
+  const { hash: _hash, ...fields } = rest;
+  return { id: stepId(entry), ...fields };
 }
 
 /** Steps in the shape of archived entries, so that the fold and every reader of entries take them as they are. */

@@ -28,7 +28,7 @@ export function heading({ task, state }: TaskSummary): string {
 }
 
 function outcome({ task, state, established, approvals }: TaskSummary): string[] {
-  const { closed, triggers, selfReported } = task;
+  const { closed, escalation, selfReported } = task;
   const label = state === "overturned" ? "Withdrawn" : "Established";
   const claims = state === "accepted" || state === "overturned" ? established : [];
   const approvers = approvals.map(approver).join(" and ");
@@ -36,7 +36,7 @@ function outcome({ task, state, established, approvals }: TaskSummary): string[]
   return [
     closed?.reason && `Reason: ${markdownText(closed.reason)}`,
     ...claims.map((claim) => `${label}: ${markdownText(claim)}`),
-    state === "escalated" && `Escalated: ${markdownText(triggers.join("; "))}`,
+    state === "escalated" && `Escalated: ${markdownText(escalation.map(({ text }) => text).join("; "))}`,
     approvers && `Approved by ${approvers}${selfReported ? ", as reported by hand" : ""}.`,
     `${closed ? "Closed" : "Last reviewed"} on ${(closed?.time ?? task.updated).slice(0, 10)}.`,
   ].filter((line): line is string => Boolean(line));

@@ -1,5 +1,5 @@
 import { step } from "../gates/fold.ts";
-import { type Blocker, newTask, recordedState, type Task, type Tasks } from "../gates/task.ts";
+import { type Blocker, claimOf, coveredFiles, newTask, recordedState, type Task, type Tasks } from "../gates/task.ts";
 import type { Entry, Fingerprints } from "../protocol/entry.ts";
 import type { TaskState } from "../protocol/names.ts";
 import { stepEntries, type TaskRecord } from "./record.ts";
@@ -39,7 +39,7 @@ export function summariseHistory(id: string, history: Entry[]): TaskSummary {
     step(tasks, entry);
     if (wasClosed && task.closed) continue;
 
-    files = entry.scope?.files ?? files;
+    if (entry.scope) files = coveredFiles(entry.scope);
     if (!task.approval) approvals = [];
     else if (task.approval === entry.scope) approvals = withApproval(approvals, entry);
 
@@ -50,10 +50,10 @@ export function summariseHistory(id: string, history: Entry[]): TaskSummary {
   return {
     task,
     state: recordedState(task),
-    established: approvals.map(claimOf).findLast((lines) => lines.length > 0) ?? [],
+    established: claimOf(task),
     approvals,
     blockers: task.blockers.map((blocker) => ({ ...blocker, answer: answers.get(blocker.id) })),
-    files: task.approval?.files ?? files,
+    files: task.approval ? coveredFiles(task.approval) : files,
   };
 }
 
@@ -61,8 +61,4 @@ export function summariseHistory(id: string, history: Entry[]): TaskSummary {
 function withApproval(earlier: Entry[], entry: Entry): Entry[] {
   if (entry.agent !== "senior-reviewer") return [entry];
   return [...earlier.filter(({ agent }) => agent !== entry.agent), entry];
-}
-
-function claimOf(entry: Entry): string[] {
-  return (entry as { established?: string[] }).established ?? [];
 }

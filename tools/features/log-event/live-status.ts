@@ -1,7 +1,9 @@
 import { join } from "node:path";
+import { isShared } from "../../core/archive/index-view.ts";
 import { entryFolder, type Session, UUID } from "../../core/archive/session.ts";
 import { readBackwards } from "../../core/archive/tail.ts";
 import { listFolder, readText, writeAtomic } from "../../platform/files.ts";
+import { gitAnswer } from "../../platform/git.ts";
 import { withLock } from "../../platform/lock.ts";
 import { markdownText } from "../../platform/text.ts";
 
@@ -13,9 +15,13 @@ export function liveStatusPath({ dir, name }: Session): string {
 }
 
 /** Sets the `Last event:` line to the session's newest entry, and leaves the rest of the file alone. */
-export function updateLiveStatus(session: Session): Promise<void> {
+export async function updateLiveStatus(session: Session, { committing = false } = {}): Promise<string | undefined> {
   const path = liveStatusPath(session);
-  return withLock(path, () => {
+  const isCommitted = async (): Promise<boolean> => Boolean(await gitAnswer(session.dir, ["ls-files", "--", path]));
+  if (!committing && isShared(session) && (await isCommitted()))
+    return "the status file is committed, so it changes only together with --commit";
+
+  await withLock(path, () => {
     const [entry] = readBackwards(session);
     const words = entry && [entryFolder(entry.seq), entry.agent, entry.type, entry.task, entry.event, entry.verdict];
     const event = words ? markdownText(`${words.filter(Boolean).join(" ")}: ${entry.summary}`) : "none";
@@ -27,4 +33,5 @@ export function updateLiveStatus(session: Session): Promise<void> {
       whole.replace(LAST_EVENT, (_, label) => `${label} ${event}`),
     );
   });
+  return undefined;
 }

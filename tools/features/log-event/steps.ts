@@ -64,7 +64,7 @@ export async function planSteps(request: LogRequest): Promise<LogStep[]> {
     steps.push({
       name: "status",
       plan: shown(liveStatusPath(session)),
-      run: inSession(() => updateLiveStatus(session)),
+      run: inSession(() => updateLiveStatus(session, { committing: commit !== undefined })),
     });
   if (checkState) steps.push({ name: "check-state", plan: STATE_FILE, run: () => checkTheState(context) });
   if (commit !== undefined) {
@@ -101,6 +101,8 @@ async function entryStep(context: Context, described: Partial<Described>, from: 
     const place = relativePath(process.cwd(), join(context.session.log, entryFolder(entry.seq)));
     if (failures.length > 0)
       throw new Error(`${place} is safe, so do not log it again. Run "verify" to repair its ${failures.join(", ")}`);
+    if (entry.type === "review") await (await import("../../core/records/write.ts")).recordVerdict(context, entry);
+
     const effect = entry.type === "review" && context.ledger().tasks.get(entry.task ?? "")?.note;
     return [`${place} (${what})`, notice ?? effect].filter(Boolean).join("\n");
   };
