@@ -14,7 +14,7 @@ export const installer: ClientInstaller = {
   marks: [COPILOT_HOOKS],
   userFolder: copilotFolder,
 
-  findAgents({ scope, root }) {
+  async findAgents({ scope, root }) {
     const folders = scope === "user" ? [copilotFolder()] : [join(root, ".github"), join(root, ".claude")];
     return folders.flatMap((folder) => agentsIn(join(folder, "agents"), ".md"));
   },

@@ -30,7 +30,7 @@ interface BusEvent {
 
 const EDIT_TOOL = /^(?:edit|write|apply_patch)$/;
 /** OpenCode kills a command after two minutes. These wait for longer, and have deadlines of their own. */
-const LONG_COMMAND = /wait-run\.cjs|four-powers\.cjs"? (?:room|committee)\b/;
+const LONG_COMMAND = /wait-run\.cjs|four-powers\.cjs"? (?:room|committee|run|compare|recheck|wait-run)\b/;
 const LONG_TIMEOUT_MS = 2 * 3_600_000;
 
 /** The plugin, which runs inside OpenCode. It starts a process only for a delegation, a start, a stop or a reviewer. */
@@ -40,6 +40,8 @@ export async function plugin(
 ): Promise<object> {
   const parents = new Map<string, string | undefined>();
   const agents = new Map<string, string>();
+  /** The model that each session last used, which may not be the configured one. Seats take it over. */
+  const models = new Map<string, string>();
   const briefings = new Map<string, Promise<string | undefined>>();
   const tasks = new Map<string, TaskCall>();
   /** OpenCode does not wait for an event's handler, so the next request to a model does. */
@@ -124,9 +126,14 @@ export async function plugin(
     /** The brief is added here and not to the call, which the orchestrator would pay for again at every turn. */
     async "chat.message"(
       { sessionID: id }: Call,
-      { message, parts }: { message: { agent: string }; parts: MessagePart[] },
+      {
+        message,
+        parts,
+      }: { message: { agent: string; model?: { providerID: string; modelID: string } }; parts: MessagePart[] },
     ) {
       agents.set(id, message.agent);
+      if (message.model) models.set(id, `${message.model.providerID}/${message.model.modelID}`);
+
       await conversationOf(id);
       for (const task of tasks.values()) {
         const part = parts.find(({ text }) => text === task.prompt);
@@ -138,7 +145,11 @@ export async function plugin(
     },
 
     async "shell.env"({ sessionID: id }: Partial<Call>, { env }: { env: Record<string, string> }) {
-      if (id) env.FOUR_POWERS_SESSION = await conversationOf(id);
+      if (!id) return;
+      env.FOUR_POWERS_SESSION = await conversationOf(id);
+
+      const model = models.get(id);
+      if (model) env.FOUR_POWERS_OPENCODE_MODEL = model;
     },
 
     async "tool.execute.before"(call: Call, { args }: { args: TaskInput & ShellInput & { name: string } }) {
