@@ -78,7 +78,45 @@ Caught SIGSEGV in rank 2
 Fatal error in PMPI_Init
 Disk quota exceeded
 loss=inf
-NaN detected in the velocity field`.split("\n");
+NaN detected in the velocity field
+[rank0]:[E105 10:00:00.123456789 ProcessGroupNCCL.cpp:600] [Rank 0] Watchdog caught collective operation timeout
+[E ProcessGroupNCCL.cpp:475] [Rank 3] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=9)
+E0105 10:00:00.123456 4100 store.cc:88] write refused
+F0105 10:00:00.123456 4100 grid.cc:12] dt must be positive
+[node1:4100] *** An error occurred in MPI_Recv
+[node1:4100] *** Process received signal ***
+[node1:4100:0:4100] Caught signal 11 (address not mapped)
+Abort(1) on node 2 (rank 2 in comm 0): application called MPI_Abort(MPI_COMM_WORLD, 1) - process 2
+     Error in routine  rdiaghg (42):
+Error in \`fit_all()\`:
+Error in lm.fit(x, y, offset = offset) :
+┌ Error: solver diverged
+{"level":"error","ts":1.5,"message":"write refused"}
+{"time": "10:00", "severity": "CRITICAL", "message": "write refused"}
+{"ts":1.5,"level":"critical","msg":"write refused"}
+{"level":50,"time":1799098798,"msg":"write refused"}
+10:00:00.123 [main] ERROR com.example.Job - write refused
+2027-01-05T10:00:00.123Z ERROR 4100 --- [main] c.e.Job : write refused
+2027-01-05T10:00:00.123Z\tERROR\tstore/put.go:9\twrite refused
+[2027-01-05T10:00:00Z ERROR store] write refused
+[2027-01-05 10:00:00.123] [store] [error] write refused
+2027/01/05 10:00:00 [error] 41#41: write refused
+[10:00:00 ERR] write refused
+E, [2027-01-05T10:00:00.123 #41] ERROR -- : write refused
+ERRO[0004] write refused
+SEVERE: write refused
+time=2027-01-05T10:00:00Z level=ERROR msg="write refused"
+level=panic ts=1.5 msg="write refused"
+ERROR 01-05 10:00:00 [core.py:300] engine is dead
+(EngineCore_0 pid=41) ERROR 01-05 10:00:00 [core.py:300] engine is dead
+ERROR [main] 2027-01-05 write refused
+ERROR on proc 3: Bond atoms 7 9 missing
+|  VERY BAD NEWS! internal error in subroutine SGRCON  |
+ * [ABORT]
+ Error termination via Lnk1e in l502.exe
+flux.f90(12): error #6404: This name does not have a type
+double free or corruption (out)
+GPUassert: invalid device function kernel.cu 31`.split("\n");
 
 const HARMLESS = `max_error=0.0009
 0 failed
@@ -119,7 +157,25 @@ Installing SIGSEGV handler
 -- Looking for pthread_create - not found
 rm: cannot remove 'old.csv': No such file or directory
 Killed 3 idle workers
-INFO step 10 loss 0.42`.split("\n");
+INFO step 10 loss 0.42
+{"level":"info","error":0.002,"settings":{"level":"error"}}
+INFO settings: {"level": "error"}
+{"level":50,"score":3}
+time=2027-01-05T10:00:00Z level=INFO msg="set level=error for the store" error=0.1
+python train.py --log-level=error seed=1
+10:00:00.123 [main] INFO com.example.Job - ERROR rate is 0.01
+10:00:00 - INFO - ERROR estimate converged
+ERROR 0.002 0.001
+ERROR [m]  STEPS
+[error] 0.002
+Error in L2 norm: 3.2e-05
+Error in \`beta\`: 0.02
+E0000 00:00:1736.1 41 cuda_dnn.cc:8310] Unable to register cuDNN factory
+I0105 10:00:00.123456 4100 store.cc:88] opened
+[rank0]:[W105 10:00:00.123456789 ProcessGroupNCCL.cpp:600] Watchdog thread started
+┌ Warning: step size is small
+critical temperature 2.269
+Normal termination of Gaussian`.split("\n");
 
 const place = lab();
 const search = (path, cursor, settled = true) => {

@@ -4,9 +4,9 @@ import { explain } from "../platform/errors.ts";
 import { print, printJson, warn } from "./output.ts";
 
 /** Prints the report of a wait, and notes what it told so that the next one does not repeat it. */
-export function printWaitResult(result: WaitResult, json = false): void {
+export function printWaitResult(result: WaitResult, json = false, jsonFields: object = {}): void {
   const report = buildReport(result);
-  if (json) printJson(report.json);
+  if (json) printJson({ ...jsonFields, ...report.json });
   else print(report.text);
   try {
     remember(json ? result.watches : report.told, result.reason, result.rules);

@@ -1,25 +1,33 @@
-import { realpathSync } from "node:fs";
 import { constants } from "node:os";
-import { dirname, join } from "node:path";
 import { type Command, Option } from "commander";
 import type { Ending } from "../../features/jobs/ending.ts";
-import { DEFAULT_MATCHER } from "../../features/jobs/logs/error-lines.ts";
 import type { Run } from "../../features/jobs/runs/folder.ts";
+import { recordStatus } from "../../features/jobs/runs/refresh.ts";
 import { runJob } from "../../features/jobs/runs/run-job.ts";
 import { serveAsSupervisor, startRun } from "../../features/jobs/runs/start.ts";
+import { archiveProject } from "../../features/jobs/scratch.ts";
 import { openSlurm } from "../../features/jobs/slurm/controller.ts";
-import { waitFor } from "../../features/jobs/wait/wait.ts";
-import { UsageError } from "../../platform/errors.ts";
-import { isInside, relativePath } from "../../platform/files.ts";
+import { REASONS } from "../../features/jobs/wait/decide.ts";
+import { type WaitOptions, type WaitResult, waitFor } from "../../features/jobs/wait/wait.ts";
+import { explain, UsageError } from "../../platform/errors.ts";
 import { findProject, type Project } from "../../platform/project.ts";
-import { shellQuote } from "../../platform/text.ts";
+import {
+  addWaitFlags,
+  announcement,
+  slurmPatience,
+  splitArguments,
+  type WaitFlags,
+  waitOptionsOf,
+} from "../job-options.ts";
 import { print, printJson, warn } from "../output.ts";
 import { examples, taskArgument } from "../program.ts";
 import { printWaitResult } from "../wait-report.ts";
 
-interface Options {
+interface RunOptions extends WaitFlags {
   task?: string;
+  newTask?: boolean;
   name?: string;
+  wait?: boolean;
   foreground?: boolean;
   slurm?: boolean;
   json?: boolean;
@@ -29,66 +37,73 @@ interface Options {
 export function define(command: Command): void {
   examples(
     command,
-    "four-powers run --task CACHE_T1 --name baseline -- python bench.py --size 1e6",
+    "four-powers run --task CACHE_T1 --name baseline --wait -- python bench.py --size 1e6",
     "four-powers run --slurm --time=8:00:00 --gpus=1 -- python train.py",
   )
     .usage("[options] [sbatch options] -- COMMAND...")
     .option("--task <id>", "the task that the run is evidence for", taskArgument)
+    .option("--new-task", "that ID is new, and no slip for a similar one")
     .option("--name <name>", "a name for the run and its folder (default: the script's or program's)")
-    .addOption(new Option("--foreground", "stay until the job ends, and exit with its status").conflicts("slurm"))
+    .option("--wait", "wait as wait-run does, and exit with the job's status; the job outlives this call");
+
+  addWaitFlags(command)
+    .addOption(
+      new Option("--foreground", "be the job's parent until it ends, and exit with its status").conflicts("slurm"),
+    )
     .option("--slurm", "submit through sbatch, and pass it every option that is not listed here")
     .option("--json", "print the result as JSON")
     .addOption(new Option("--supervise").hideHelp())
     .allowUnknownOption()
     .allowExcessArguments()
-    .action((options: Options) => (options.supervise ? serveAsSupervisor() : run(options, command.args)));
+    .action((options: RunOptions) => (options.supervise ? serveAsSupervisor() : start(options, command.args)));
 }
 
-async function run({ task, name, foreground, slurm, json }: Options, args: string[]): Promise<void> {
-  const { command, others } = splitArguments(args);
+async function start(options: RunOptions, args: string[]): Promise<void> {
+  const { task, newTask, name, wait, foreground, slurm, json } = options;
+  const { command, others } = splitArguments(args, "run --task CACHE_T1 -- python bench.py");
   if (others.length > 0 && !slurm)
     throw new UsageError(`run has no option ${others[0]}. For sbatch's options, add --slurm.`);
+  checkWaitFlags(options);
+  const waiting = await waitOptionsOf(options);
+
   const project = findProject();
-  const { run, ended } = await startRun(
-    project,
-    { command, task, name, foreground, sbatch: slurm ? others : undefined },
-    warn,
-  );
-  const started = announcement(project, run, !ended);
-  if (!ended) return json ? printJson(started.json) : print(started.text);
+  const request = { command, task, newTask, name, foreground, sbatch: slurm ? others : undefined };
+  const { run, ended, notes } = await startRun(project, request, warn);
+  const started = announcement(project, run, !ended, notes);
+  if (!wait && !ended) return json ? printJson(started.json) : print(started.text);
+
+  // Said at once, so that a caller who is cut off still knows how to find the job.
   (json ? warn : print)(started.text);
-  process.exitCode = exitCodeOf(await ended);
-  printWaitResult(await waitFor([runJob(run, openSlurm(0))], { max: 0, matcher: DEFAULT_MATCHER }), json);
+  await ended;
+
+  const result = await waitForRun(project, run, waiting);
+  const ending = result.watches[0]?.jobStatus.ending;
+  printWaitResult(result, json, started.json);
+  if (!ending && !json) print(`The job goes on. To wait again: ${started.json.wait}`);
+  process.exitCode = ending ? exitCodeOf(ending) : REASONS[result.reason];
 }
 
-/** The job's words come straight from the command line, so that none is ever taken for an option. */
-function splitArguments(args: string[]): { command: string[]; others: string[] } {
-  const at = process.argv.indexOf("--");
-  const command = at < 0 ? [] : process.argv.slice(at + 1);
-  if (!command[0]) throw new UsageError("Put the command after --, as in: run --task CACHE_T1 -- python bench.py");
-  return { command, others: args.slice(0, -command.length).filter((word) => word !== "--") };
+function checkWaitFlags({ wait, foreground, max, stall, background, errorRegex }: RunOptions): void {
+  const limitsWait = [max, stall, background].some((flag) => flag !== undefined);
+  if (limitsWait && foreground)
+    throw new UsageError("--foreground stays until the job ends, so it takes no --max, --stall or --background.");
+  if ((limitsWait || errorRegex !== undefined) && !wait && !foreground)
+    throw new UsageError("--max, --stall, --background and --error-regex say how to wait. Add --wait.");
 }
 
-/** At the top of the project the paths are short, and the wait is the very command that `init` pre-approves. */
-function announcement(
-  { root }: Project,
-  { id, dir, local, slurm }: Run,
-  detached: boolean,
-): { text: string; json: object } {
-  const short = (path: string): string =>
-    process.cwd() === root && isInside(root, path) ? relativePath(root, path) : path;
-  const waitRun = join(dirname(realpathSync(process.argv[1] ?? "")), "wait-run.cjs");
-  const wait = ["node", short(waitRun), "--run", short(dir)].map(shellQuote).join(" ");
-  const stop = slurm
-    ? `scancel ${slurm.cluster ? `-M ${slurm.cluster} ` : ""}${slurm.id}`
-    : `kill ${local?.supervisor.pid}`;
-  const what = slurm ? `Submitted Slurm job ${slurm.id}` : `Started pid ${local?.job.pid}`;
-  return {
-    text: `${what}${detached ? ` (to stop it: ${stop})` : ""}. Folder: ${short(dir)}\n${wait}`,
-    json: { id, folder: dir, wait, stop, pid: local?.job.pid ?? null, slurmJob: slurm?.id ?? null },
-  };
+async function waitForRun(project: Project, run: Run, options: WaitOptions): Promise<WaitResult> {
+  const slurm = openSlurm(slurmPatience(options));
+  const result = await waitFor([runJob(run, slurm)], { ...options, throughPhases: true }).finally(slurm.close);
+
+  // No supervisor archives the end of a Slurm job.
+  for (const { jobStatus } of result.watches) {
+    const recording = recordStatus(archiveProject(project), run, jobStatus);
+    await recording.catch((error) => warn(`The run is not archived yet: ${explain(error)}`));
+  }
+  return result;
 }
 
 function exitCodeOf({ ok, status, signal }: Ending): number {
-  return ok ? 0 : status || (signal ? 128 + constants.signals[signal as NodeJS.Signals] : 1);
+  if (ok) return 0;
+  return status || (signal ? 128 + constants.signals[signal as NodeJS.Signals] : 1);
 }

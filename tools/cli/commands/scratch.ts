@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { KIT } from "../../core/protocol/layout.ts";
 import { scratchCopy } from "../../features/jobs/scratch.ts";
 import { findRepository } from "../../platform/project.ts";
 import { listSome } from "../../platform/text.ts";
@@ -6,14 +7,20 @@ import { print, warn } from "../output.ts";
 import { examples } from "../program.ts";
 
 export function define(command: Command): void {
-  examples(command, 'cd "$(four-powers scratch)" && git stash && make bench')
+  examples(command, 'cd "$(four-powers scratch)" && four-powers run --task CACHE_T1 --wait -- make bench')
     .argument("[dir]", "the worktree to copy (default: this one)")
-    .action(async (from: string | undefined) => {
-      const { dir, skipped } = await scratchCopy(findRepository(from));
-      const large = skipped.length > 0 ? `, and these large outputs: ${listSome(skipped)}` : "";
-      warn(
-        `The copy has the history and the uncommitted work. It lacks what git ignores${large}. Delete it when done.`,
-      );
-      print(dir);
-    });
+    .action(scratch);
+}
+
+async function scratch(from: string | undefined): Promise<void> {
+  const { dir, skipped } = await scratchCopy(findRepository(from));
+  const large = skipped.length > 0 ? `, and these large or unreadable files: ${listSome(skipped)}` : "";
+
+  warn(
+    `The copy has the history, the uncommitted work and the small files of workspace/. It lacks what else git ignores${large}.`,
+  );
+  warn(
+    `Start experiments there with "${KIT} run --wait -- …", which keeps them. The copy goes after a day without use.`,
+  );
+  print(dir);
 }

@@ -1,3 +1,4 @@
+import type { ComparisonResult } from "./comparison.ts";
 import { dataOf, type Fields } from "./entry.ts";
 
 declare module "./entry.ts" {
@@ -25,7 +26,7 @@ export interface RunData {
   /** A reviewer's experiment. It answers no blocker, holds up no acceptance, and adds nothing to an approval. */
   reviewer?: boolean;
   scripts?: RunScript[];
-  /** The compiled programs that the command line names. */
+  /** The programs that the command line names. */
   executables?: RunExecutable[];
   machine?: RunMachine;
   /** The uncommitted files that `changes.patch` leaves out. */
@@ -63,43 +64,34 @@ export interface RunMachine {
   variables: Record<string, string>;
 }
 
-/** The data of a `run-end` entry. */
-export interface RunEndData {
-  id: string;
-  task?: string;
+/** How a job ended. */
+export interface JobEnd {
   /** True only for a job that is known to have run to its end with status 0. */
   ok: boolean;
   status: number | null;
   signal?: string;
   /** Completes the sentence "The job ended with …". */
   text: string;
-  /** When it ended, which may be long before the entry was written. Absent if nobody knows. */
+  /** When it ended, which may be long before anyone noticed. Absent if nobody knows. */
   time?: string;
   /** Somebody told it to stop, with `kill` or `scancel`. */
   stopped?: boolean;
+  /** The IDs of the runs that shared its machine for some of its time. */
+  overlapped?: string[];
+  /** The programs that were built while it ran. */
+  executables?: RunExecutable[];
+}
+
+/** The data of a `run-end` entry. */
+export interface RunEndData extends JobEnd {
+  id: string;
+  task?: string;
   reviewer?: boolean;
   /** The last lines of its output. */
   tail?: string[];
-  /** The IDs of the runs that shared its machine for some of its time. */
-  overlapped?: string[];
+  /** For Slurm, the node that ran it. */
+  machine?: RunMachine;
   result?: ComparisonResult;
-}
-
-/** What a comparison leaves in `result.json`. Its other fields are archived too. */
-export interface ComparisonResult {
-  /** The result in words, as a reviewer is shown it. */
-  summary: string[];
-  comparisons: ComparisonRow[];
-}
-
-export interface ComparisonRow {
-  /** The `--each` value, such as "N=2000". */
-  label?: string;
-  verdict: string;
-  ratio?: number | null;
-  low?: number | null;
-  high?: number | null;
-  pairs?: number;
 }
 
 /** Whether this entry starts or ends a reviewer's experiment. */

@@ -1,10 +1,21 @@
-import { constants, cpSync, existsSync, lstatSync, mkdirSync, realpathSync, rmSync, symlinkSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
-import { isLinkedWorktree } from "../../core/snapshots/snapshot.ts";
+import {
+  appendFileSync,
+  constants,
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+} from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { UsageError } from "../../platform/errors.ts";
-import { ifPresent, isInside, relativePath } from "../../platform/files.ts";
+import { ifPresent, isInside, readText, realPath, relativePath } from "../../platform/files.ts";
 import { git, gitAnswer, gitList } from "../../platform/git.ts";
-import type { Project } from "../../platform/project.ts";
+import { findProject, type Project } from "../../platform/project.ts";
+import { copyHarness } from "./harness.ts";
+import { isReadableFile } from "./provenance/file-kinds.ts";
 
 export interface CopyOptions {
   /** The commit to copy. By default it is the worktree as it stands. */
@@ -15,60 +26,115 @@ export interface CopyOptions {
 
 export interface FrozenCopy {
   dir: string;
-  /** The files that were left out for their size. */
+  /** The untracked files that were left out for their size, and the tracked ones that could not be read. */
   skipped: string[];
 }
 
 /** A larger untracked file is a job's output. */
 const MAX_UNTRACKED_BYTES = 32 * 2 ** 20;
+const SUBMODULE = /^160000 commit (\w+)\t(.*)$/s;
 
-/** Fills `dir` with a repository of its own. Only a link leads from it back to the original. */
+/**
+ * Fills `dir` with a repository of its own: the history, the files that git does not ignore, submodules, and the
+ * scripts in the workspace. Only the named links lead back to the original.
+ */
 export async function frozenCopy(project: Project, dir: string, options: CopyOptions = {}): Promise<FrozenCopy> {
-  const { root } = project;
   mkdirSync(dir, { recursive: true });
+  const copy = realpathSync(dir);
 
   try {
-    await git(root, ["clone", "--quiet", "--shared", "--no-checkout", "--origin", "origin", ".", dir]);
-    await git(dir, ["config", "--remove-section", "remote.origin"]);
-    const skipped: string[] = [];
-    if (options.revision) {
-      const commit = await git(root, ["rev-parse", "--verify", `${options.revision}^{commit}`]);
-      await git(dir, ["checkout", "--quiet", "--detach", commit]);
-    } else {
-      await gitAnswer(dir, ["read-tree", "HEAD"]);
-      const tracked = await gitList(root, ["ls-files", "-z"]);
-      const others = await gitList(root, ["ls-files", "-zo", "--exclude-standard"]);
-      const size = (path: string): number | undefined => ifPresent(() => lstatSync(join(root, path)).size);
-      skipped.push(...others.filter((path) => (size(path) ?? 0) > MAX_UNTRACKED_BYTES));
-      for (const path of [...tracked, ...others]) {
-        if (size(path) === undefined || skipped.includes(path) || isLinkedWorktree(project, path)) continue;
-        cpSync(join(root, path), join(dir, path), {
-          recursive: true,
-          verbatimSymlinks: true,
-          mode: constants.COPYFILE_FICLONE,
-          filter: (source) => basename(source) !== ".git",
-        });
-      }
-    }
-    for (const path of options.links ?? []) link(root, dir, path);
-    return { dir: realpathSync(dir), skipped };
+    const skipped = await copyRepository(project, copy, options.revision);
+    copyHarness(project, copy);
+    for (const path of options.links ?? []) link(project.root, copy, path);
+    return { dir: copy, skipped };
   } catch (error) {
-    removeCopy(dir);
+    removeCopy(copy);
     throw error;
   }
 }
 
-/** Removes a link, and never what it leads to. */
+/** Removes each link, and never what it leads to. */
 export function removeCopy(dir: string): void {
-  rmSync(dir, { recursive: true, force: true });
+  rmSync(dir, { recursive: true, force: true, maxRetries: 2 });
+}
+
+async function copyRepository(project: Project, dir: string, revision?: string): Promise<string[]> {
+  const { root, gitDir = "" } = project;
+  await git(root, ["clone", "--quiet", "--shared", "--no-checkout", "--origin", "origin", ".", dir]);
+  await git(dir, ["config", "--remove-section", "remote.origin"]);
+  exclude(dir, readText(join(gitDir, "info/exclude")) ?? "");
+
+  if (revision) return checkOut(project, dir, revision);
+  await gitAnswer(dir, ["read-tree", "HEAD"]);
+  return copyFiles(project, dir);
+}
+
+async function checkOut({ root, gitDir = "" }: Project, dir: string, revision: string): Promise<string[]> {
+  const commit = await gitAnswer(root, ["rev-parse", "--verify", "--end-of-options", `${revision}^{commit}`]);
+  if (!commit) throw new UsageError(`${root} has no commit ${revision}. Check the name, or fetch it.`);
+
+  // The copy has no remote to fetch large files from, and the user's hooks are not meant for it.
+  const settings = ["-c", `lfs.storage=${join(gitDir, "lfs")}`, "-c", "core.hooksPath=/dev/null"];
+  await git(dir, [...settings, "checkout", "--quiet", "--force", "--detach", commit]);
+
+  for (const row of await gitList(dir, ["ls-tree", "-rz", commit])) {
+    const [, pinned, path = ""] = SUBMODULE.exec(row) ?? [];
+    const submodule = pinned && nestedRepository(join(root, path));
+    if (submodule) await copyRepository(submodule, join(dir, path), pinned);
+  }
+  return [];
+}
+
+async function copyFiles({ root, gitDir }: Project, dir: string): Promise<string[]> {
+  const tracked = new Set(await gitList(root, ["ls-files", "-z"]));
+  const untracked = await gitList(root, ["ls-files", "-zo", "--exclude-standard"]);
+  const skipped: string[] = [];
+
+  for (const path of [...tracked, ...untracked]) {
+    const [source, target] = [resolve(root, path), resolve(dir, path)];
+    const stats = ifPresent(() => lstatSync(source));
+    if (!stats) continue;
+
+    if (stats.isDirectory()) {
+      const nested = nestedRepository(source);
+      // Clients put agents' worktrees inside the project.
+      if (nested?.gitDir === gitDir) continue;
+      mkdirSync(target, { recursive: true });
+      if (nested) skipped.push(...(await copyRepository(nested, target)).map((file) => join(path, file)));
+    } else if (!stats.isSymbolicLink() && !isReadableFile(source)) {
+      if (tracked.has(path)) skipped.push(path);
+    } else if (stats.size > MAX_UNTRACKED_BYTES && !tracked.has(path)) {
+      skipped.push(path);
+    } else {
+      cpSync(source, target, { verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });
+    }
+  }
+  return skipped;
+}
+
+function nestedRepository(folder: string): Project | undefined {
+  const project = existsSync(join(folder, ".git")) ? findProject(folder) : undefined;
+  return project?.root === realPath(folder) ? project : undefined;
 }
 
 function link(root: string, dir: string, given: string): void {
   const source = resolve(root, given);
+  const path = relativePath(root, source);
   if (!existsSync(source)) throw new UsageError(`--link ${given}: there is no such file or folder.`);
-  if (source === root || !isInside(root, source)) throw new UsageError(`--link ${given} is not inside the project.`);
-  const target = join(dir, relativePath(root, source));
+  if (path === "." || !isInside(root, source) || /^\.git(?:\/|$)/i.test(path))
+    throw new UsageError(`--link ${given}: name a file or folder of the work, inside the project.`);
+
+  // Below another link, the target is the user's own file.
+  const target = join(dir, path);
+  if (!isInside(dir, realPath(dirname(target)))) return;
+
   removeCopy(target);
   mkdirSync(dirname(target), { recursive: true });
   symlinkSync(source, target, "junction");
+  exclude(dir, `/${path}`);
+}
+
+function exclude(dir: string, patterns: string): void {
+  mkdirSync(join(dir, ".git/info"), { recursive: true });
+  appendFileSync(join(dir, ".git/info/exclude"), `\n${patterns}\n`);
 }

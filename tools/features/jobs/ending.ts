@@ -1,16 +1,9 @@
 import { constants } from "node:os";
+import type { JobEnd } from "../../core/protocol/run.ts";
 import { oneLine } from "../../platform/text.ts";
 
 /** How a job ended. */
-export interface Ending {
-  /** True only for a job that is known to have run to its end with status 0. */
-  ok: boolean;
-  status: number | null;
-  signal?: string;
-  /** Completes the sentence "The job ended with …". */
-  text: string;
-  /** When it ended, which may be long before anyone noticed. */
-  time?: string;
+export interface Ending extends JobEnd {
   /** Where and when a scheduler ran it, and the logs that it named. */
   hosts?: string[];
   began?: string;

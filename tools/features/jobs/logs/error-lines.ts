@@ -13,7 +13,36 @@ export interface Matcher {
 /** What follows the colon in a metric such as `error: 0.003`. A message may start with a count, as in `error: 2 tests`. */
 const METRIC = String.raw`\s*(?:[-+(\[]*(?:\d*\.\d|\d+(?:e[-+]?\d+)?\s*(?:$|[%,;|)\]])|0\b)|(?:None|none|null|false|N/A)\s*(?:$|[,;|]))`;
 /** What launchers and loggers put before a line: `[rank0]: `, `3: `, a time. */
-const START = String.raw`^(?:\[[^\]]{0,80}\]:?|\d[\d:.,TZ/+-]{0,40}(?=\s)|E(?=\s)|\s){0,12}`;
+const START = String.raw`^(?:\[[^\]]{0,80}\]:?|\d[\d:.,TZ/+-]{0,40}(?=\s)|E(?=\s)|\([^)]{0,60}pid=\d[^)]{0,40}\)|┌|\s){0,12}`;
+const LEVEL = "(?:error|fatal|critical|panic)";
+
+/** How loggers lay out a line of the level ERROR or worse. */
+const LOG_LEVELS = [
+  // After the time, and perhaps a thread or a logger's name: Python, Log4j, Logback, Spring, zap, env_logger.
+  /\d:\d\d:\d\d\S*(?:\s+(?:\[[^\]]{0,80}\]|[-|]|(?<=[-|] )(?!INFO|DEBUG|WARN)[\w.]+ +[-|])){0,4}\s+(?:ERROR|CRITICAL|ERR)\s+(?:- |-- |\| |\d+ --- |[A-Za-z[(])/,
+  // Before the time or the thread: vLLM, Django, Cassandra.
+  new RegExp(String.raw`${START}(?:ERROR|CRITICAL) +(?:\[?\d{2,4}[-/:]\d\d[-/: ]|\[[A-Za-z][^\]]{2,80}\] \w)`),
+  // In brackets or with a colon: spdlog, nginx, sbt, Serilog, logrus, Ruby, java.util.logging.
+  new RegExp(String.raw`${START}\[(?:error|critical|fatal) *\](?!:?${METRIC}) *\S`),
+  /\d:\d\d:\d\d\S* (?:ERR|FTL)\]|^(?:ERRO|FATA)\[\d|\] +ERROR -- |^SEVERE: /,
+  // glog, and PyTorch's form of it. TensorFlow complains in this way at each healthy start.
+  new RegExp(String.raw`${START}\[?[EF]\d{3,4} \d\d:\d\d:\d(?!.*Unable to register cu)`),
+  // JSON and logfmt.
+  new RegExp(
+    String.raw`${START}\{[^{]*"(?:level|levelname|severity|lvl|log\.level)": ?(?:"${LEVEL}"|[56]0,"time")`,
+    "i",
+  ),
+  new RegExp(String.raw`${START}(?:\w+=(?:"[^"]*"|\S*) ){0,4}(?:level|lvl)="?${LEVEL}"? \w+=`, "i"),
+];
+
+/** How MPI, NCCL, the C library, R and common simulation codes say that they give up. */
+const HPC_CRASHES = [
+  /\*\*\* An error occurred in |called MPI_Abort|Watchdog caught collective operation timeout/,
+  /(?:Process|Program) received signal|Caught signal (?:4|6|7|8|11)\b|[Ee]rror termination/,
+  /double free or corruption|stack smashing detected|GPUassert: |amrex::Abort/,
+  /ERROR on proc \d|VERY BAD NEWS|I REFUSE TO CONTINUE|\[ABORT\]|\): error #\d+: /,
+  new RegExp(String.raw`${START}Error in (?:routine +\w+ \(|\x60[^\x60]{1,200}\x60:(?!${METRIC})|.{1,200}\) :\s*$)`),
+];
 
 const CRASHES = [
   /Traceback \(most recent call last\)|Exception in thread|Unhandled [Ee]xception|Execution halted/,
@@ -21,7 +50,6 @@ const CRASHES = [
   new RegExp(String.raw`${START}(?:[\w.$]{1,120}\.\w{1,60}(?:Error|Exception)|(?:Memory|Assertion)Error)\s*$`),
   new RegExp(String.raw`(?:${START}|[\w)]: )(?:fatal error|error|fatal)(?:\[\w+\]| [A-Z]+\d+)?:(?!${METRIC})`),
   new RegExp(String.raw`\b(?:ERROR|CRITICAL)(?::(?!${METRIC})|\s*\])|\bFATAL\b|Fatal (?:Python )?[Ee]rror`),
-  /\d:\d\d:\d\d\S* (?:- (?:[\w.]+ - )?|\| )?ERROR +(?:- |\| |[A-Za-z[])/,
   /^\S{1,300}: (?:(?:line )?\d+|can't open file .{1,300}): (?:.{1,300} )?(?:not found|No such file or directory|Permission denied)$/,
   /Segmentation fault|core dumped|Bus error|Illegal instruction|Floating point exception(?! trapping)|Abort trap/,
   /(?:^|\d +)(?:Killed|Aborted)(?::|\s*$|\s{2})|(?:[Kk]illed by|exited on) signal|(?<!handlers? for )\bSIG(?:SEGV|ABRT|BUS|ILL)\b(?! handler)/,
@@ -33,6 +61,8 @@ const CRASHES = [
   /(?<!\b0 )\bFAILED\b(?!\s*[:=]?\s*0\b)|^\s*(?:--- )?FAIL\b(?!:?\s*0\b)|\b[1-9]\d* failed(?:[;(]|, \d| in | [|(]|\s*$)/,
   /(?:loss|residual)\w{0,20}["']?(?:\s*[:=]\s*| is | +)(?:tensor\()?[-+]?nan\b|\bnan (?:loss|detected)\b(?![:=]? ?(?:0|false|no)\b)/i,
   /(?<!(?:best|min)[\w ]{0,12})loss["']?(?:\s*[:=]\s*| is )[-+]?inf\b/i,
+  ...LOG_LEVELS,
+  ...HPC_CRASHES,
 ];
 /** A test's name may hold any of those words. */
 const PASSED =
@@ -42,9 +72,9 @@ const PASSED =
  * length: five such passes take under half the time of one that mixes them.
  */
 const SIEVES = [
-  /ERRO|ERR!|FATA|CRIT|ABOR|SIG[SABI]|FAIL|BAD |CANC/g,
-  /xception|raceback|n halted|on signa|f [Mm]emory|No space|No such |n denied|sk quota|erminate|ot found|d stoppe|on fault|e dumped|oom[-_]kill/g,
-  /Illega|severe|[Kk]illed|[Ff]atal[^\w\r\n]|Abort[e ]|panic[k:]| Stop\./g,
+  /ERR[O!\] \t"]|FATA|FTL\]|CRIT|ABOR|SIG[SABI]|FAIL|BAD |CANC|SEVE|REFU|PANI|[EF]\d{3}(?=\d? \d\d:)/g,
+  /xception|raceback|n halted|on signa|f [Mm]emory|No space|No such |n denied|sk quota|erminate|ot found|d stoppe|on fault|e dumped|oom[-_]kill|d signal|t signal|atchdog |ble free|smashing|PUassert|MPI_Abor|x::Abort|0,"time"/g,
+  /Illega|severe|[Kk]illed|[Ff]atal[^\w\r\n]|Abort[e ]|panic[k:" ]| Stop\.|ritica/g,
   /rror(?![=\w]|: -?\d*\.\d)|fail(?<!\b0 fail)/g,
   /nan\b|inf\b/gi,
 ];

@@ -1,83 +1,118 @@
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { sessionNamed } from "../../../core/archive/session.ts";
 import { logEntry, openContext } from "../../../core/gates/context.ts";
+import type { ComparisonResult } from "../../../core/protocol/comparison.ts";
+import type { Fields } from "../../../core/protocol/entry.ts";
+import type { RunEndData, RunExecutable, RunMachine } from "../../../core/protocol/run.ts";
 import { DEFAULT_SETTINGS, loadSettings } from "../../../core/protocol/settings.ts";
-import { errorCode } from "../../../platform/errors.ts";
+import { readText } from "../../../platform/files.ts";
+import { readJson } from "../../../platform/json.ts";
 import type { Project } from "../../../platform/project.ts";
-import { oneLine, shellQuote } from "../../../platform/text.ts";
+import { fenced, oneLine, shellQuote } from "../../../platform/text.ts";
 import type { Ending } from "../ending.ts";
-import { RUNS, type Run } from "./folder.ts";
+import { clip, lastLines } from "../logs/lines.ts";
+import { hardwareText, variableSettings } from "../provenance/machine.ts";
+import { keptScript } from "../provenance/scripts.ts";
+import { nodeMachine } from "../slurm/script.ts";
+import { archivedMarker, FILES, isArchived, markArchived, RUNS, type Run, type RunEntryType } from "./folder.ts";
 
-type RunEntry = "run" | "run-end";
+/** The end of the output: this many lines in the entry's message, and fewer and shorter ones in its data. */
+const MESSAGE_LINES = 200;
+const DATA_LINES = 20;
+const DATA_WIDTH = 300;
+/** Of an array's logs, which come with the failed tasks first. */
+const MAX_LOGS = 3;
 
 export function commandLine({ command }: Pick<Run, "command">): string {
   return command.map(shellQuote).join(" ");
 }
 
-export function isArchived(dir: string, type: RunEntry): boolean {
-  return existsSync(marker(dir, type));
-}
-
 /** Archives a run's start and, if it is known, its end. Anyone may call this, any number of times: each is written once. */
 export async function archiveRun(project: Project, run: Run, ending?: Ending): Promise<void> {
+  if (!isArchived(run.dir, "run")) await archiveStart(project, run);
+  if (ending && !isArchived(run.dir, "run-end")) await archiveEnd(project, run, ending);
+}
+
+/** A run's end, with what its job left in the folder. */
+export function endData({ id, task, reviewer, kind, slurm, dir }: Run, ending: Ending): RunEndData {
+  const result = kind === "comparison" ? readJson<ComparisonResult>(join(dir, FILES.result)) : undefined;
+  return { id, task, reviewer, ...ending, machine: slurm && nodeMachine(dir), result };
+}
+
+function archiveStart(project: Project, run: Run): Promise<void> {
   const { dir, snapshot, session, ...data } = run;
-  const where = `Folder: ${RUNS}/${run.id}`;
   const uncommitted = Object.keys(snapshot?.files ?? {});
-  await writeEntry(project, run, "run", run.started, { summary: `${run.id}: ${commandLine(run)}`, snapshot, data }, [
+  const scripts = (run.scripts ?? []).flatMap((script) => {
+    const text = script.text ?? readText(keptScript(dir, script));
+    return ["", `Script: ${script.path} (SHA-256 ${script.sha256})`, ...(text ? [fenced(text.trimEnd())] : [])];
+  });
+
+  return writeEntry(project, run, "run", { summary: `${run.id}: ${commandLine(run)}`, snapshot, data }, [
     `Command: ${commandLine(run)}`,
     `In: ${run.cwd} on ${run.host}${run.slurm ? `, as Slurm job ${run.slurm.id}` : ""}`,
     `Commit: ${snapshot?.head ?? "none"}`,
     `Uncommitted: ${uncommitted.map(shellQuote).join(" ") || "nothing"}`,
-    where,
+    ...(run.executables ?? []).map(programLine),
+    ...machineLines(run.machine),
+    `Folder: ${RUNS}/${run.id}`,
+    ...scripts,
   ]);
-  if (!ending) return;
+}
+
+function archiveEnd(project: Project, run: Run, ending: Ending): Promise<void> {
+  const logs = ending.logs?.length ? ending.logs.slice(0, MAX_LOGS) : [join(run.dir, FILES.log)];
+  const outputs = logs.map(endOfLog).filter((lines) => lines.length > 0);
+  const tail = (outputs[0] ?? []).slice(-DATA_LINES).map((line) => clip(line, DATA_WIDTH));
+
   const summary = `${run.id} ended with ${ending.text}`;
-  const fields = { summary, data: { id: run.id, task: run.task, ...ending } };
-  await writeEntry(project, run, "run-end", ending.time, fields, [
+  const data = { ...endData(run, ending), tail };
+  return writeEntry(project, run, "run-end", { summary, data }, [
     summary,
     `Ended: ${ending.time ?? "unknown"}`,
-    where,
+    ...(ending.overlapped ? [`Overlapped: ${ending.overlapped.join(", ")}`] : []),
+    ...(ending.executables ?? []).map(programLine),
+    ...machineLines(data.machine),
+    `Folder: ${RUNS}/${run.id}`,
+    ...outputs.flatMap((lines) => ["", "End of the output:", fenced(lines.join("\n"))]),
   ]);
+}
+
+/** A log that cannot be read must not cost the run its end. */
+function endOfLog(path: string): string[] {
+  try {
+    return lastLines(path, MESSAGE_LINES);
+  } catch {
+    return [];
+  }
+}
+
+function programLine({ path, sha256, modified, doubt }: RunExecutable): string {
+  return `Program: ${path} (SHA-256 ${sha256}, written ${modified}${doubt ? `; ${doubt}` : ""})`;
+}
+
+function machineLines(machine: RunMachine | undefined): string[] {
+  if (!machine) return [];
+  return [[`Machine: ${hardwareText(machine)}`, `load ${machine.load}`, ...variableSettings(machine)].join("; ")];
 }
 
 async function writeEntry(
   project: Project,
   run: Run,
-  type: RunEntry,
-  happened: string | undefined,
-  fields: { summary: string; snapshot?: Run["snapshot"]; data: Record<string, unknown> },
+  type: RunEntryType,
+  fields: Pick<Fields, "snapshot" | "data"> & { summary: string },
   lines: string[],
 ): Promise<void> {
-  if (isArchived(run.dir, type)) return;
   // A mistake in the settings must not cost a run its record.
   const settings = await loadSettings(project).catch(() => DEFAULT_SETTINGS);
   const context = openContext(project, settings, sessionNamed(project, run.session));
-  // The gates date evidence by its entry. So an end that is noticed late names no task if a blocker was raised in
-  // between, or if nobody knows when it came: the reviewer would get old news as an answer to a new objection.
-  const blockers = (run.task && context.ledger().tasks.get(run.task)?.blockers) || [];
-  const counts = type === "run" || (happened !== undefined && blockers.every(({ raised }) => raised < happened));
   if (!markArchived(run.dir, type)) return;
+
   try {
-    const entry = { agent: "run", type, origin: "hook", task: counts ? run.task : undefined } as const;
+    const entry = { agent: "run", type, origin: "hook", task: run.task } as const;
     logEntry(context, { ...entry, ...fields, summary: oneLine(fields.summary, 200) }, `${lines.join("\n")}\n`);
   } catch (error) {
-    rmSync(marker(run.dir, type), { force: true });
+    rmSync(archivedMarker(run.dir, type), { force: true });
     throw error;
   }
-}
-
-/** Tells whether this caller was the first. */
-export function markArchived(dir: string, type: RunEntry): boolean {
-  try {
-    writeFileSync(marker(dir, type), "", { flag: "wx" });
-    return true;
-  } catch (error) {
-    if (errorCode(error) === "EEXIST") return false;
-    throw error;
-  }
-}
-
-function marker(dir: string, type: RunEntry): string {
-  return join(dir, `.archived-${type}`);
 }

@@ -1,12 +1,12 @@
-import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import type { Snapshot } from "../../../core/protocol/entry.ts";
+import { dataOf, type Entry, type Snapshot } from "../../../core/protocol/entry.ts";
 import { WORKSPACE } from "../../../core/protocol/layout.ts";
 import type { RunData } from "../../../core/protocol/run.ts";
-import { UsageError } from "../../../platform/errors.ts";
-import { writeAtomic, writeOnce } from "../../../platform/files.ts";
+import { errorCode, UsageError } from "../../../platform/errors.ts";
+import { listFolder, writeAtomic, writeOnce } from "../../../platform/files.ts";
 import { readJson } from "../../../platform/json.ts";
-import { findProject, type Project } from "../../../platform/project.ts";
+import type { Project } from "../../../platform/project.ts";
 import type { Ending } from "../ending.ts";
 import type { ProcessId } from "../process.ts";
 import type { Submission } from "../slurm/submit.ts";
@@ -22,7 +22,7 @@ export const FILES = {
   patch: "changes.patch",
   heartbeat: "heartbeat",
   result: "result.json",
-  samples: "samples.jsonl",
+  scripts: "scripts",
 } as const;
 
 /** A run that no scheduler holds. A pid has its meaning only in one boot and one pid namespace. */
@@ -40,6 +40,8 @@ export interface RunRecord extends RunData {
   snapshot?: Snapshot;
   /** What was started, if that is not `command`. */
   launch?: string[];
+  /** The commit that the patch applies to, if that is not the snapshot's. */
+  patchBase?: string;
   local?: LocalProcess;
   slurm?: Submission;
 }
@@ -47,6 +49,8 @@ export interface RunRecord extends RunData {
 export interface Run extends RunRecord {
   dir: string;
 }
+
+export type RunEntryType = "run" | "run-end";
 
 export function runsFolder({ home }: Project): string {
   return join(home, RUNS);
@@ -63,6 +67,15 @@ export function writeRun({ dir, ...record }: Run): void {
   writeAtomic(join(dir, FILES.run), `${JSON.stringify(record, null, 2)}\n`);
 }
 
+/** Brings back the record of an archived run, if its folder was removed. */
+export function restoreFolder(run: Run): void {
+  if (existsSync(join(run.dir, FILES.run))) return;
+
+  createFolder(run.dir);
+  markArchived(run.dir, "run");
+  writeRun(run);
+}
+
 export function writeEnd({ dir }: Run, ending: Ending): void {
   writeAtomic(join(dir, FILES.end), `${JSON.stringify(ending, null, 2)}\n`);
 }
@@ -74,6 +87,19 @@ export function readRun(dir: string): Run | undefined {
   return sound ? { ...record, dir } : undefined;
 }
 
+/** The run that an entry starts, whether or not its folder is still there. */
+export function archivedRun(project: Project, entry: Entry): Run | undefined {
+  const record = dataOf(entry, "run") as RunRecord | undefined;
+  if (!record || !Array.isArray(record.command)) return undefined;
+
+  return {
+    ...record,
+    snapshot: entry.snapshot,
+    session: entry.session,
+    dir: join(runsFolder(project), basename(record.id)),
+  };
+}
+
 export function readEnding({ dir }: Run): Ending | undefined {
   const file = join(dir, FILES.end);
   // Most looks find none, and a failed read costs far more than this test.
@@ -82,13 +108,40 @@ export function readEnding({ dir }: Run): Ending | undefined {
 }
 
 /** The run that a user means, by its path from here or from the top of the project, or by its name. */
-export function findRun(given: string): Run {
+export function findRun(project: Project, given: string): Run {
   const folder = resolve(given);
-  const run = readRun(folder) ?? readRun(join(runsFolder(findProject()), basename(folder)));
+  const run = readRun(folder) ?? readRun(join(runsFolder(project), basename(folder)));
   if (run) return { ...run, dir: realpathSync(run.dir) };
   throw new UsageError(
     `${given} has no readable ${FILES.run}. Name the folder that "run" printed; "status" lists them.`,
   );
+}
+
+/** The runs whose end is not in the archive yet. */
+export function unarchivedRuns(project: Project): Run[] {
+  const folder = runsFolder(project);
+  return listFolder(folder)
+    .filter((name) => !isArchived(join(folder, name), "run-end"))
+    .flatMap((name) => readRun(join(folder, name)) ?? []);
+}
+
+export function isArchived(dir: string, type: RunEntryType): boolean {
+  return existsSync(archivedMarker(dir, type));
+}
+
+/** Tells whether this caller was the first. */
+export function markArchived(dir: string, type: RunEntryType): boolean {
+  try {
+    writeFileSync(archivedMarker(dir, type), "", { flag: "wx" });
+    return true;
+  } catch (error) {
+    if (errorCode(error) === "EEXIST") return false;
+    throw error;
+  }
+}
+
+export function archivedMarker(dir: string, type: RunEntryType): string {
+  return join(dir, `.archived-${type}`);
 }
 
 export function seenFile({ dir }: Pick<Run, "dir">, kind: "json" | "read"): string {

@@ -41,6 +41,14 @@ export function recorded(run: Run): JobStatus | undefined {
   return { state: "ended", text: `ended${after} it was ${run.slurm ? "submitted" : "started"}`, ending };
 }
 
+/** Follows a run's ID in a list. */
+export function statusText(run: Run, { state, text, ending }: JobStatus): string {
+  if (!ending) return `${state === "unknown" ? "has not been seen to end" : `is ${state}`} (${text})`;
+
+  const took = Date.parse(ending.time ?? "") - Date.parse(ending.began ?? run.started);
+  return `ended with ${ending.text}${Number.isNaN(took) ? "" : ` after ${duration(took)}`}`;
+}
+
 async function probe(run: Run, { job, supervisor, boot, pidSpace }: LocalProcess): Promise<JobStatus> {
   const machine = await asSupervisor();
   // A laptop changes its name with its network, so a boot ID or a live process counts for more than the name.

@@ -1,10 +1,12 @@
-import { join } from "node:path";
-import { listFolder } from "../../../platform/files.ts";
+import { cameThroughGit, sessionNamed } from "../../../core/archive/session.ts";
+import { loadLedger, taskEntries } from "../../../core/gates/ledger.ts";
+import { JOB } from "../../../core/gates/motion.ts";
 import type { Project } from "../../../platform/project.ts";
 import type { Job, JobStatus } from "../job.ts";
 import { openSlurm } from "../slurm/controller.ts";
-import { archiveRun, isArchived } from "./archive.ts";
-import { type Run, readEnding, readRun, runsFolder, writeEnd } from "./folder.ts";
+import { archiveRun } from "./archive.ts";
+import { archivedRun, type Run, readEnding, restoreFolder, unarchivedRuns, writeEnd } from "./folder.ts";
+import { overlappingRuns } from "./overlap.ts";
 import { runJob } from "./run-job.ts";
 
 export interface RefreshedRun {
@@ -19,32 +21,46 @@ const SLURM_TIMEOUT_MS = 3000;
 /** The present state of each run, for at most one question to Slurm. An end that nobody has recorded is recorded now. */
 export async function refreshRuns(project: Project, runs: Run[]): Promise<RefreshedRun[]> {
   const slurm = openSlurm(SLURM_TIMEOUT_MS);
+  const jobs = runs.map((run) => ({ run, job: runJob(run, slurm) }));
+
   const refreshed: RefreshedRun[] = [];
-  for (const [run, job] of runs.map((run) => [run, runJob(run, slurm)] as const)) {
+  for (const { run, job } of jobs) {
     const jobStatus = await job.look();
     // In a read-only sandbox the answer is still right, and a later command records it.
-    await settle(project, run, jobStatus).catch(() => {});
+    await recordStatus(project, run, jobStatus).catch(() => {});
     refreshed.push({ run, job, jobStatus });
   }
+
   slurm.close();
   return refreshed;
 }
 
 /** Archives the ends of a task's runs that are over, such as a Slurm job's or one whose supervisor was killed. */
 export async function archiveEndedRuns(project: Project, task?: string): Promise<void> {
-  const folder = runsFolder(project);
-  const unfinished = listFolder(folder)
-    .filter((name) => !isArchived(join(folder, name), "run-end"))
-    .flatMap((name) => readRun(join(folder, name)) ?? []);
+  if (task) restoreRemovedFolders(project, task);
 
-  await refreshRuns(
-    project,
-    unfinished.filter((run) => task === undefined || run.task === task),
-  );
+  const runs = unarchivedRuns(project).filter((run) => task === undefined || run.task === task);
+  await refreshRuns(project, runs);
 }
 
-async function settle(project: Project, run: Run, { ending }: JobStatus): Promise<void> {
-  const final = ending?.provisional ? undefined : ending;
-  if (final && !readEnding(run)) writeEnd(run, final);
-  await archiveRun(project, run, final);
+/** Writes the end to the run's folder and to the archive, unless better news may still come. */
+export async function recordStatus(project: Project, run: Run, { ending }: JobStatus): Promise<void> {
+  if (ending && !ending.provisional && !readEnding(run)) {
+    const overlapped = await overlappingRuns(run, ending);
+    // A scheduler's clock may be ahead of the one that dates the reviews.
+    const time = ending.time && new Date(Math.min(Date.parse(ending.time), Date.now())).toISOString();
+    writeEnd(run, { ...ending, time, overlapped: overlapped.length > 0 ? overlapped : undefined });
+  }
+
+  await archiveRun(project, run, readEnding(run));
+}
+
+/** A job that is still at work by the archive can be asked about again, though `git clean` took its folder. */
+function restoreRemovedFolders(project: Project, id: string): void {
+  const task = loadLedger(project).tasks.get(id);
+  const running = new Set(task?.atWork.filter(({ agent }) => agent === JOB).map((job) => job.id));
+  if (running.size === 0) return;
+
+  for (const run of taskEntries(project, task).flatMap((entry) => archivedRun(project, entry) ?? []))
+    if (running.has(run.id) && !cameThroughGit(sessionNamed(project, run.session))) restoreFolder(run);
 }

@@ -4,20 +4,26 @@ import { existsSync, rmSync } from "node:fs";
 import { hostname } from "node:os";
 import { basename, join } from "node:path";
 import { currentSession } from "../../../core/archive/session.ts";
-import { takeSnapshot } from "../../../core/snapshots/snapshot.ts";
 import { explain, UsageError } from "../../../platform/errors.ts";
-import { readText } from "../../../platform/files.ts";
+import { readText, relativePath } from "../../../platform/files.ts";
 import type { Project } from "../../../platform/project.ts";
+import { listSome } from "../../../platform/text.ts";
+import { describeMachine } from "../provenance/machine.ts";
+import { recordProvenance } from "../provenance/record.ts";
+import { archiveProject } from "../scratch.ts";
 import { submit } from "../slurm/submit.ts";
 import { archiveRun } from "./archive.ts";
 import { createFolder, FILES, type Run, runsFolder, writeRun } from "./folder.ts";
-import { savePatch } from "./provenance.ts";
+import { overlappingRuns } from "./overlap.ts";
 import { type Supervised, supervise } from "./supervise.ts";
+import { runOwner } from "./task-name.ts";
 
 export interface RunRequest {
   command: string[];
   name?: string;
   task?: string;
+  /** The task is meant to be new, though its ID is close to a known one. */
+  newTask?: boolean;
   foreground?: boolean;
   /** The options for sbatch, if the job is for Slurm. */
   sbatch?: string[];
@@ -32,34 +38,33 @@ export interface ComparisonJob {
   prepare(dir: string): Promise<string[]>;
 }
 
+export interface StartedRun {
+  run: Run;
+  /** Only a job in the foreground has this. */
+  ended?: Supervised["ended"];
+  /** What the caller may not expect, such as a new task or another job on this machine. */
+  notes: string[];
+}
+
 type Warn = (text: string) => void;
 type SupervisorMessage = { run: Run; warnings: string[] } | { error: string; usage: boolean };
 
 /** Records what code a job runs with, and starts it. A job that cannot start leaves nothing behind. */
-export async function startRun(
-  project: Project,
-  request: RunRequest,
-  warn: Warn,
-): Promise<Pick<Supervised, "run"> & Partial<Supervised>> {
-  const { command, task, foreground, sbatch } = request;
-  const name = request.name ?? nameFor(command);
-  const id = `${slug(name)}-${randomBytes(3).toString("hex")}`;
-  const dir = join(runsFolder(project), id);
-  if (existsSync(dir)) return startRun(project, request, warn);
-  const place = { cwd: process.cwd(), host: hostname(), session: currentSession(project).name };
-  createFolder(dir);
+export async function startRun(project: Project, request: RunRequest, warn: Warn): Promise<StartedRun> {
+  const keeper = archiveProject(project);
+  const { note, ...owner } = runOwner(keeper, request, keeper !== project);
+  const named = { ...newRun(project, keeper, request), ...owner };
+  createFolder(named.dir);
+
   try {
-    const code = await recordCode(project, dir, warn);
-    const own = request.comparison && { kind: "comparison" as const, launch: await request.comparison.prepare(dir) };
-    const planned = { id, name, task, command, ...place, started: new Date().toISOString(), ...code, ...own, dir };
-    if (foreground) return await supervise(project, planned, warn);
-    if (!sbatch) return { run: await detach(project, planned, warn) };
-    const run = { ...planned, slurm: await submit({ ...planned, command: own?.launch ?? command }, sbatch, warn) };
-    writeRun(run);
-    await archiveRun(project, run).catch((error) => warn(`The run is not archived yet: ${explain(error)}`));
-    return { run };
+    const planned = await prepare(project, named, request, warn);
+    const { run, ended } = await launch(project, planned, request, warn);
+
+    const others = await overlappingRuns(run).catch(() => []);
+    const overlap = others.length > 0 && `It shares this machine with ${listSome(others)}, which can disturb timings.`;
+    return { run, ended, notes: [note, overlap].filter((text) => typeof text === "string") };
   } catch (error) {
-    if (!existsSync(join(dir, FILES.run))) rmSync(dir, { recursive: true, force: true });
+    if (!existsSync(join(named.dir, FILES.run))) rmSync(named.dir, { recursive: true, force: true });
     throw error;
   }
 }
@@ -79,6 +84,47 @@ export function serveAsSupervisor(): void {
       reply({ error: explain(error), usage: error instanceof UsageError });
     }
   });
+}
+
+function newRun(project: Project, keeper: Project, request: RunRequest): Run {
+  const name = request.name ?? nameFor(request.command);
+  const id = `${slug(name)}-${randomBytes(3).toString("hex")}`;
+  const dir = join(runsFolder(keeper), id);
+  if (existsSync(dir)) return newRun(project, keeper, request);
+
+  const cwd = process.cwd();
+  const place = { cwd, subfolder: relativePath(project.root, cwd), host: hostname() };
+  const started = new Date().toISOString();
+  return { id, name, command: request.command, ...place, session: currentSession(keeper).name, started, dir };
+}
+
+async function prepare(project: Project, run: Run, { comparison, sbatch }: RunRequest, warn: Warn): Promise<Run> {
+  const provenance = await recordProvenance(project, run, comparison?.executes ?? [run.command], warn);
+  // A Slurm job describes the node that it gets.
+  const machine = sbatch ? undefined : await describeMachine();
+  if (!comparison) return { ...run, ...provenance, machine };
+
+  // A comparison builds its own programs, so those in the worktree say nothing about it.
+  const launch = await comparison.prepare(run.dir);
+  return { ...run, ...provenance, machine, executables: undefined, kind: "comparison", launch };
+}
+
+async function launch(
+  project: Project,
+  planned: Run,
+  { foreground, sbatch }: RunRequest,
+  warn: Warn,
+): Promise<Omit<StartedRun, "notes">> {
+  if (foreground) return supervise(project, planned, warn);
+  if (!sbatch) return { run: await detach(project, planned, warn) };
+
+  const slurm = await submit({ ...planned, command: planned.launch ?? planned.command }, sbatch, warn);
+  const run = { ...planned, slurm };
+  writeRun(run);
+  await archiveRun(archiveProject(project), run).catch((error) =>
+    warn(`The run is not archived yet: ${explain(error)}`),
+  );
+  return { run };
 }
 
 function detach(project: Project, planned: Run, warn: Warn): Promise<Run> {
@@ -110,15 +156,6 @@ function firstProcess(): string {
   } catch {
     return "";
   }
-}
-
-/** A failure here warns and does not stop the work. The reviewer is then told that the code is not known. */
-async function recordCode(project: Project, dir: string, warn: Warn): Promise<Pick<Run, "snapshot" | "unsaved">> {
-  const warned = (what: string) => (error: unknown) => void warn(`${what} not recorded: ${explain(error)}`);
-  const snapshot = project.gitDir ? await takeSnapshot(project).catch(warned("The commit is")) : undefined;
-  if (!snapshot) return {};
-  const unsaved = await savePatch(project, snapshot, dir).catch(warned("The uncommitted changes are"));
-  return { snapshot, unsaved: unsaved ?? Object.keys(snapshot.files) };
 }
 
 /** `python train.py` is better known as train than as python. */

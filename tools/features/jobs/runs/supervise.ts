@@ -1,14 +1,18 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
-import { closeSync, existsSync, openSync, writeFileSync } from "node:fs";
+import type { ChildProcess } from "node:child_process";
+import { closeSync, existsSync, fstatSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { execa as Execa } from "execa";
 import { errorCode, explain, UsageError } from "../../../platform/errors.ts";
 import type { Project } from "../../../platform/project.ts";
 import { type Ending, exited, signalled } from "../ending.ts";
+import { readRange } from "../logs/lines.ts";
 import { identify } from "../process.ts";
-import { archiveRun, markArchived } from "./archive.ts";
-import { createFolder, FILES, type Run, writeEnd, writeRun } from "./folder.ts";
+import { rebuiltExecutables } from "../provenance/record.ts";
+import { archiveProject } from "../scratch.ts";
+import { archiveRun } from "./archive.ts";
+import { FILES, type Run, restoreFolder, writeEnd, writeRun } from "./folder.ts";
 import { asSupervisor, HEARTBEAT_MS } from "./liveness.ts";
+import { overlappingRuns } from "./overlap.ts";
 
 export interface Supervised {
   run: Run;
@@ -16,28 +20,40 @@ export interface Supervised {
   ended: Promise<Ending>;
 }
 
+const RESCUED_LOG_BYTES = 2 ** 20;
+
 /** Starts the job and stays its parent, because only a parent learns how a process ended. */
 export async function supervise(project: Project, planned: Run, warn: (text: string) => void): Promise<Supervised> {
+  const { execa } = await import("execa");
+  const keeper = archiveProject(project);
   const started = new Date().toISOString();
-  const child = startJob(planned);
+  const log = openSync(join(planned.dir, FILES.log), "a+");
+
+  const child = startJob(execa, planned, log);
+  if (child.pid === undefined) cannotStart(planned, await child);
   const exit = endOf(child);
   // Read at once: a quick job keeps its entry in /proc only until the event loop next turns.
-  const job = identify(child.pid ?? process.pid);
-  await once(child, "spawn").catch((error: unknown) => cannotStart(planned, error));
+  const job = identify(child.pid);
+
   const run = { ...planned, started, local: { ...(await asSupervisor()), job: await job } };
-  const archive = (ending?: Ending): Promise<void> =>
-    archiveRun(project, run, ending).catch((error) => warn(`The run is not archived yet: ${explain(error)}`));
   try {
     writeRun(run);
   } catch (error) {
     signalJob(child, "SIGKILL");
     throw error;
   }
+
+  const archive = (ending?: Ending): Promise<void> =>
+    archiveRun(keeper, run, ending).catch((error) => warn(`The run is not archived yet: ${explain(error)}`));
   const heartbeat = setInterval(() => beat(run), HEARTBEAT_MS);
   await archive();
-  const ended = exit.then(async (ending) => {
+
+  const ended = exit.then(async (bare) => {
     clearInterval(heartbeat);
-    beat(run);
+    beat(run, log);
+    closeSync(log);
+
+    const ending = { ...bare, ...(await circumstances(project, run, bare)) };
     // Archived first, so that whoever sees the end can rely on its entry.
     await archive(ending);
     writeEnd(run, ending);
@@ -46,16 +62,29 @@ export async function supervise(project: Project, planned: Run, warn: (text: str
   return { run, ended };
 }
 
-/** The job writes straight to its log and has a process group of its own, so it needs nothing of us to go on. */
-function startJob({ dir, cwd, command, launch }: Run): ChildProcess {
+/**
+ * The job writes straight to its log and has a process group of its own, so it needs nothing of us to go on. On Windows,
+ * execa finds a `.cmd` file such as npm's, and quotes the arguments for cmd.exe.
+ */
+function startJob(
+  execa: typeof Execa,
+  { dir, cwd, command, launch }: Run,
+  log: number,
+): ChildProcess & Promise<unknown> {
   const [program = "", ...args] = launch ?? command;
-  const log = openSync(join(dir, FILES.log), "a");
-  try {
-    const env = { ...process.env, FOUR_POWERS_RUN: dir };
-    return spawn(program, args, { cwd, env, stdio: ["ignore", log, log], detached: true, windowsHide: true });
-  } finally {
-    closeSync(log);
-  }
+  // The library takes any open file, though its types name only the first few.
+  const output = log as 3;
+
+  const subprocess = execa(program, args, {
+    cwd,
+    env: { FOUR_POWERS_RUN: dir },
+    stdio: ["ignore", output, output],
+    // Windows has no process groups, and a detached cmd.exe gives its children a new console in place of the log.
+    detached: process.platform !== "win32",
+    cleanup: false,
+    reject: false,
+  });
+  return subprocess as unknown as ChildProcess & Promise<unknown>;
 }
 
 function endOf(child: ChildProcess): Promise<Ending> {
@@ -64,17 +93,26 @@ function endOf(child: ChildProcess): Promise<Ending> {
     stoppedBy = signal;
     signalJob(child, signal);
   };
-  const signals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-  for (const signal of signals) process.on(signal, pass);
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(signal, pass);
+
   return new Promise((resolve) => {
     child.once("exit", (status, signal) => {
       const ending = { ...(signal ? signalled(signal) : exited(status ?? 1)), time: new Date().toISOString() };
+      if (!stoppedBy) return resolve(ending);
+
       // A job that was told to stop may tidy up and exit with 0, which is no success.
-      const cutShort = stoppedBy &&
-        !signal && { ok: false, text: `${ending.text}, after it was stopped by ${stoppedBy}` };
-      resolve({ ...ending, ...cutShort });
+      const text = signal ? ending.text : `${ending.text}, after it was stopped by ${stoppedBy}`;
+      // A terminal that closes is nobody's decision.
+      resolve({ ...ending, ok: false, text, stopped: stoppedBy !== "SIGHUP" || undefined });
     });
   });
+}
+
+/** What else a reader of the result must know. The end is recorded without it, if need be. */
+async function circumstances(project: Project, run: Run, ending: Ending): Promise<Partial<Ending>> {
+  const overlapped = await overlappingRuns(run, ending).catch(() => []);
+  const executables = await rebuiltExecutables(project, run).catch(() => undefined);
+  return { overlapped: overlapped.length > 0 ? overlapped : undefined, executables };
 }
 
 function signalJob(child: ChildProcess, signal: NodeJS.Signals): void {
@@ -86,15 +124,16 @@ function signalJob(child: ChildProcess, signal: NodeJS.Signals): void {
   }
 }
 
-/** Shows life to other hosts and sandboxes, and brings the record back after `git clean`. */
-function beat(run: Run): void {
+/** Shows life to other hosts and sandboxes. After `git clean` it brings back the record, and at last the open log's end. */
+function beat(run: Run, log?: number): void {
   try {
-    if (!existsSync(join(run.dir, FILES.run))) {
-      createFolder(run.dir);
-      markArchived(run.dir, "run");
-      writeRun(run);
-    }
+    restoreFolder(run);
     writeFileSync(join(run.dir, FILES.heartbeat), "\n");
+    if (log === undefined || existsSync(join(run.dir, FILES.log))) return;
+
+    const { size } = fstatSync(log);
+    const length = Math.min(size, RESCUED_LOG_BYTES);
+    writeFileSync(join(run.dir, FILES.log), readRange(log, size - length, length));
   } catch {
     // A full disk must not end the supervision.
   }
@@ -104,6 +143,7 @@ function cannotStart({ command: [program = ""] }: Run, error: unknown): never {
   const shellLine = /[\s=|&;<>]/.test(program);
   const remedy = shellLine ? "For a shell line, write: -- sh -c '…'" : "Check its name, and that it is on PATH.";
   if (errorCode(error) === "ENOENT") throw new UsageError(`There is no program "${program}". ${remedy}`);
+
   throw new UsageError(
     `"${program}" cannot be started (${errorCode(error)}). Make it executable, or name its interpreter.`,
   );

@@ -1,7 +1,9 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import type { RunMachine } from "../../../core/protocol/run.ts";
 import { listFolder, readText } from "../../../platform/files.ts";
-import { shellQuote } from "../../../platform/text.ts";
+import { oneLine, shellQuote } from "../../../platform/text.ts";
+import { GPU_QUERY, MACHINE_VARIABLES } from "../provenance/machine.ts";
 import { isoTime } from "./query.ts";
 import type { SlurmTask, SlurmTasks } from "./tasks.ts";
 
@@ -26,6 +28,15 @@ fp_note="$FOUR_POWERS_RUN/${NOTES_FOLDER}/\${SLURM_ARRAY_TASK_ID:-job}"
 fp_start="$(uname -n) $(date +%s) \${SLURM_RESTART_COUNT:-0}"
 fp_write() { echo "$*" >"$fp_note.tmp" && mv -f "$fp_note.tmp" "$fp_note"; }
 fp_write "$fp_start"
+{
+  echo "cpu=$(sed -n 's/^model name[^:]*: //p' /proc/cpuinfo | head -n 1 | grep . || uname -m)"
+  echo "cores=$(OMP_NUM_THREADS= nproc)"
+  echo "load=$(cut -d ' ' -f 1 /proc/loadavg)"
+  fp_gpus=$(timeout 10 nvidia-smi ${GPU_QUERY.join(" ")}) && echo "$fp_gpus" | sed 's/^/gpu=/'
+  for fp_name in ${MACHINE_VARIABLES.join(" ")}; do
+    fp_value=$(printenv "$fp_name") && echo "$fp_name=$fp_value"
+  done
+} >"$fp_note.machine" 2>/dev/null </dev/null
 fp_stopped=no
 # Slurm sends TERM to every process, but a signal that --signal=B: asks for only to this script.
 trap 'fp_woken=yes; fp_stopped=yes${passTerm ? '; kill -s TERM "$fp_job"' : ""}' TERM
@@ -45,6 +56,25 @@ done
 fp_write "$fp_start $(date +%s) $fp_status $fp_stopped"
 exit "$fp_status"
 `;
+}
+
+/** What the batch script noted about the node that ran it. Of an array, this is the first task's. */
+export function nodeMachine(dir: string): RunMachine | undefined {
+  const folder = join(dir, NOTES_FOLDER);
+  const file = listFolder(folder).find((name) => name.endsWith(".machine"));
+  if (!file) return undefined;
+
+  const lines = readText(join(folder, file))?.split("\n") ?? [];
+  const values = (key: string): string[] =>
+    lines.filter((line) => line.startsWith(`${key}=`)).map((line) => oneLine(line.slice(key.length + 1), 200));
+
+  return {
+    cpu: values("cpu")[0] ?? "",
+    cores: Number(values("cores")[0] ?? 0),
+    load: Number(values("load")[0] ?? 0),
+    gpus: values("gpu").length > 0 ? values("gpu") : undefined,
+    variables: Object.fromEntries(MACHINE_VARIABLES.flatMap((name) => values(name).map((value) => [name, value]))),
+  };
 }
 
 /** `logOf` names a task's log, if the run chose it. */

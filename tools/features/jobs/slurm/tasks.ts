@@ -46,7 +46,9 @@ export function isQueued({ state }: SlurmTask): boolean {
 /** Slurm gives a job that was cancelled or ran out of time the exit code 0, so only COMPLETED is a success. */
 export function taskEnding({ state, status, signal, reason, started, ended }: SlurmTask): Ending {
   if (state === "UNKNOWN") return unknownEnd(`Slurm no longer lists it${started ? "" : ", and no start was seen"}`);
-  if (ENDS[state]) return { ok: false, status: null, text: `${ENDS[state]} (${state})`, time: ended };
+  const stopped = state === "CANCELLED" || undefined;
+  if (ENDS[state]) return { ok: false, status: null, text: `${ENDS[state]} (${state})`, time: ended, stopped };
+
   const own = signal ? signalled(signal) : status || state === "COMPLETED" ? exited(status ?? 0) : undefined;
   const cause = own?.text ?? `a failure${reason && reason !== "None" ? `, ${reason}` : ""}`;
   const ok = state === "COMPLETED" && own?.ok === true;
@@ -62,7 +64,8 @@ export function jobEnding(tasks: SlurmTasks): Ending {
   const failure = endings.find(({ ok }) => !ok);
   const time = endings.reduce((last, { time = "" }) => (time > last ? time : last), "") || undefined;
   const text = `${failure ? "failures" : "exit status 0"} in an array of ${summarise(tasks)}`;
-  return { ok: !failure, status: failure ? failure.status : 0, text, time };
+  const stopped = failure && endings.every((ending) => ending.ok || ending.stopped) ? true : undefined;
+  return { ok: !failure, status: failure ? failure.status : 0, text, time, stopped };
 }
 
 /** Such as `6 tasks: 4 COMPLETED; 1 RUNNING; 1 exit status 1 (FAILED) [3]`. */

@@ -16,6 +16,8 @@ export interface WaitRules {
   /** Seconds of silence that count as a stall. */
   stall?: number;
   all?: boolean;
+  /** Neither a change of phase nor the start of a queued job ends the wait. */
+  throughPhases?: boolean;
 }
 
 /** What has happened to one job since the last report. */
@@ -26,8 +28,8 @@ export function eventOf(watch: Watch, rules: WaitRules, now: number): JobEvent |
   // Slurm writes an error line when it requeues a job, which is no fault of the job.
   if (queue && before.queue && queue.restarts > before.queue.restarts) return changed("was requeued");
   if (matches.count > 0) return { reason: "ERROR_SEEN", text: "logged an error" };
-  if (queue?.started && before.queue?.started === false) return changed("has started");
-  if (phase !== before.phase)
+  if (!rules.throughPhases && queue?.started && before.queue?.started === false) return changed("has started");
+  if (!rules.throughPhases && phase !== before.phase)
     return changed(`moved from ${oneLine(`${before.phase}`, 80)} to ${oneLine(`${phase}`, 80)}`);
   if (!isStalled(watch, rules, now)) return undefined;
   return { reason: "STALLED", text: `has written nothing for ${duration(now - quietSince)}` };

@@ -1,18 +1,25 @@
+import { parseJsonc } from "../../../platform/jsonc.ts";
 import { readEnd } from "../logs/lines.ts";
 
 export type Progress = Record<string, unknown>;
 
 const PHASE_KEYS = ["phase", "stage", "step"];
 const MAX_BYTES = 2 ** 20;
+/** A string, a comment, or one of the words that Python writes bare and JSON does not allow. */
+const TOKEN = /"(?:[^"\\]|\\.)*"?|(?:\/\/|#).*|\/\*[\s\S]*?(?:\*\/|$)|(NaN|-?Infinity)/g;
 
 /** A job's progress file: one JSON object, or one a line. Undefined while it is absent or half-written. */
-export function readProgress(path: string): Progress | undefined {
+export async function readProgress(path: string): Promise<Progress | undefined> {
   const text = readEnd(path, MAX_BYTES)?.trim() ?? "";
-  const lastLine = text.slice(text.lastIndexOf("\n") + 1);
+  const whole = await parseObject(text);
+  if (whole) return whole;
+
   // An indented line is part of a larger object that is still being written.
-  return (
-    parseObject(text) ?? (/^\{/.test(lastLine) && /\}\r?\n\{[^\n]*$/.test(text) ? parseObject(lastLine) : undefined)
-  );
+  const [previous = "", last = ""] = text
+    .split("\n")
+    .filter((line) => !/^\s*(?:\/\/|#|$)/.test(line))
+    .slice(-2);
+  return last.startsWith("{") && /\}\s*(?:(?:\/\/|#).*)?$/s.test(previous) ? parseObject(last) : undefined;
 }
 
 /** Such as `phase "train", step 2`. Undefined if the progress names none of them. */
@@ -22,14 +29,18 @@ export function phaseOf(progress: Progress | undefined): string | undefined {
   return named.join(", ") || undefined;
 }
 
-function parseObject(text: string): Progress | undefined {
+async function parseObject(text: string): Promise<Progress | undefined> {
+  const json = text.replace(TOKEN, (token: string, bare?: string) => {
+    if (bare) return `"${bare}"`;
+    return token.startsWith("#") ? "" : token;
+  });
+  if (!json.includes("{")) return undefined;
+
   try {
-    // Python writes NaN and Infinity bare, which JSON does not allow.
-    const json = text.replace(/"(?:[^"\\]|\\.)*"?|(NaN|-?Infinity)/g, (all, bare) => (bare ? `"${bare}"` : all));
-    const value: unknown = JSON.parse(json);
+    const value = await parseJsonc(json.replace(/\},\s*$/, "}"), "progress");
     // Too deep a nesting fails here, and not later in the report.
     JSON.stringify(value);
-    return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Progress) : undefined;
+    return typeof value === "object" && !Array.isArray(value) ? (value as Progress) : undefined;
   } catch {
     return undefined;
   }

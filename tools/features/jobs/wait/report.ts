@@ -18,6 +18,9 @@ export interface JobReport {
   exitStatus: number | null;
   signal: string | null;
   progress: Progress | string | null;
+  progressNote: string | null;
+  /** The first few of the runs that shared its machine. */
+  overlapped: string[];
   matchCount: number;
   matches: string[];
   log: string | null;
@@ -34,6 +37,7 @@ export interface WaitReport {
 
 /** An agent pays for a report on every later turn. */
 const MAX_BYTES = 3900;
+const MAX_OVERLAPS = 5;
 /** Tried in order, until the report fits: jobs shown in full, lines of log, characters a line, jobs named. */
 const SIZES = [
   { full: 3, lines: 12, width: 240, named: 1000 },
@@ -104,6 +108,8 @@ function describeJob(watch: Watch, { rules }: WaitResult, size: Size | undefined
     exitStatus: ending?.status ?? null,
     signal: ending?.signal ?? null,
     progress: progressText.length > width * 3 ? clip(progressText, width * 3) : (progress ?? null),
+    progressNote: watch.progressUnreadable ? "the file is half-written, or holds no JSON object" : null,
+    overlapped: (ending?.overlapped ?? []).slice(0, MAX_OVERLAPS),
     matchCount: matches.count,
     matches: matches.lines.map((line) => clip(line, width)),
     ...describeLog(watch, event?.reason === "EXITED" || event?.reason === "STALLED", size),
@@ -127,11 +133,14 @@ function describeLog(watch: Watch, whole: boolean, size?: Size): Pick<JobReport,
   return { log: clip(isInside(".", path) ? relativePath(".", path) : path, 400), logNote, tail };
 }
 
-function details({ process, progress, matchCount, matches, log, logNote, tail }: JobReport): string[] {
+function details(job: JobReport): string[] {
+  const { process, progress, progressNote, overlapped, matchCount, matches, log, logNote, tail } = job;
   const indent = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
   return [
     `Process: ${process}`,
     ...(progress ? [`Progress: ${typeof progress === "string" ? progress : JSON.stringify(progress)}`] : []),
+    ...(progressNote ? [`Progress not read: ${progressNote}`] : []),
+    ...(overlapped.length > 0 ? [`Overlapped: ${overlapped.join(", ")}`] : []),
     ...(matchCount > 0 ? [`Matched ${plural(matchCount, "line")}:`, ...indent(matches)] : []),
     ...(log ? [`End of ${oneLine(log)}:${logNote ? ` (${logNote})` : ""}`, ...indent(tail)] : []),
   ];

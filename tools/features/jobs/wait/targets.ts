@@ -1,9 +1,11 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { UsageError } from "../../../platform/errors.ts";
+import { findProject } from "../../../platform/project.ts";
 import type { Job } from "../job.ts";
 import { findRun } from "../runs/folder.ts";
 import { runJob } from "../runs/run-job.ts";
+import { archiveProject } from "../scratch.ts";
 import type { Slurm } from "../slurm/controller.ts";
 import { slurmJob } from "../slurm/follow.ts";
 import { plainJob } from "./plain-job.ts";
@@ -29,7 +31,8 @@ export async function jobsFor(targets: Targets, slurm: Slurm): Promise<Job[]> {
     path === undefined ? path : file(path),
   );
   const logs = (targets.log ?? []).map(file);
-  const named = [...run.map((dir) => runJob(findRun(dir), slurm)), ...ids.map((id) => slurmJob(id, slurm))];
+  const project = archiveProject(findProject());
+  const named = [...run.map((dir) => runJob(findRun(project, dir), slurm)), ...ids.map((id) => slurmJob(id, slurm))];
   const jobs = [...new Map(named.map((job) => [job.memoryFile, job])).values()];
   const hasOutput = logs.length > 0 || progress !== undefined;
   if (jobs.length === 0) {

@@ -15,6 +15,8 @@ export interface Watch {
   jobStatus: JobStatus;
   matches: Matches;
   progress?: Progress;
+  /** The progress file holds something that is not a JSON object. */
+  progressUnreadable?: boolean;
   logs: Map<string, WatchedLog>;
   progressStamp?: string;
   looked?: boolean;
@@ -50,7 +52,7 @@ export async function observe(watch: Watch, matcher: Matcher, until: number): Pr
     job.hurry();
     watch.jobStatus = await job.look();
   }
-  if (job.progress) readPhase(watch, job.progress);
+  if (job.progress) await readPhase(watch, job.progress);
   if (watch.jobStatus.excused || wasExcused) memory.quietSince = Date.now();
   memory.quietSince ??= Date.now();
   watch.looked = true;
@@ -74,12 +76,16 @@ function readLog(watch: Watch, path: string, matcher: Matcher, until: number): v
   log.hasErrors ||= matches.count > errors;
 }
 
-function readPhase(watch: Watch, path: string): void {
+async function readPhase(watch: Watch, path: string): Promise<void> {
   const stats = statFile(path);
   if (stampOf(stats) === watch.progressStamp) return;
   watch.progressStamp = stampOf(stats);
   noteWrite(watch, stats);
-  watch.progress = readProgress(path) ?? watch.progress;
+
+  const progress = await readProgress(path);
+  watch.progress = progress ?? watch.progress;
+  watch.progressUnreadable = !progress && Boolean(stats?.size);
+
   const { memory } = watch.job;
   memory.phase = phaseOf(watch.progress) ?? memory.phase;
   watch.before.phase ??= memory.phase;
