@@ -23,6 +23,8 @@ export interface ComparisonResult {
   comparisons: Comparison[];
   /** What a reader must know about all rows, such as a harness that differs between the sides. */
   notes: string[];
+  /** All of the above in words, as a reviewer is shown it. */
+  summary: string[];
 }
 
 /** One row of a result. */
@@ -44,8 +46,8 @@ export interface Comparison {
   baseline: number | null;
   candidate: number | null;
   samples: ComparisonSamples;
-  /** Which output was held against the baseline's. */
-  compared: "output" | "part of the output" | "check" | "part of the check" | "nothing";
+  /** What was held against the baseline: `output`, `part of the output`, `check`, `output and check`, or `nothing`. */
+  compared: string;
   /** For `failed`, the cause. For `different-output`, the first difference. It may have several lines. */
   problem: string | null;
   notes: string[];

@@ -1,12 +1,14 @@
 import { type Comparison, type ComparisonResult, describeComparison, figure } from "../../core/protocol/comparison.ts";
 
+type Findings = Pick<ComparisonResult, "comparisons" | "metric" | "notes">;
+
 /** A result as people and reviewers read it: a line for each row, and below it whatever qualifies that row. */
-export function resultLines(result: ComparisonResult): string[] {
+export function resultLines(result: Findings): string[] {
   const rows = result.comparisons.flatMap((row) => rowLines(row, result));
   return [...rows, ...result.notes.map((note) => `Note: ${note}`)];
 }
 
-function rowLines(row: Comparison, { metric }: ComparisonResult): string[] {
+function rowLines(row: Comparison, { metric }: Findings): string[] {
   const show = (value: number): string => (metric === null ? seconds(value) : figure(value));
   const { baseline, candidate, compared, problem, notes } = row;
 

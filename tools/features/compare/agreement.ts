@@ -1,0 +1,53 @@
+import { firstDifference, learnNoise, type Noise, steadyShare } from "./outputs.ts";
+import type { Sample } from "./side.ts";
+
+const STREAMS = ["output", "check"] as const;
+/** A rounded time can repeat by chance, so a difference stands only once the baseline has repeated itself this often. */
+const RERUNS = { least: 2, most: 30, withinMs: 1500 };
+
+/** Holds the candidate's results against the baseline's, over the pairs of one row. */
+export interface Agreement {
+  /** The first difference that the baseline does not also show against itself, when `rerun` with the pair's seed. */
+  difference(baseline: Sample, candidate: Sample, rerun: () => Promise<Sample>): Promise<string | undefined>;
+  /** What the pairs so far were compared by. */
+  compared(): string;
+}
+
+export function watchAgreement(tolerance: number | undefined): Agreement {
+  const noise: Record<(typeof STREAMS)[number], Noise> = { output: new Set(), check: new Set() };
+  let latest: Sample["outputs"] = {};
+
+  const differenceNow = ({ outputs }: Sample): string | undefined => {
+    for (const stream of STREAMS) {
+      const place = firstDifference(latest[stream] ?? "", outputs[stream] ?? "", noise[stream], tolerance);
+      if (place) return `The ${stream === "check" ? "check's output" : stream} first differs at ${place}`;
+    }
+    return undefined;
+  };
+
+  return {
+    async difference(baseline, candidate, rerun) {
+      latest = baseline.outputs;
+      if (candidate.checkFailure) return candidate.checkFailure;
+
+      const patience = performance.now() + RERUNS.withinMs;
+      for (let reruns = 0; ; reruns++) {
+        const difference = differenceNow(candidate);
+        const confirmed = reruns >= RERUNS.most || (reruns >= RERUNS.least && performance.now() > patience);
+        if (!difference || confirmed) return difference;
+
+        const { outputs } = await rerun();
+        for (const stream of STREAMS) learnNoise(latest[stream] ?? "", outputs[stream] ?? "", noise[stream], tolerance);
+      }
+    },
+
+    compared() {
+      const parts = STREAMS.flatMap((stream) => {
+        // A check that prints nothing, such as cmp, speaks through its exit status.
+        const share = stream === "check" && latest.check === "" ? "all" : steadyShare(latest[stream] ?? "", noise[stream]);
+        return share === "none" ? [] : share === "part" ? `part of the ${stream}` : stream;
+      });
+      return parts.join(" and ") || "nothing";
+    },
+  };
+}

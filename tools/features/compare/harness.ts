@@ -1,0 +1,82 @@
+import { cpSync, existsSync, lstatSync, lutimesSync } from "node:fs";
+import { basename, join, parse, posix } from "node:path";
+import { WORKSPACE } from "../../core/protocol/layout.ts";
+import { ifPresent, relativePath } from "../../platform/files.ts";
+import { listSome } from "../../platform/text.ts";
+import { readRange, withFile } from "../jobs/logs/lines.ts";
+import { type ComparisonPlan, sideFolder } from "./plan.ts";
+import { rowsOf, SIDES, wordsOf } from "./request.ts";
+import { findInTree, staysInside } from "./tree.ts";
+
+const BUILD_FILE = /^(?:(?:GNU)?makefile|CMakeLists\.txt|meson\.build|Cargo\.toml|setup\.py|.*\.mk)$/i;
+const HARNESS_NAME = /bench|harness/i;
+const BUILD_PRODUCT = /\.(?:o|obj|a|so|dylib|dll|exe|mod|class|jar)$/;
+const HOUR_MS = 3_600_000;
+
+/** Makes the two copies ready to be built and run alike. `changed` differ between them. Returns the notes to report. */
+export function alignHarness(plan: ComparisonPlan, changed: string[]): string[] {
+  const { request, copies } = plan;
+  const [baseline, candidate] = [sideFolder(copies, "baseline"), sideFolder(copies, "candidate")];
+  const rows = rowsOf(request);
+  const executed = pathsIn(plan, rows.flatMap((row) => [row.baseline, row.candidate, row.check]));
+  const named = [...executed, ...pathsIn(plan, rows.map((row) => row.setup))];
+
+  // `./bench` is usually built from bench.c.
+  const isNamed = (path: string): boolean => named.includes(path) || executed.includes(withoutExtension(path));
+  const added = changed.filter((path) => isFile(join(candidate, path)) && !existsSync(join(baseline, path)));
+  const lent = added.filter((path) => isNamed(path) && !isCompiled(join(candidate, path)) && staysInside(baseline, path));
+  for (const path of lent) cpSync(join(candidate, path), join(baseline, path));
+
+  for (const side of SIDES) outdateProducts(sideFolder(copies, side), executed, added);
+
+  const isHarness = (path: string): boolean =>
+    isNamed(path) || HARNESS_NAME.test(path) || (request.setup !== undefined && BUILD_FILE.test(basename(path)));
+  const differing = changed.filter((path) => isHarness(path) && !lent.includes(path));
+  const isPrebuilt = (path: string): boolean => isFile(join(candidate, path)) && isCompiled(join(candidate, path));
+  const prebuilt = request.setup === undefined && request.against === undefined ? executed.filter(isPrebuilt) : [];
+
+  return [
+    noteOn(differing, "The harness or its build differs between the sides", "Check that both do the same work."),
+    noteOn(lent, "The baseline lacked part of the harness", "It was given the candidate's."),
+    noteOn(prebuilt, "A compiled program was not rebuilt, and may be stale", "Build it with --setup."),
+  ].flat();
+}
+
+/** The words of shell lines, as paths from the top of a side. */
+function pathsIn({ subfolder }: ComparisonPlan, lines: (string | undefined)[]): string[] {
+  const paths = lines.flatMap(wordsOf).map((word) => posix.join(subfolder, word));
+  return [...new Set(paths)].filter((path) => !path.startsWith(`${WORKSPACE}/`));
+}
+
+/**
+ * A copy's file times follow the order of copying, so `make` could take a program that was left in the worktree for up
+ * to date. Whatever may be a product of the build is therefore made older than what it may be built from.
+ */
+function outdateProducts(copy: string, executed: string[], added: string[]): void {
+  const isAdded = new Set(added);
+
+  for (const file of findInTree(copy, (entry) => entry.isFile())) {
+    const path = relativePath(copy, file);
+    const hours = executed.includes(path) || BUILD_PRODUCT.test(path) ? 2 : isAdded.has(path) ? 1 : 0;
+    const time = new Date(Date.now() - hours * HOUR_MS);
+    if (hours > 0) lutimesSync(file, time, time);
+  }
+}
+
+function noteOn(paths: string[], finding: string, advice: string): string[] {
+  return paths.length > 0 ? [`${finding}: ${listSome(paths)}. ${advice}`] : [];
+}
+
+function withoutExtension(path: string): string {
+  return path.slice(0, path.length - parse(path).ext.length);
+}
+
+function isFile(path: string): boolean {
+  return ifPresent(() => lstatSync(path).isFile()) ?? false;
+}
+
+/** By the first bytes of an ELF, Mach-O or Windows program. */
+function isCompiled(file: string): boolean {
+  const start = withFile(file, (fd) => readRange(fd, 0, 4).toString("hex")) ?? "";
+  return /^(?:7f454c46|cffaedfe|cafebabe|4d5a9000)/.test(start);
+}
