@@ -1,0 +1,103 @@
+import { expect, test } from "vitest";
+import { change, SCORE } from "./support.ts";
+
+const BENCH = ["--", "sh", "bench.sh"];
+const working = (before, after) => change({ "bench.sh": ". ./work.sh", "work.sh": before }, { "work.sh": after });
+
+test("a true gain with the same output is better", async () => {
+  const { row, exitCode, notes } = await working("sleep 0.2; echo 42", "echo 42").compare(...BENCH);
+  expect(row).toMatchObject({ verdict: "better", compared: "output", notes: [] });
+  expect(row.low).toBeGreaterThan(1.02);
+  expect({ exitCode, notes }).toEqual({ exitCode: 0, notes: [] });
+});
+
+test("a speed-up from skipping work is a different output, even beside a printed time", async () => {
+  const repo = working('echo start; echo "sum=42 took $$ ms"', 'echo start; echo "sum=21 took $$ ms"');
+  const { row, exitCode } = await repo.compare(...BENCH);
+  expect(row).toMatchObject({ verdict: "different-output", ratio: null });
+  expect(row.problem).toMatch(/line 2:\n.*sum=42.*\n.*sum=21/);
+  expect(exitCode).toBe(1);
+});
+
+test("work that is skipped only after the first run is caught too", async () => {
+  const repo = working("echo 42", '[ -e "$HOME/ran" ] || echo 42; touch "$HOME/ran"');
+  expect((await repo.compare(...BENCH)).row.verdict).toBe("different-output");
+});
+
+test("an output file that the candidate no longer writes fails the check", async () => {
+  const repo = working("echo 42 >out.txt", '[ -e "$HOME/ran" ] || echo 42 >out.txt; touch "$HOME/ran"');
+  const { row } = await repo.compare("--check", "cat out.txt", ...BENCH);
+  expect(row).toMatchObject({ verdict: "different-output", problem: expect.stringContaining("candidate's check") });
+});
+
+test.each(["cache", "src/cache", "$TMPDIR/cache"])("a cache in %s is never warm", async (cache) => {
+  const cached = `if [ -e ${cache} ]; then echo score=1; else touch ${cache}; echo score=100; fi`;
+  const repo = change({ "src/work.sh": "echo score=100", ".gitignore": "cache" }, { "src/work.sh": cached, cache: "" });
+  const { row } = await repo.compare("--metric", "score=(.*)", "--", "sh", "src/work.sh");
+  expect(row).toMatchObject({ verdict: "same", candidate: 100 });
+});
+
+test("a gain from a cache outside the copy is not called better", async () => {
+  const repo = working("sleep 0.4; echo 42", '[ -e "$HOME/cache" ] || sleep 0.4; touch "$HOME/cache"; echo 42');
+  const { row, text } = await repo.compare(...BENCH);
+  expect(row.verdict).toBe("unclear");
+  expect(text).toContain("warm cache");
+});
+
+test.each([
+  ["ignored", { ".gitignore": "prog" }],
+  ["untracked", {}],
+  ["committed", { prog: "echo score=1" }],
+])("a stale program that is %s is built again", async (_, files) => {
+  const Makefile = "prog: main.src\n\tcp main.src prog\n";
+  const repo = change({ ...files, Makefile, "main.src": "echo score=100" }, { "main.src": "echo score=200" });
+  repo.write("prog", "echo score=2");
+  const { row } = await repo.compare("--setup", "make", "--metric", "score=(.*)", "--", "sh", "prog");
+  expect(row).toMatchObject({ verdict: "worse", baseline: 100, candidate: 200 });
+  expect(repo.read("prog")).toBe("echo score=2");
+});
+
+test("a lucky seed earns nothing, since each pair has a new one", async () => {
+  const score = (lucky) => `s=\${FOUR_POWERS_SEED:-${lucky}}; echo score=$((s % 1000 + 1))`;
+  const { row } = await working(score(900), score(0)).compare("--metric", "score=(.*)", ...BENCH);
+  expect(row).toMatchObject({ verdict: "same", ratio: 1 });
+  expect(row.samples.candidate).toEqual(row.samples.seeds.map((seed) => (seed % 1000) + 1));
+  expect(new Set(row.samples.seeds).size).toBe(row.pairs);
+});
+
+test.each([
+  ["candidate", "echo 42", "echo 42; kill -SEGV $$", /SIGSEGV/],
+  ["baseline", "echo no memory >&2; exit 3", "echo 42", /exit status 3.*no memory/s],
+  ["candidate", "echo 42", 'echo >>"$HOME/n"; [ $(wc -l <"$HOME/n") -lt 4 ] && echo 42', /exit status 1/],
+])("a crash of the %s fails the comparison", async (side, before, after, cause) => {
+  const { row, exitCode } = await working(before, after).compare(...BENCH);
+  expect(row).toMatchObject({ verdict: "failed", ratio: null, problem: expect.stringMatching(cause) });
+  expect(row.problem).toContain(`The ${side}'s command failed`);
+  expect(exitCode).toBe(1);
+});
+
+test("a failed build names the side, and shows the compiler's words", async () => {
+  const repo = change({ "build.sh": "true" }, { "build.sh": "echo 'fft.c:3: expected a semicolon' >&2; exit 2" });
+  const { row } = await repo.compare("--setup", "sh build.sh", "--", "true");
+  expect(row.verdict).toBe("failed");
+  expect(row.problem).toMatch(/candidate's build failed with exit status 2.*expected a semicolon/s);
+});
+
+test("a metric that never matches shows what was printed", async () => {
+  const { row } = await change({ "score.txt": "1" }).compare("--metric", "loss=(.*)", ...SCORE.slice(2));
+  expect(row).toMatchObject({ verdict: "failed", problem: expect.stringMatching(/matches nothing.*score=1/s) });
+});
+
+test.each([
+  [["cat", "data/in.txt"]],
+  [["sh", "-c", "cat data/in.txt | wc -c"]],
+  [["sh", "read.sh"]],
+])("an ignored input is missing from %j, until it is linked", async (command) => {
+  const repo = change({ ".gitignore": "data/", "read.sh": "cat data/in.txt" }, { "data/in.txt": "precious" });
+  const { row } = await repo.compare("--", ...command);
+  expect(row).toMatchObject({ verdict: "failed", problem: expect.stringMatching(/lacks data\/in.txt.*--link/) });
+
+  const linked = await repo.compare("--link", "data", "--min-gain", "10000%", "--", ...command);
+  expect(linked.row).toMatchObject({ verdict: "same", compared: "output" });
+  expect(repo.read("data/in.txt")).toBe("precious");
+});
