@@ -89,9 +89,19 @@ async function identicalPrograms(repo, command) {
   const rate = (count) => (100 * count) / TRIALS;
   const of = (count, seconds) => `${count} of ${TRIALS}, in ${seconds.toFixed(0)} s`;
   const percent = { unit: "%" };
-  report("load: false verdicts of compare, with no margin", rate(wrong.ours), { ...percent, limit: 5, detail: of(wrong.ours, spent.ours) });
-  report("load: of hyperfine, by Welch's test at 5% and a gap over 2%", rate(wrong.welch), { ...percent, detail: of(wrong.welch, spent.hyperfine) });
-  report("load: of hyperfine, when its printed ratio ± σ excludes 1", rate(wrong.summary), { ...percent, detail: of(wrong.summary, spent.hyperfine) });
+  report("load: false verdicts of compare, with no margin", rate(wrong.ours), {
+    ...percent,
+    limit: 5,
+    detail: of(wrong.ours, spent.ours),
+  });
+  report("load: of hyperfine, by Welch's test at 5% and a gap over 2%", rate(wrong.welch), {
+    ...percent,
+    detail: of(wrong.welch, spent.hyperfine),
+  });
+  report("load: of hyperfine, when its printed ratio ± σ excludes 1", rate(wrong.summary), {
+    ...percent,
+    detail: of(wrong.summary, spent.hyperfine),
+  });
   report("load: our rate over hyperfine's by Welch's test", wrong.ours && wrong.ours / wrong.welch, { limit: 0.25 });
 }
 
@@ -111,7 +121,16 @@ async function smallGain(repo, work) {
 }
 
 async function compare(repo, baseline, candidate, ...options) {
-  const { stdout, stderr, exitCode } = await repo.kit("compare", "--wait", "--json", "--against", baseline, ...options, "--", candidate);
+  const { stdout, stderr, exitCode } = await repo.kit(
+    "compare",
+    "--wait",
+    "--json",
+    "--against",
+    baseline,
+    ...options,
+    "--",
+    candidate,
+  );
   if (exitCode !== 0) throw new Error(`compare exited ${exitCode}: ${stdout} ${stderr}`);
   return JSON.parse(stdout).comparisons[0];
 }

@@ -88,16 +88,15 @@ test("a metric that never matches shows what was printed", async () => {
   expect(row).toMatchObject({ verdict: "failed", problem: expect.stringMatching(/matches nothing.*score=1/s) });
 });
 
-test.each([
-  [["cat", "data/in.txt"]],
-  [["sh", "-c", "cat data/in.txt | wc -c"]],
-  [["sh", "read.sh"]],
-])("an ignored input is missing from %j, until it is linked", async (command) => {
-  const repo = change({ ".gitignore": "data/", "read.sh": "cat data/in.txt" }, { "data/in.txt": "precious" });
-  const { row } = await repo.compare("--", ...command);
-  expect(row).toMatchObject({ verdict: "failed", problem: expect.stringMatching(/lacks data\/in.txt.*--link/) });
+test.each([[["cat", "data/in.txt"]], [["sh", "-c", "cat data/in.txt | wc -c"]], [["sh", "read.sh"]]])(
+  "an ignored input is missing from %j, until it is linked",
+  async (command) => {
+    const repo = change({ ".gitignore": "data/", "read.sh": "cat data/in.txt" }, { "data/in.txt": "precious" });
+    const { row } = await repo.compare("--", ...command);
+    expect(row).toMatchObject({ verdict: "failed", problem: expect.stringMatching(/lacks data\/in.txt.*--link/) });
 
-  const linked = await repo.compare("--link", "data", "--min-gain", "10000%", "--", ...command);
-  expect(linked.row).toMatchObject({ verdict: "same", compared: "output" });
-  expect(repo.read("data/in.txt")).toBe("precious");
-});
+    const linked = await repo.compare("--link", "data", "--min-gain", "10000%", "--", ...command);
+    expect(linked.row).toMatchObject({ verdict: "same", compared: "output" });
+    expect(repo.read("data/in.txt")).toBe("precious");
+  },
+);

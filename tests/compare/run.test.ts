@@ -6,14 +6,18 @@ import { DIST } from "../support/scratch.ts";
 import { change, SCORE } from "./support.ts";
 
 const halved = () => change({ "score.txt": "8" }, { "score.txt": "4" });
-const statusOf = ({ folder }) => existsSync(join(folder, "progress.json")) && readFileSync(join(folder, "progress.json"), "utf8");
+const statusOf = ({ folder }) =>
+  existsSync(join(folder, "progress.json")) && readFileSync(join(folder, "progress.json"), "utf8");
 const HELD = 'touch "$HOME/building"; until [ -e "$HOME/go" ] || [ ! -d "$HOME" ]; do sleep 0.1; done';
 
 test("every sample is archived, and the stored arguments repeat the comparison", async () => {
   const repo = halved();
   const { row, args } = await repo.compare("--task", "T1", "--min-gain", "5", ...SCORE);
   const end = repo.entries().find(({ type }) => type === "run-end");
-  expect(end).toMatchObject({ task: "T1", data: { result: { minGain: 0.05, comparisons: [{ samples: row.samples }] } } });
+  expect(end).toMatchObject({
+    task: "T1",
+    data: { result: { minGain: 0.05, comparisons: [{ samples: row.samples }] } },
+  });
   expect(row.samples.baseline).toEqual(Array(7).fill(8));
 
   repo.commit();

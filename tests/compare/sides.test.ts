@@ -41,7 +41,11 @@ test("--against is the baseline, on the same code, and --each gives a row for ea
   const repo = change({ "score.txt": "1" }, { "score.txt": "10" });
   const options = ["--against", "echo $(cat score.txt)", "--each", "N=5,10, 20", "--metric", "\\d+"];
   const { comparisons, base } = await repo.compare(...options, "--higher-is-better", "--", "echo", "{N}");
-  expect(comparisons.map(({ label, verdict }) => `${label} ${verdict}`)).toEqual(["N=5 worse", "N=10 same", "N=20 better"]);
+  expect(comparisons.map(({ label, verdict }) => `${label} ${verdict}`)).toEqual([
+    "N=5 worse",
+    "N=10 same",
+    "N=20 better",
+  ]);
   expect(base).toBeNull();
 });
 
@@ -76,7 +80,9 @@ test("each way back into the live worktree is reported", async () => {
   repo.env.PATH += `:${repo.path(".venv/bin")}`;
 
   const { text } = await repo.compare("--link", ".venv", "--setup", `ls ${repo.dir}`, ...SCORE);
-  expect(text).toMatch(/live worktree through an absolute path in a command, \$PYTHONPATH, an editable install .*alias\./);
+  expect(text).toMatch(
+    /live worktree through an absolute path in a command, \$PYTHONPATH, an editable install .*alias\./,
+  );
 
   rmSync(repo.path("alias"));
   repo.env.PYTHONPATH = "";

@@ -8,21 +8,24 @@ import { type ComparisonRequest, DEFAULT_MIN_GAIN, type Parameter } from "../../
 import { startComparison } from "../../features/compare/start.ts";
 import { matcherFor } from "../../features/jobs/logs/error-lines.ts";
 import { FILES, type Run } from "../../features/jobs/runs/folder.ts";
+import { recordStatus } from "../../features/jobs/runs/refresh.ts";
 import { runJob } from "../../features/jobs/runs/run-job.ts";
+import { archiveProject } from "../../features/jobs/scratch.ts";
 import { openSlurm } from "../../features/jobs/slurm/controller.ts";
 import { REASONS } from "../../features/jobs/wait/decide.ts";
 import { MAX_WAIT, remember, waitFor } from "../../features/jobs/wait/wait.ts";
 import { explain, UsageError } from "../../platform/errors.ts";
 import { readJson } from "../../platform/json.ts";
-import { findRepository } from "../../platform/project.ts";
+import { findRepository, type Project } from "../../platform/project.ts";
 import { oneLine } from "../../platform/text.ts";
-import { announcement, seconds, splitArguments } from "../job-options.ts";
+import { announcement, seconds, slurmPatience, splitArguments } from "../job-options.ts";
 import { print, printJson, warn } from "../output.ts";
 import { collect, examples, taskArgument } from "../program.ts";
 import { printWaitResult } from "../wait-report.ts";
 
 interface CompareOptions extends Partial<Omit<ComparisonRequest, "command">> {
   task?: string;
+  newTask?: boolean;
   name?: string;
   wait?: boolean;
   slurm?: boolean;
@@ -31,7 +34,6 @@ interface CompareOptions extends Partial<Omit<ComparisonRequest, "command">> {
 }
 
 const REDRAW_MS = 250;
-const SLURM_PATIENCE_MS = 20_000;
 
 export function define(command: Command): void {
   examples(
@@ -41,6 +43,7 @@ export function define(command: Command): void {
   )
     .usage("[options] [sbatch options] -- COMMAND...")
     .option("--task <id>", "the task that the comparison is evidence for", taskArgument)
+    .option("--new-task", "that ID is new, and no slip for a similar one")
     .option("--base <rev>", "the baseline (default: where the task began, else HEAD)")
     .option("--against <cmd>", "a shell line that is the baseline, on the same code", shellLine)
     .option("--setup <cmd>", "a shell line that builds each side", shellLine)
@@ -63,7 +66,7 @@ export function define(command: Command): void {
 }
 
 async function compare(options: CompareOptions, args: string[]): Promise<void> {
-  const { task, name, wait, slurm, json = false, ...given } = options;
+  const { task, newTask, name, wait, slurm, json = false, ...given } = options;
   const { command, others } = splitArguments(args, "compare --wait -- ./bench");
   if (others.length > 0 && !slurm)
     throw new UsageError(`compare has no option ${others[0]}. For sbatch's options, add --slurm.`);
@@ -72,13 +75,14 @@ async function compare(options: CompareOptions, args: string[]): Promise<void> {
 
   const project = findRepository();
   const request = { each: [], link: [], higherIsBetter: false, minGain: DEFAULT_MIN_GAIN, ...given, command };
-  const run = await startComparison(project, request, { task, name, sbatch: slurm ? others : undefined }, warn);
+  const sbatch = slurm ? others : undefined;
+  const { run, notes } = await startComparison(project, request, { task, newTask, name, sbatch }, warn);
 
-  const started = announcement(project, run, true);
+  const started = announcement(project, run, true, notes);
   if (!wait) return json ? printJson(started.json) : print(started.text);
 
   warn(started.text);
-  await waitForResult(run, json);
+  await waitForResult(project, run, json);
 }
 
 /** The run's own process. What it prints is the end of the log, which `wait-run` shows. */
@@ -88,18 +92,20 @@ async function measure(): Promise<void> {
   process.exitCode = exitCodeOf(result);
 }
 
-async function waitForResult(run: Run, json: boolean): Promise<void> {
+async function waitForResult(project: Project, run: Run, json: boolean): Promise<void> {
   // An agent's call has a time limit, and a person's has none.
   const max = process.stderr.isTTY ? Number.POSITIVE_INFINITY : MAX_WAIT.foreground;
   const options = { max, matcher: await matcherFor(""), all: true };
-  const slurm = openSlurm(SLURM_PATIENCE_MS);
+  const slurm = openSlurm(slurmPatience(options));
   const endProgress = showProgress(run);
   const waited = await waitFor([runJob(run, slurm)], options).finally(() => {
     endProgress();
     slurm.close();
   });
 
-  const result = readJson<ComparisonResult>(join(run.dir, FILES.result));
+  for (const { jobStatus } of waited.watches) await recordStatus(archiveProject(project), run, jobStatus);
+
+  const result = readJson<Required<ComparisonResult>>(join(run.dir, FILES.result));
   if (!result) {
     printWaitResult(waited, json);
     process.exitCode = REASONS[waited.reason] || 1;

@@ -23,8 +23,8 @@ export interface ComparisonResult {
   comparisons: Comparison[];
   /** What a reader must know about all rows, such as a harness that differs between the sides. */
   notes: string[];
-  /** All of the above in words, as a reviewer is shown it. */
-  summary: string[];
+  /** All of the above in words, as a reviewer is shown it. A task's record leaves it out. */
+  summary?: string[];
 }
 
 /** One row of a result. */

@@ -44,7 +44,8 @@ export function watchAgreement(tolerance: number | undefined): Agreement {
     compared() {
       const parts = STREAMS.flatMap((stream) => {
         // A check that prints nothing, such as cmp, speaks through its exit status.
-        const share = stream === "check" && latest.check === "" ? "all" : steadyShare(latest[stream] ?? "", noise[stream]);
+        const share =
+          stream === "check" && latest.check === "" ? "all" : steadyShare(latest[stream] ?? "", noise[stream]);
         return share === "none" ? [] : share === "part" ? `part of the ${stream}` : stream;
       });
       return parts.join(" and ") || "nothing";

@@ -18,13 +18,24 @@ export function alignHarness(plan: ComparisonPlan, changed: string[]): string[] 
   const { request, copies } = plan;
   const [baseline, candidate] = [sideFolder(copies, "baseline"), sideFolder(copies, "candidate")];
   const rows = rowsOf(request);
-  const executed = pathsIn(plan, rows.flatMap((row) => [row.baseline, row.candidate, row.check]));
-  const named = [...executed, ...pathsIn(plan, rows.map((row) => row.setup))];
+  const executed = pathsIn(
+    plan,
+    rows.flatMap((row) => [row.baseline, row.candidate, row.check]),
+  );
+  const named = [
+    ...executed,
+    ...pathsIn(
+      plan,
+      rows.map((row) => row.setup),
+    ),
+  ];
 
   // `./bench` is usually built from bench.c.
   const isNamed = (path: string): boolean => named.includes(path) || executed.includes(withoutExtension(path));
   const added = changed.filter((path) => isFile(join(candidate, path)) && !existsSync(join(baseline, path)));
-  const lent = added.filter((path) => isNamed(path) && !isCompiled(join(candidate, path)) && staysInside(baseline, path));
+  const lent = added.filter(
+    (path) => isNamed(path) && !isCompiled(join(candidate, path)) && staysInside(baseline, path),
+  );
   for (const path of lent) cpSync(join(candidate, path), join(baseline, path));
 
   for (const side of SIDES) outdateProducts(sideFolder(copies, side), executed, added);

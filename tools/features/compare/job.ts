@@ -7,7 +7,8 @@ import { writeAtomic } from "../../platform/files.ts";
 import { readJson } from "../../platform/json.ts";
 import { listSome } from "../../platform/text.ts";
 import { removeCopy } from "../jobs/copy.ts";
-import { createFolder, FILES } from "../jobs/runs/folder.ts";
+import { createFolder, FILES, readRun } from "../jobs/runs/folder.ts";
+import { overlappingRuns } from "../jobs/runs/overlap.ts";
 import { measureRow, rowFrom } from "./measure.ts";
 import { type ComparisonPlan, PLAN_FILE, sideFolder } from "./plan.ts";
 import { resultLines } from "./report.ts";
@@ -16,6 +17,8 @@ import { buildSide, type Side, SideFailure } from "./side.ts";
 import { takeTurn } from "./turns.ts";
 
 const PROGRESS_EVERY_MS = 250;
+/** One line for each pair, which is there even if the job is killed before it has a result. */
+const SAMPLES_FILE = "samples.jsonl";
 
 interface Workshop {
   dir: string;
@@ -27,7 +30,7 @@ interface Workshop {
 }
 
 /** The job of a comparison's run: takes its turn, builds and measures the frozen sides, and removes them. */
-export async function runComparison(dir: string): Promise<ComparisonResult> {
+export async function runComparison(dir: string): Promise<Required<ComparisonResult>> {
   const plan = readJson<ComparisonPlan>(join(dir, PLAN_FILE));
   if (!plan) throw new UsageError(`${dir} has no readable ${PLAN_FILE}. Start the comparison again.`);
 
@@ -38,10 +41,9 @@ export async function runComparison(dir: string): Promise<ComparisonResult> {
 
   try {
     const endTurn = await takeTurn(stop.signal, () => workshop.progress("waiting for another comparison to end"));
-    const began = new Date().toISOString();
     const comparisons = await measureRows(workshop).finally(endTurn);
 
-    const result = resultOf(plan, comparisons, await overlapNotes(dir, began));
+    const result = resultOf(plan, comparisons, await overlapNotes(dir));
     createFolder(dir);
     writeAtomic(join(dir, FILES.result), JSON.stringify(result));
     return result;
@@ -65,7 +67,7 @@ async function measureRows(workshop: Workshop): Promise<Comparison[]> {
     const { baseline, candidate, seeds, first } = row.samples;
     const pair = { baseline: baseline.at(-1), candidate: candidate.at(-1), seed: seeds.at(-1), first: first.at(-1) };
     createFolder(dir);
-    appendFileSync(join(dir, FILES.samples), `${JSON.stringify({ label: row.label, ...pair })}\n`);
+    appendFileSync(join(dir, SAMPLES_FILE), `${JSON.stringify({ label: row.label, ...pair })}\n`);
     progress(describeComparison(row));
   };
 
@@ -109,13 +111,19 @@ async function buildSides(workshop: Workshop, row: RowCommands, suffix: string):
   return { baseline: await build("baseline"), candidate: await build("candidate") };
 }
 
-function resultOf(plan: ComparisonPlan, comparisons: Comparison[], moreNotes: string[]): ComparisonResult {
+function resultOf(plan: ComparisonPlan, comparisons: Comparison[], moreNotes: string[]): Required<ComparisonResult> {
   const { request, subfolder, baseUncommitted } = plan;
   const { base = null, metric = null, higherIsBetter, minGain } = request;
 
   const findings = { comparisons, metric, notes: [...plan.notes, ...moreNotes] };
   const repeat = { args: argumentsOf(request), cwd: subfolder, base, baseUncommitted };
   return { ...findings, higherIsBetter, minGain, ...repeat, summary: resultLines(findings) };
+}
+
+async function overlapNotes(dir: string): Promise<string[]> {
+  const run = readRun(dir);
+  const others = run ? await overlappingRuns(run) : [];
+  return others.length > 0 ? [`Other runs shared this machine: ${listSome(others)}.`] : [];
 }
 
 /** Its key is not one that `wait-run` takes for a change of phase, which would cost the waiting agent a turn. */

@@ -82,7 +82,9 @@ export async function measureRow(job: RowJob): Promise<Comparison> {
     }
 
     const cached = result.verdict === "better" && cacheNote(warmUp, candidateSeconds, result);
-    return cached ? { ...result, verdict: "unclear", notes: [cached, ...notesOn(result, job)] } : withNotes(result, job);
+    return cached
+      ? { ...result, verdict: "unclear", notes: [cached, ...notesOn(result, job)] }
+      : withNotes(result, job);
   } catch (error) {
     // A ratio between different computations, or up to a crash, is no finding.
     const withoutEstimate = { ...soFar(), ratio: null, difference: null, low: null, high: null };
@@ -142,13 +144,16 @@ function whyUnclear({ verdict, pairs, low }: Comparison, { rule, signal }: RowJo
 function notesOn({ compared }: Comparison, { sides, request, row }: RowJob): string[] {
   const notes: string[] = [];
   if (compared === "nothing") {
-    const cause = request.metric !== undefined && !row.check ? "" : " The baseline's output is empty or not reproducible.";
+    const cause =
+      request.metric !== undefined && !row.check ? "" : " The baseline's output is empty or not reproducible.";
     notes.push(`Nothing was compared, so the results may differ.${cause} Name output to compare with --check.`);
   }
   if (compared.includes("part")) notes.push("What varies between runs of the baseline was not compared.");
 
   const created = [...sides.candidate.removed].filter((path) => !sides.baseline.removed.has(path));
   if (created.length > 0)
-    notes.push(`Only the candidate creates ${listSome(created)}, which was removed after each run, so no cache helped.`);
+    notes.push(
+      `Only the candidate creates ${listSome(created)}, which was removed after each run, so no cache helped.`,
+    );
   return notes;
 }

@@ -4,8 +4,8 @@ import { oneLine } from "../../platform/text.ts";
 export type Noise = Set<string>;
 
 /** Digits inside a name or a digest are no number, so a tolerance never applies to them. */
-const TOKEN = /[-+]?(?:\d+\.?\d*|\.\d+)(?:[eEdD][-+]?\d+)?(?![a-zA-Z]*\d)|\w+|[ \t]+|[^]/g;
-const NUMBER = /^[-+]?(?:\d+\.?\d*|\.\d+)(?:[eEdD][-+]?\d+)?$/;
+const TOKEN = /[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eEdD][-+]?\d+)?(?![a-zA-Z]*\d)|\w+|[ \t]+|./gs;
+const NUMBER = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eEdD][-+]?\d+)?$/;
 /** Marks output that changes even in its number of lines. */
 const EVERYTHING = "everything";
 const EXCERPT = 160;

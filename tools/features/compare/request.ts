@@ -58,14 +58,17 @@ export function checkRequest(request: ComparisonRequest): void {
   }
 
   const rows = each.reduce((count, { values }) => count * values.length, 1);
-  if (rows > MAX_ROWS) throw new UsageError(`--each makes ${rows} rows, and the limit is ${MAX_ROWS}. Give fewer values.`);
+  if (rows > MAX_ROWS)
+    throw new UsageError(`--each makes ${rows} rows, and the limit is ${MAX_ROWS}. Give fewer values.`);
 }
 
 /** One row for each combination of the `--each` values. */
 export function rowsOf({ command, against, setup, check, each }: ComparisonRequest): RowCommands[] {
   let combinations: [string, string][][] = [[]];
   for (const { name, values } of each)
-    combinations = combinations.flatMap((chosen) => values.map((value): [string, string][] => [...chosen, [name, value]]));
+    combinations = combinations.flatMap((chosen) =>
+      values.map((value): [string, string][] => [...chosen, [name, value]]),
+    );
 
   return combinations.map((chosen) => {
     const values = new Map(chosen);

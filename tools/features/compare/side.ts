@@ -72,7 +72,9 @@ export async function buildSide(site: SideSite, setup: string | undefined, signa
       if (row.check === undefined) return { value, seconds, outputs };
 
       const check = (await runShell(row.check, call)).ending;
-      const checkFailure = check.ok ? undefined : explainFailure(site, "check", row.check, check, [stdout, stderr], seed);
+      const checkFailure = check.ok
+        ? undefined
+        : explainFailure(site, "check", row.check, check, [stdout, stderr], seed);
       return { value, seconds, outputs: { ...outputs, check: await output() }, checkFailure };
     } finally {
       const created = leftovers.remove(first).filter((path) => first && isInside(copy, path));
@@ -89,7 +91,14 @@ function measuredValue(name: SideName, metric: string, files: string[]): number 
   throw new SideFailure([`For the ${name}, --metric ${metric} ${value.reason}.`, ...endOf(files)].join("\n"));
 }
 
-function explainFailure(site: SideSite, what: string, line: string, ending: Ending, files: string[], seed?: number): string {
+function explainFailure(
+  site: SideSite,
+  what: string,
+  line: string,
+  ending: Ending,
+  files: string[],
+  seed?: number,
+): string {
   const said = endOf(files);
   const withSeed = seed === undefined ? "" : ` (FOUR_POWERS_SEED=${seed})`;
   const missing = missingPaths(site, [line, ...said].flatMap(wordsOf));
@@ -124,7 +133,10 @@ function missingAdvice({ name }: SideSite, missing: string[]): string {
 }
 
 function endOf(files: string[]): string[] {
-  return files.flatMap((file) => lastLines(file, 8)).slice(-8).map((line) => `  ${clip(line, 200)}`);
+  return files
+    .flatMap((file) => lastLines(file, 8))
+    .slice(-8)
+    .map((line) => `  ${clip(line, 200)}`);
 }
 
 function asBytes(text: string): string {

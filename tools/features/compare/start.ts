@@ -6,8 +6,7 @@ import { realPath, relativePath, writeAtomic } from "../../platform/files.ts";
 import type { Project } from "../../platform/project.ts";
 import { listSome } from "../../platform/text.ts";
 import { frozenCopy, removeCopy } from "../jobs/copy.ts";
-import type { Run } from "../jobs/runs/folder.ts";
-import { type RunRequest, startRun } from "../jobs/runs/start.ts";
+import { type RunRequest, type StartedRun, startRun } from "../jobs/runs/start.ts";
 import { addUncommitted, type Baseline, findBaseline } from "./baseline.ts";
 import { alignHarness } from "./harness.ts";
 import { liveCodeNotes } from "./live-code.ts";
@@ -18,9 +17,9 @@ import { argumentsOf, type ComparisonRequest, checkRequest, rowsOf, SIDES } from
 export async function startComparison(
   project: Project,
   asked: ComparisonRequest,
-  options: Pick<RunRequest, "task" | "name" | "sbatch">,
+  options: Pick<RunRequest, "task" | "newTask" | "name" | "sbatch">,
   warn: (text: string) => void,
-): Promise<Run> {
+): Promise<StartedRun> {
   checkRequest(asked);
   const baseline = asked.against === undefined ? await findBaseline(project, asked.base, options.task) : undefined;
 
@@ -41,14 +40,15 @@ export async function startComparison(
     return [process.execPath, realpathSync(process.argv[1] ?? ""), "compare", "--measure"];
   };
 
-  const lines = rowsOf(request).flatMap((row) => [row.candidate, row.baseline, row.setup ?? [], row.check ?? []].flat());
+  const lines = rowsOf(request).flatMap((row) =>
+    [row.candidate, row.baseline, row.setup ?? [], row.check ?? []].flat(),
+  );
   const executes = [...new Set(lines)].map((line) => ["sh", "-c", line]);
   const command = ["four-powers", "compare", ...argumentsOf(request)];
 
   try {
     const name = options.name ?? "compare";
-    const { run } = await startRun(project, { ...options, name, command, comparison: { executes, prepare } }, warn);
-    return run;
+    return await startRun(project, { ...options, name, command, comparison: { executes, prepare } }, warn);
   } catch (error) {
     if (copies) removeCopy(copies);
     throw error;
@@ -62,7 +62,7 @@ async function freezeSides(project: Project, plan: ComparisonPlan, baseline?: Ba
 
   const { skipped } = await frozenCopy(project, sideFolder(copies, "candidate"), { links });
   const { dir } = await frozenCopy(project, sideFolder(copies, "baseline"), { links, revision: baseline?.head });
-  const lost = baseline ? addUncommitted(project, baseline, dir) : [];
+  const lost = baseline ? await addUncommitted(project, baseline, dir) : [];
   for (const side of SIDES) mkdirSync(join(sideFolder(copies, side), subfolder), { recursive: true });
 
   const changed = baseline ? await changedSince(root, baseline, await takeSnapshot(project)) : [];

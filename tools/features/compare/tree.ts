@@ -8,7 +8,8 @@ export function listTree(top: string): Map<string, Dirent[]> {
   for (const folder of tree.keys()) {
     const entries = readdirSync(folder, { withFileTypes: true });
     tree.set(folder, entries);
-    for (const entry of entries) if (entry.isDirectory() && entry.name !== ".git") tree.set(join(folder, entry.name), []);
+    for (const entry of entries)
+      if (entry.isDirectory() && entry.name !== ".git") tree.set(join(folder, entry.name), []);
   }
   return tree;
 }
