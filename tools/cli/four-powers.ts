@@ -23,6 +23,10 @@ const COMMANDS: Record<string, [summary: string, load: () => Promise<Define>]> =
   drop: ["abandon a task", async () => (await import("./commands/close.ts")).defineDrop],
   overturn: ["withdraw an accepted result", async () => (await import("./commands/close.ts")).defineOverturn],
   run: ["start a job that outlives its agent", async () => (await import("./commands/run.ts")).define],
+  compare: [
+    "decide whether a change is faster or more accurate, with the same results",
+    async () => (await import("./commands/compare.ts")).define,
+  ],
   scratch: [
     "make a disposable copy of the work, for experiments",
     async () => (await import("./commands/scratch.ts")).define,
