@@ -4,8 +4,8 @@ export const report = (result = "Done.", signal = "None.") =>
 
 export const BLOCK = "The gain is not shown.\nB1: The baseline ran with a cold cache.\nVerdict: REQUEST CHANGES";
 export const STILL_OPEN = "B1: open. The order of the runs is the same.\nVerdict: REQUEST CHANGES";
-export const RESOLVED = "B1: resolved. Both sides are warm in the new log.\nVerdict: APPROVE";
-export const APPROVE = "The claim holds.\nVerdict: APPROVE";
+export const RESOLVED = "B1: resolved. Both sides are warm in the new log.\nFiles: none\nVerdict: APPROVE";
+export const APPROVE = "The claim holds.\nFiles: none\nVerdict: APPROVE";
 export const ruling = (verdict, text = "I read both sides.") =>
   `${text}\nReversed by: a new trace.\nVerdict: ${verdict}`;
 

@@ -1,35 +1,28 @@
 import type { Project } from "../../platform/project.ts";
-import { fenced, listSome, shellQuote } from "../../platform/text.ts";
+import { fenced } from "../../platform/text.ts";
 import { messagePath, readMessage } from "../archive/read.ts";
 import type { Entry } from "../protocol/entry.ts";
-import { KIT } from "../protocol/layout.ts";
 import type { Judge } from "../protocol/names.ts";
-import { worktreeAt } from "../snapshots/snapshot.ts";
-import type { Context } from "./context.ts";
 import { isPrompt, isResult } from "./fold.ts";
-import type { Survey } from "./scope.ts";
 import { type Blocker, hasNewEvidence, nextBlockerId, openBlockers, type Task } from "./task.ts";
 import { isJudgement } from "./verdicts.ts";
 
 const HEADING = "\n\n# From the archive\nCode added this part, and the orchestrator cannot change it.\n\n";
 /** About 50,000 tokens. The rest of a longer message is given by its path, so that the reviewer's context holds. */
 const MAX_QUOTED = 200_000;
-const MAX_RELATED = 10;
+
+const ASK_FOR_CLAIM =
+  'If you approve, write one or more lines "Established: <what is shown, with its limits>". They go on record as the result, so state less than was claimed if less was shown.';
 
 export interface TaskHistory {
   task: Task;
   history: Entry[];
-  survey?: Survey;
-  /** The task's runs, described. */
-  runs: string;
+  /** What else a reviewer is told: of the work, its runs and the facts that rest on it. */
+  sections?: (string | undefined)[];
 }
 
 /** Rework starts from the reviewer's own words, not from a summary of them. */
-export function briefExecutor(
-  project: Project,
-  prompt: string,
-  { task, history }: Pick<TaskHistory, "task" | "history">,
-): string {
+export function briefExecutor(project: Project, prompt: string, { task, history }: TaskHistory): string {
   const open = openBlockers(task).map(blockerLine);
   const parts = [
     open.length > 0 && `## Open blockers\n${open.join("\n")}`,
@@ -39,17 +32,17 @@ export function briefExecutor(
 }
 
 /** The orchestrator's prompt, followed by what a reviewer must know whatever that prompt says. */
-export function briefJudge(context: Context, judge: Judge, prompt: string, past: TaskHistory): string {
-  const { task, history, survey, runs } = past;
+export function briefJudge(project: Project, judge: Judge, prompt: string, past: TaskHistory): string {
+  const { task, history, sections = [] } = past;
   const senior = judge === "senior-reviewer";
   const quoted = senior ? history.filter(isArgument) : [...unansweredReview(task, history), ...latestReports(history)];
+
   const parts = [
     senior && escalation(task),
     blockers(task, senior),
-    survey && work(context.project, survey),
-    survey && related(context, task, survey),
-    runs && `## Runs\n${runs}`,
-    ...quoted.map((entry) => quote(context.project, entry)),
+    ASK_FOR_CLAIM,
+    ...sections,
+    ...quoted.map((entry) => quote(project, entry)),
   ];
   return prompt + HEADING + parts.filter(Boolean).join("\n\n");
 }
@@ -59,11 +52,22 @@ export function withoutBrief(delivered: string): string {
   return delivered.split(HEADING)[0] ?? "";
 }
 
-function escalation({ triggers, standing }: Task): string {
-  const [verdict, upheld, overturned] =
-    standing === "approve" ? ["approves", "approves", "blocks"] : ["blocks", "blocks", "approves"];
-  const meaning = `The reviewer's standing verdict ${verdict} the task. So UPHOLD REVIEWER ${upheld} it, and OVERTURN REVIEWER ${overturned} it.`;
-  return ["## Escalation", ...triggers.map((trigger) => `- ${trigger}`), meaning].join("\n");
+export function blockerLine({ id, text }: Blocker): string {
+  return `${id}: ${text}`;
+}
+
+function escalation({ escalation: triggers, standing }: Task): string {
+  const [verdict, opposite] = standing === "approve" ? ["approves", "blocks"] : ["blocks", "approves"];
+  const meaning = `The reviewer's standing verdict ${verdict} the task. So UPHOLD REVIEWER ${verdict} it, and OVERTURN REVIEWER ${opposite} it.`;
+
+  const onlyProtected = triggers.length > 0 && triggers.every(({ kind }) => kind === "protected");
+  const clearing =
+    onlyProtected && standing === "approve"
+      ? [
+          "Nobody disagrees. You are asked only to clear the protected files: decide whether changing them is justified.",
+        ]
+      : [];
+  return ["## Escalation", ...triggers.map(({ text }) => `- ${text}`), ...clearing, meaning].join("\n");
 }
 
 function blockers(task: Task, senior: boolean): string {
@@ -81,33 +85,6 @@ function blockers(task: Task, senior: boolean): string {
   ]
     .filter((line) => line !== false)
     .join("\n");
-}
-
-function work(project: Project, { scope, base }: Survey): string {
-  const files = Object.keys(scope.files);
-  const { root } = worktreeAt(project, scope.worktree);
-  return [
-    "## The work",
-    root !== project.root && `It is in the worktree ${root}. Copy it with: ${KIT} scratch ${shellQuote(root)}`,
-    files.length === 0
-      ? 'No changed file is on record. Name the files that your verdict rests on in a "Files:" line.'
-      : `Changed${base ? ` from commit ${base.slice(0, 12)}` : ""}: ${listSome(files, 50)}`,
-    scope.protected.length > 0 && `Protected, so the senior reviewer must clear them: ${listSome(scope.protected, 50)}`,
-  ]
-    .filter(Boolean)
-    .join("\n");
-}
-
-/** A task that was renamed may have changed nothing since, so uncommitted files count too, and with no files, any. */
-function related(context: Context, task: Task, { scope, snapshot }: Survey): string {
-  const shared = (path: string): boolean => path in scope.files || path in snapshot.files;
-  const lines = [...context.ledger().tasks.values()]
-    .filter((other) => other.id !== task.id && openBlockers(other).length > 0)
-    .filter((other) => other.files.some(shared) || Object.keys(scope.files).length === 0)
-    .slice(-MAX_RELATED)
-    .flatMap((other) => openBlockers(other).map((blocker) => `- ${other.id}, ${blockerLine(blocker)}`));
-  const heading = "## Unresolved blockers of other tasks\nRaise any that applies to this work as your own.";
-  return lines.length > 0 ? [heading, ...lines].join("\n") : "";
 }
 
 /** The last review whole, unless it approved: no parser finds all that a reviewer meant. */
@@ -136,8 +113,4 @@ function quote(project: Project, entry: Entry): string {
   const title = `## The ${agent}'s ${type}${to ? ` to the ${to}` : ""}${event ? `, ${event}` : ""}`;
   const rest = text.length > MAX_QUOTED ? `\nIt goes on in ${messagePath(project, entry)}. Read the rest there.` : "";
   return `${title}${origin === "manual" ? " (logged by hand)" : ""}\n${fenced(text.slice(0, MAX_QUOTED))}${rest}`;
-}
-
-function blockerLine({ id, text }: Blocker): string {
-  return `${id}: ${text}`;
 }

@@ -1,7 +1,7 @@
 import { dataOf, type Entry, type Fields, type Scope } from "../protocol/entry.ts";
 import { type ClosedState, isJudge, roleOf } from "../protocol/names.ts";
 import { isReviewerRun } from "../protocol/run.ts";
-import { noteMotion, noteUnassignedRunEnd } from "./motion.ts";
+import { JOB, noteMotion, noteUnassignedRunEnd } from "./motion.ts";
 import { comingRound, coveredFiles, newTask, raise, recordedState, type Task, type Tasks } from "./task.ts";
 import { applyReview, applyRuling, isJudgement, reopens, withdrawApproval } from "./verdicts.ts";
 
@@ -65,7 +65,7 @@ function apply(task: Task, entry: Entry): void {
   if (entry.scope) noteScope(task, entry.scope);
   if (isResult(entry)) applyResult(task, entry);
   else if (entry.type === "reminder") task.reminded = [...(task.reminded ?? []), entry.session];
-  else if (entry.type === "failure") task.note = `The ${entry.agent} failed before it replied.`;
+  else if (entry.type === "failure") noteFailure(task, entry);
   else if (isPrompt(entry) && roleOf(entry.to)) raise(task, "asked", entry.escalate);
   else if (entry.type === "run" || entry.type === "run-end") noteEvidence(task, entry);
   else if (entry.type === "accept" && recordedState(task) === "approved") close(task, "accepted", entry);
@@ -73,6 +73,10 @@ function apply(task: Task, entry: Entry): void {
   else if (entry.type === "drop") close(task, "dropped", entry);
   else if (entry.type === "overturn") close(task, "overturned", entry);
   else if (isJudgement(entry)) applyJudgement(task, entry);
+}
+
+function noteFailure(task: Task, { agent }: Entry): void {
+  if (agent !== JOB) task.note = `The ${agent} failed before it replied.`;
 }
 
 /** An end that is noticed late is dated by when it came, so that old news answers no new objection. */

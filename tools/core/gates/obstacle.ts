@@ -1,6 +1,6 @@
 import type { Project } from "../../platform/project.ts";
-import { staleFiles } from "./coverage.ts";
 import { motionOf } from "./motion.ts";
+import { staleFiles } from "./stale.ts";
 import type { Task } from "./task.ts";
 
 /** The state that an approved task is shown in while it cannot be accepted, with the cause and the way on. */

@@ -1,82 +1,165 @@
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { realPath, relativePath } from "../../platform/files.ts";
-import { gitAnswer } from "../../platform/git.ts";
-import { linkedWorktrees, type Project } from "../../platform/project.ts";
+import { relativePath } from "../../platform/files.ts";
+import type { Project } from "../../platform/project.ts";
 import { readMessage } from "../archive/read.ts";
-import type { Entry, Scope, Snapshot } from "../protocol/entry.ts";
-import { KIT_FILES } from "../protocol/layout.ts";
-import { changedSince, fingerprints, takeSnapshot, worktreeAt } from "../snapshots/snapshot.ts";
+import { type Entry, type Fields, FROM_RECORD, type Scope, type ScopePart, type Snapshot } from "../protocol/entry.ts";
+import { WORKSPACE } from "../protocol/layout.ts";
+import type { Judge } from "../protocol/names.ts";
+import { coveredScripts } from "../protocol/run.ts";
+import { reflogLength } from "../snapshots/commits.ts";
+import { statsOf } from "../snapshots/fingerprint.ts";
+import { without } from "../snapshots/path-lists.ts";
+import { saveWork } from "../snapshots/saved.ts";
+import { fingerprints, takeSnapshot, worktreeAt } from "../snapshots/snapshot.ts";
+import { withoutBrief } from "./brief.ts";
+import { baseOf, changesIn, committedSoFar, type WorktreeChanges } from "./changes.ts";
 import type { Context } from "./context.ts";
-import { isPrompt, isResult, startsWork } from "./fold.ts";
-import { matching, protectedGlobs, unclearedProtectedFiles } from "./protected.ts";
+import { isPrompt, isResult } from "./fold.ts";
+import { mayBeOutput } from "./job-output.ts";
+import { gitignoreLines } from "./patterns.ts";
+import { unclearedProtectedFiles } from "./protected.ts";
+import { candidateWorktrees, firstPrompt, locate } from "./worktrees.ts";
 
-export interface Survey {
+/** A task's files at one moment. */
+export interface TaskWork {
+  /** Of the worktree that most likely holds the work. */
   snapshot: Snapshot;
   scope: Scope;
-  /** The commit that the task's changes are measured from. */
-  base: string | null;
+  /** Why each file is in the scope, or was left out. That worktree comes first. */
+  worktrees: WorktreeChanges[];
 }
 
-/** Where a task starts from. Protected files are watched even if git ignores them, as it often does large inputs. */
-export function startingPoint({ project, settings }: Context): Promise<Snapshot> {
-  return takeSnapshot(project, protectedGlobs(settings));
+/** The review that the files are worked out for. */
+export interface ReviewRequest {
+  judge?: Judge;
+  prompt?: string;
 }
 
-/** The files that a task has changed so far: where its executor ran, or else in a worktree that it was sent to. */
-export async function surveyWork(context: Context, history: Entry[]): Promise<Survey> {
-  const first = history.find((entry) => isPrompt(entry) && entry.snapshot);
-  const worked = history.findLast((entry) => isResult(entry) && entry.worktree)?.worktree;
-  let found = await changesIn(worktreeAt(context.project, worked ?? first?.snapshot?.worktree), first);
-  for (const named of worktreesNamed(context.project, history)) {
-    if (found.paths.length > 0) break;
-    const there = await changesIn(named, first);
-    if (there.paths.length > 0) found = there;
-  }
-  const { root, snapshot, base, paths } = found;
-  const moved = await unclearedProtectedFiles(context, root, paths, snapshot);
-  const files = { ...(await fingerprints(root, paths)), ...moved };
-  return { snapshot, base, scope: { worktree: snapshot.worktree, files, protected: Object.keys(moved) } };
+/** What a prompt that assigns work notes. Protected files are watched even if git ignores them, as it often does inputs. */
+export async function startingPoint(context: Context, history: Entry[]): Promise<Pick<Fields, "snapshot" | "reflog">> {
+  const { project, settings } = context;
+  const [snapshot, reflog] = await Promise.all([
+    firstPrompt(history) ? undefined : takeSnapshot(project, gitignoreLines(settings.protected)),
+    reflogLength(project.root),
+  ]);
+  return { snapshot, reflog };
 }
 
-async function changesIn(
-  project: Project,
-  first: Entry | undefined,
-): Promise<Omit<Survey, "scope"> & { root: string; paths: string[] }> {
-  const { root } = project;
-  const snapshot = await takeSnapshot(project);
-  const base = await baseOf(root, first, snapshot);
-  return { root, snapshot, base: base.head, paths: await changedSince(root, base, snapshot) };
+/** Where a task began, as seen from the worktree that `project` is in. */
+export async function taskStart(project: Project, history: Entry[]): Promise<Snapshot> {
+  return baseOf(project.root, firstPrompt(history), await takeSnapshot(project));
 }
 
-async function baseOf(root: string, first: Entry | undefined, now: Snapshot): Promise<Snapshot> {
-  const start = first?.snapshot ?? now;
-  if (start.worktree !== now.worktree) {
-    const fork = start.head && now.head && (await gitAnswer(root, ["merge-base", start.head, now.head]));
-    return { ...now, head: fork ?? null, files: {} };
-  }
-  if (first?.to === "executor") return start;
-  // The orchestrator did the work itself, so all that is uncommitted counts, except the kit's own installation.
-  const kit = await matching(KIT_FILES, Object.keys(start.files));
-  return { ...start, files: Object.fromEntries(Object.entries(start.files).filter(([path]) => kit.includes(path))) };
-}
+/** The files that a task's own commits have changed, in any worktree. The history ends with the `report` in hand. */
+export async function committedByTask(
+  context: Context,
+  history: Entry[],
+  prompt: Entry,
+  report: string,
+): Promise<string[]> {
+  const first = firstPrompt(history);
+  if (!first) return [];
 
-/** A hook knows only the folder that an agent started in. The briefs and reports say where else it worked. */
-function worktreesNamed(project: Project, history: Entry[]): Project[] {
-  const linked = linkedWorktrees(project);
-  const said = linked.length > 0 ? history.filter(startsWork).map((entry) => readMessage(project, entry)) : [];
-  const words = new Set(
-    said.flatMap((text) => text.split(/[\s"'`(),;:]+/).map((word) => word.replace(/^\.\/|[./]+$/g, ""))),
+  const candidates = await candidateWorktrees(context, history, () => [...saidIn(context.project, history), report]);
+  const roots = new Set([context.project.root, ...candidates.map(({ root }) => root)]);
+  const lists = await Promise.all(
+    [...roots].map((root) => committedSoFar({ ...context.project, root }, first, prompt)),
   );
-  // Git records a worktree's real path, and people write /tmp/side for /private/tmp/side, or ~/side.
-  const paths = [...words]
-    .filter((word) => word.includes("/"))
-    .map((word) => resolve(project.root, word.replace(/^~(?=\/)/, homedir)));
-  const reached = new Set(paths.filter((path) => existsSync(path)).map(realPath));
-  const isNamed = (path: string): boolean =>
-    path.includes(" ") ? said.some((text) => text.includes(path)) : words.has(path);
-  return linked
-    .filter((root) => reached.has(root) || isNamed(root) || isNamed(relativePath(project.root, root)))
-    .map((root) => ({ ...project, root }));
+  return [...new Set(lists.flat())];
+}
+
+/** What an approval of the task would cover now. */
+export async function measureWork(context: Context, history: Entry[], request: ReviewRequest = {}): Promise<TaskWork> {
+  const { project, settings } = context;
+  const { judge, prompt = "" } = request;
+  const said = (): string[] => [...saidIn(project, history), prompt];
+  const trail = { history, said, request: prompt, watched: gitignoreLines(settings.protected) };
+
+  const candidates = await candidateWorktrees(context, history, said);
+  const measured = await Promise.all(candidates.map((candidate) => changesIn(candidate, trail)));
+  const main = likeliest(measured);
+  const worktrees = [main, ...measured.filter((other) => other !== main)];
+  const { root } = main.project;
+
+  const uncleared = new Map<string, string[]>();
+  for (const each of worktrees) uncleared.set(each.project.root, await unclearedProtectedFiles(context, each));
+  const recorded = history.flatMap(({ session, scope }) => (session === FROM_RECORD && scope?.protected) || []);
+  uncleared.set(root, [...(uncleared.get(root) ?? []), ...recorded]);
+
+  const required = scriptsByWorktree(project, history);
+  for (const [at, paths] of uncleared) required.set(at, [...(required.get(at) ?? []), ...paths]);
+  required.get(root)?.push(...inheritedFiles(root, history, judge));
+
+  const parts = await Promise.all(
+    [...required].map(([at, paths]) => scopePart({ ...project, root: at }, worktrees, paths)),
+  );
+  const own = parts.find(({ worktree }) => worktree === main.snapshot.worktree) ?? { worktree: ".", files: {} };
+  const others = parts.filter((part) => part !== own && Object.keys(part.files).length > 0);
+  const scope = {
+    ...own,
+    protected: [...new Set([...uncleared.values()].flat())],
+    ...(others.length > 0 && { others }),
+  };
+  return { snapshot: main.snapshot, scope, worktrees };
+}
+
+/** Keeps copies of the covered files, for `restore`. */
+export async function saveCoveredWork(project: Project, scope: Scope): Promise<void> {
+  for (const part of [scope, ...(scope.others ?? [])]) await saveWork(worktreeAt(project, part.worktree), part);
+}
+
+export { measureWork as surveyWork };
+
+/** Nobody makes a worktree for nothing, so changes in a linked one outweigh those in the main one. */
+function likeliest(measured: WorktreeChanges[]): WorktreeChanges {
+  const active = measured.filter(({ changed }) => changed.length > 0);
+  const linked = active.find(({ project }) => project.root !== project.home);
+  return (linked ?? active[0] ?? measured[0]) as WorktreeChanges;
+}
+
+/** The `required` files are covered whatever happens to them. The others may yet turn out to be a job's output. */
+async function scopePart(
+  { root, home }: Project,
+  worktrees: WorktreeChanges[],
+  required: string[],
+): Promise<ScopePart> {
+  const { snapshot, changed = [], builtOn = [] } = worktrees.find(({ project }) => project.root === root) ?? {};
+  const paths = [...new Set([...changed, ...builtOn, ...required])];
+  const known = snapshot?.files ?? {};
+  const read = await fingerprints(root, without(paths, Object.keys(known)));
+  const files = Object.fromEntries(paths.map((path) => [path, read[path] ?? known[path] ?? ""]));
+
+  const optional = new Set(without(paths, required));
+  const untracked = Object.entries(snapshot?.untracked ?? {});
+  const growing = untracked.filter(([path]) => optional.has(path) && mayBeOutput(path, files[path] ?? ""));
+  const mayGrow = growing.length > 0 ? Object.fromEntries(growing) : undefined;
+  return { worktree: relativePath(home, root), files, mayGrow };
+}
+
+/** The scripts that the task's runs executed and that still exist, by the top of the worktree that holds them. */
+function scriptsByWorktree(project: Project, history: Entry[]): Map<string, string[]> {
+  const scripts = new Map<string, string[]>();
+  for (const entry of history) {
+    for (const script of coveredScripts(entry)) {
+      const found = locate(project, resolve(project.home, entry.snapshot?.worktree ?? ".", script));
+      if (!found || !statsOf(found.root, found.path)) continue;
+      scripts.set(found.root, [...(scripts.get(found.root) ?? []), found.path]);
+    }
+  }
+  return scripts;
+}
+
+/** The files of a teammate's earlier rounds, which are committed by now, and those of the review under dispute. */
+function inheritedFiles(root: string, history: Entry[], judge: Judge | undefined): string[] {
+  const disputed = judge === "senior-reviewer" && history.findLast(({ type, verdict }) => type === "review" && verdict);
+  const earlier = history.filter((entry) => entry.session === FROM_RECORD || entry === disputed);
+  const paths = earlier.flatMap(({ scope }) =>
+    without(Object.keys(scope?.files ?? {}), Object.keys(scope?.mayGrow ?? {})),
+  );
+  return paths.filter((path) => !path.startsWith(`${WORKSPACE}/`) || statsOf(root, path));
+}
+
+function saidIn(project: Project, history: Entry[]): string[] {
+  const spoken = history.filter((entry) => entry.session !== FROM_RECORD && (isPrompt(entry) || isResult(entry)));
+  return spoken.map((entry) => withoutBrief(readMessage(project, entry)));
 }

@@ -125,6 +125,12 @@ export function coveredFiles({ files, others = [] }: Scope): Fingerprints {
   return Object.assign({}, ...others.map((part) => part.files), files);
 }
 
+/** The protected files of a scope that the senior reviewer has not yet approved with this content. */
+export function unclearedIn(task: Task, scope: Scope): string[] {
+  const files = coveredFiles(scope);
+  return scope.protected.filter((path) => task.cleared[path] !== files[path]);
+}
+
 export function raise(task: Task, kind: Trigger["kind"], text: string | undefined): void {
   if (!text || task.escalation.some((trigger) => trigger.text === text)) return;
   task.escalation.push({ kind, text });

@@ -3,6 +3,7 @@ import type { Entry, Objection } from "../protocol/entry.ts";
 import { SETTINGS_FILE } from "../protocol/layout.ts";
 import {
   claimOf,
+  coveredFiles,
   hasNewEvidence,
   nextBlockerId,
   openBlockers,
@@ -10,6 +11,7 @@ import {
   recordedState,
   type Standing,
   type Task,
+  unclearedIn,
 } from "./task.ts";
 
 const UNTRUSTED = `A review that was logged by hand can block but not approve. If this client runs no hooks, set "trustManual": true in ${SETTINGS_FILE} and log the review again.`;
@@ -94,7 +96,8 @@ function rule(task: Task, entry: Entry, standing: Standing): void {
     task.note = coverageGap(task, entry);
     if (task.note) return;
     grant(task, entry);
-    for (const path of entry.scope?.protected ?? []) task.cleared[path] = entry.scope?.files[path] ?? "";
+    const files = entry.scope ? coveredFiles(entry.scope) : {};
+    for (const path of entry.scope?.protected ?? []) task.cleared[path] = files[path] ?? "";
     endEscalation(task, entry, standing);
   }
 }
@@ -110,6 +113,12 @@ export function freshObjections(task: Task, { objections = [] }: Pick<Entry, "ob
   const discussed = ({ id, status }: Objection): boolean =>
     status === "new" && openBlockers(task).some((open) => open.id === id);
   return objections.filter((line) => line.status !== "resolved" && !discussed(line));
+}
+
+/** Whether a verdict, by its words, approves the task. */
+export function approves({ standing }: Task, { agent, verdict }: Pick<Entry, "agent" | "verdict">): boolean {
+  if (agent !== "senior-reviewer") return verdict === "APPROVE";
+  return standing !== undefined && outcome({ verdict }, standing) === "approve";
 }
 
 export function outcome({ verdict }: Pick<Entry, "verdict">, standing: Standing): Standing {
@@ -169,7 +178,7 @@ function addBlocker(task: Task, text: string, { time }: Entry): void {
 }
 
 function raiseProtected(task: Task, { scope }: Entry): void {
-  const moved = scope?.protected.filter((path) => task.cleared[path] !== scope.files[path]) ?? [];
+  const moved = scope ? unclearedIn(task, scope) : [];
   if (moved.length > 0) raise(task, "protected", `a protected file changed: ${listSome(moved)}`);
 }
 

@@ -44,8 +44,8 @@ export interface Snapshot {
   untracked?: Record<string, number>;
   /** How many untracked files were left out as bulk output, by kind, such as `out/**.csv`. */
   bulk?: Record<string, number>;
-  /** Where a task starts: how many steps the reflog of HEAD had. */
-  reflog?: number;
+  /** The protected files that git ignores. */
+  watched?: Fingerprints;
 }
 
 /** One `B1:` line of a review. The number is the reviewer's own; the gates keep numbers unique. */
@@ -106,6 +106,8 @@ export interface Fields {
   scope?: Scope;
   /** On a result: where the work was done, relative to the main worktree. */
   worktree?: string;
+  /** On a prompt that assigns work: how many steps the reflog of HEAD had. */
+  reflog?: number;
   /** On a result: the files that the task's own commits have changed so far. */
   committed?: string[];
   /** Why this review cannot approve anything. On a failure: why the last review no longer can. */

@@ -1,47 +1,52 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { relativePath, sha256 } from "../../platform/files.ts";
-import { gitAnswer, gitList } from "../../platform/git.ts";
+import { gitList } from "../../platform/git.ts";
 import { findProject, type Project } from "../../platform/project.ts";
 import type { Fingerprints, Snapshot } from "../protocol/entry.ts";
-import { NOTES, WORKSPACE } from "../protocol/layout.ts";
-import { FOLDER, fileFingerprint } from "./fingerprint.ts";
+import { type Bulk, splitBulk } from "./bulk.ts";
+import { committedBetween } from "./commits.ts";
+import { ABSENT, contentId, FOLDER, MODES } from "./content-id.ts";
+import { fileIds, isReadable, statsOf } from "./fingerprint.ts";
+import { firstReleaseDigest, isFirstReleaseDigest } from "./first-release.ts";
+import { isKitWorkspace, isWork } from "./kinds.ts";
+import { readStatus } from "./status.ts";
+import { committedIds } from "./tree.ts";
 
-/** How many fields stand before the path in each kind of record of `git status --porcelain=v2`. */
-const FIELDS: Record<string, number> = { "1": 8, u: 10, "?": 1 };
+export { isWork } from "./kinds.ts";
+export { isLinkedWorktree } from "./status.ts";
 
-/** The notes and the workspace change all the time and are never part of the work. */
-export function isWork(path: string): boolean {
-  return !path.startsWith(`${WORKSPACE}/`) && !path.startsWith(`${NOTES}/`);
+/** The commit of a worktree and the content ID of each uncommitted file, bulk output aside. It writes nothing. */
+export async function takeSnapshot(project: Project, watched: string[] = []): Promise<Snapshot> {
+  return (await readWorktree(project, watched)).snapshot;
 }
 
-/**
- * The commit of a worktree and a digest of each uncommitted file. It costs one `git status` and writes nothing. Files
- * that git ignores count only if one of the `watched` globs matches them.
- */
-export async function takeSnapshot(project: Project, watched: string[] = []): Promise<Snapshot> {
+/** A snapshot, and the bulk files that it leaves out. Ignored files count only if they match a `watched` pattern. */
+export async function readWorktree(
+  project: Project,
+  watched: string[] = [],
+): Promise<{ snapshot: Snapshot; bulk: Bulk }> {
   const { root, home, gitDir } = project;
-  if (!gitDir) return { worktree: ".", head: null, files: {} };
-  const status = [
-    "--no-optional-locks",
-    "status",
-    "--porcelain=v2",
-    "--branch",
-    "--no-ahead-behind",
-    "--no-renames",
-    "-uall",
-    "-z",
-  ];
-  const ignored = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"];
-  const [records, hidden] = await Promise.all([
-    gitList(root, status),
-    watched.length > 0 ? gitList(root, [...ignored, ...watched.map((glob) => `:(glob)${glob}`)]) : [],
+  if (!gitDir) return { snapshot: { worktree: ".", head: null, files: {} }, bulk: new Map() };
+
+  const [{ head, changed, untracked }, matches] = await Promise.all([
+    readStatus(project),
+    untrackedMatches(root, watched),
   ]);
-  const head = records.map((record) => /^# branch\.oid ([0-9a-f]+)$/.exec(record)?.[1]).find(Boolean) ?? null;
-  const paths = [...records.flatMap(pathOf), ...hidden]
-    .filter((path) => !path.startsWith(`${WORKSPACE}/`) && !isLinkedWorktree(project, path))
-    .map((path) => path.replace(/\/$/, ""));
-  return { worktree: relativePath(home, root), head, files: await fingerprints(root, paths) };
+  const { single, bulk } = splitBulk(untracked);
+  const real = single.filter((path) => !isPlaceholder(root, path));
+  const visible = new Set(matches.length > 0 ? untracked : []);
+  const ignored = matches.filter((path) => !visible.has(path));
+
+  const snapshot: Snapshot = {
+    worktree: relativePath(home, root),
+    head,
+    files: await fingerprints(root, [...changed, ...real]),
+  };
+  if (real.length > 0) snapshot.untracked = sizesOf(root, real);
+  if (bulk.size > 0) snapshot.bulk = Object.fromEntries([...bulk].map(([kind, paths]) => [kind, paths.length]));
+  if (ignored.length > 0) snapshot.watched = await fingerprints(root, ignored);
+  return { snapshot, bulk };
 }
 
 /** The worktree that an entry names. Once that is merged and removed, its work is looked for in the present one. */
@@ -50,52 +55,85 @@ export function worktreeAt(project: Project, worktree: string | undefined): Proj
   return root && existsSync(join(root, ".git")) ? { ...project, root } : project;
 }
 
+/** The present content ID of each path. */
 export async function fingerprints(root: string, paths: string[]): Promise<Fingerprints> {
-  const pairs: [string, string][] = [];
-  for (const path of paths) {
-    const digest = fileFingerprint(root, path);
-    const nested = digest === FOLDER && existsSync(join(root, path, ".git"));
-    pairs.push([path, nested ? await repositoryFingerprint(root, path) : digest]);
+  const ids = await fileIds(root, paths);
+  for (const [path, id] of Object.entries(ids)) {
+    if (id === FOLDER) ids[path] = await folderId(join(root, path));
   }
-  return Object.fromEntries(pairs);
+  return ids;
 }
 
-/** The files that no longer have the content that was recorded. */
-export async function differing(root: string, recorded: Fingerprints): Promise<string[]> {
-  const now = await fingerprints(root, Object.keys(recorded));
-  return Object.keys(recorded).filter((path) => now[path] !== recorded[path]);
+/** The files that no longer have the content that was recorded. What is `known` of the present is not read again. */
+export async function differing(root: string, recorded: Fingerprints, known: Fingerprints = {}): Promise<string[]> {
+  const entries = Object.entries(recorded);
+  const unread = entries.filter(([path, id]) => !isFirstReleaseDigest(id) && !Object.hasOwn(known, path));
+  const read = await fingerprints(
+    root,
+    unread.map(([path]) => path),
+  );
+  const now = { ...known, ...read };
+
+  const changed: string[] = [];
+  for (const [path, id] of entries) {
+    const present = isFirstReleaseDigest(id) ? await firstReleaseDigest(root, path) : now[path];
+    if (present !== id) changed.push(path);
+  }
+  return changed;
 }
 
 /** The files that changed from `base` to `now`, committed or not. `now` is the present state of `root`. */
 export async function changedSince(root: string, base: Snapshot, now: Snapshot): Promise<string[]> {
-  const touched = [...Object.keys(now.files), ...(await committedBetween(root, base.head, now.head))];
-  const fresh = touched.filter((path) => !Object.hasOwn(base.files, path));
-  return [...new Set([...fresh, ...(await differing(root, base.files))])].filter(isWork).sort();
+  return changedAmong(root, base, now, await committedBetween(root, base.head, now.head));
 }
 
-/** If there was no commit at first, or it is gone, every file counts: too many is the safe side. */
-async function committedBetween(root: string, from: string | null, to: string | null): Promise<string[]> {
-  if (!to || from === to) return [];
-  const changed = from
-    ? await gitAnswer(root, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to])
-    : undefined;
-  return changed?.split("\0").filter(Boolean) ?? gitList(root, ["ls-tree", "-r", "-z", "--name-only", to]);
+/** The same, where only the `committed` files count among those that commits have changed. */
+export async function changedAmong(
+  root: string,
+  base: Snapshot,
+  now: Snapshot,
+  committed: string[],
+): Promise<string[]> {
+  const recorded = { ...base.watched, ...base.files };
+  const fresh = [...Object.keys(now.files), ...committed].filter((path) => !Object.hasOwn(recorded, path));
+  const edited = await differing(root, recorded, { ...now.watched, ...now.files });
+  return [...new Set([...fresh, ...edited])].filter(isWork).sort();
 }
 
-function pathOf(record: string): string[] {
-  const fields = FIELDS[record.charAt(0)];
-  return fields ? [record.split(" ").slice(fields).join(" ")] : [];
+/** What these files held at the time of a snapshot. */
+export async function idsAt(root: string, snapshot: Snapshot, paths: string[]): Promise<Fingerprints> {
+  const recorded = { ...snapshot.watched, ...snapshot.files };
+  const clean = paths.filter((path) => !Object.hasOwn(recorded, path));
+  const committed = await committedIds(root, snapshot.head, clean);
+  return Object.fromEntries(paths.map((path) => [path, recorded[path] ?? committed[path] ?? ABSENT]));
 }
 
-/** Clients put agents' worktrees inside the project, where git lists each as one untracked folder. */
-export function isLinkedWorktree({ root, gitDir }: Project, path: string): boolean {
-  return path.endsWith("/") && findProject(join(root, path)).gitDir === gitDir;
+export function sizesOf(root: string, paths: string[]): Record<string, number> {
+  return Object.fromEntries(paths.map((path) => [path, statsOf(root, path)?.size ?? 0]));
 }
 
-/** A submodule or a nested clone is one file to git. Its own snapshot is its content. */
-async function repositoryFingerprint(root: string, path: string): Promise<string> {
-  const nested = findProject(join(root, path));
-  if (nested.root === root) return FOLDER;
-  const { head, files } = await takeSnapshot(nested);
-  return `repository:${sha256(JSON.stringify([head, files]))}`;
+async function untrackedMatches(root: string, patterns: string[]): Promise<string[]> {
+  if (patterns.length === 0) return [];
+
+  const excludes = patterns.map((pattern) => `--exclude=${pattern}`);
+  const listed = await gitList(root, ["ls-files", "-z", "--others", "--ignored", ...excludes]);
+  return listed.filter((path) => !path.endsWith("/") && !isKitWorkspace(path));
+}
+
+/** A sandbox hides files such as `.bashrc` behind devices, or behind empty files that nobody may write. */
+function isPlaceholder(root: string, path: string): boolean {
+  const stats = statsOf(root, path);
+  if (!stats) return true;
+  if (stats.isDirectory() || stats.isSymbolicLink()) return false;
+  return !stats.isFile() || !isReadable(root, path) || (stats.size === 0 && (stats.mode & 0o222) === 0);
+}
+
+/** A submodule or a nested clone is one file to git: its commit. Uncommitted changes in it count too. */
+async function folderId(folder: string): Promise<string> {
+  if (!existsSync(join(folder, ".git"))) return FOLDER;
+
+  const { head, files } = await takeSnapshot(findProject(folder));
+  const id = contentId(MODES.submodule, head ?? "");
+  const changes = Object.entries(files).sort();
+  return changes.length === 0 ? id : `${id}+${sha256(JSON.stringify(changes))}`;
 }

@@ -1,23 +1,18 @@
 import { refusal } from "../../core/gates/admission.ts";
-import { briefExecutor, briefJudge } from "../../core/gates/brief.ts";
 import { type Context, logEntry } from "../../core/gates/context.ts";
 import { isPrompt } from "../../core/gates/fold.ts";
-import { taskEntries } from "../../core/gates/ledger.ts";
-import { startingPoint, surveyWork } from "../../core/gates/scope.ts";
 import { newTask, type Task } from "../../core/gates/task.ts";
-import type { Fields } from "../../core/protocol/entry.ts";
+import type { Entry, Fields } from "../../core/protocol/entry.ts";
 import type { Delegation, FollowUp, HookAnswer } from "../../core/protocol/hook.ts";
-import { isJudge, type Judge, roleOf } from "../../core/protocol/names.ts";
+import { isJudge, type Role, roleOf } from "../../core/protocol/names.ts";
 import { readBrief } from "../../core/protocol/reply.ts";
 import { gatesOn } from "../../core/protocol/settings.ts";
-import { saveWork } from "../../core/snapshots/saved.ts";
-import { worktreeAt } from "../../core/snapshots/snapshot.ts";
 import { findThread } from "./thread.ts";
 
 /** Runs a step whose failure must not stop the rest. The user is warned. */
 export type Attempt = <T>(step: () => T | Promise<T>) => Promise<T | undefined>;
 
-type Prepared = Pick<Fields, "snapshot" | "scope"> & { prompt: string };
+type PromptEvent = Delegation | FollowUp;
 
 /**
  * Checks a delegation or follow-up, adds what its reader must know, and archives it as it is delivered. A `flaw` keeps
@@ -25,61 +20,76 @@ type Prepared = Pick<Fields, "snapshot" | "scope"> & { prompt: string };
  */
 export async function onPrompt(
   context: Context,
-  event: Delegation | FollowUp,
+  event: PromptEvent,
   attempt: Attempt,
   flaw?: string,
 ): Promise<HookAnswer> {
   const earlier = event.kind === "follow-up" ? findThread(context, event.thread, true).findLast(isPrompt) : undefined;
   const agent = event.kind === "delegation" ? event.agent : earlier?.to;
   const role = roleOf(agent);
-  const from = event.caller ?? "orchestrator";
-  const fields = { agent: from, type: event.kind, origin: "hook", to: role ?? agent, thread: event.thread } as const;
-  if (!role) {
+
+  const brief = readBrief(event.prompt);
+  const ids = taskIds(brief.tasks, earlier);
+  const escalate = role && brief.escalate;
+
+  const refuse = role && refusalOf(context, event, role, ids, escalate);
+  if (refuse && gatesOn(context.settings)) return { refuse };
+
+  const task = role ? onlyTask(context, ids) : helperTask(context, event, ids);
+  const fields: Fields = {
+    agent: event.caller ?? "orchestrator",
+    type: event.kind,
+    origin: "hook",
+    to: role ?? agent,
+    thread: event.thread,
+    task: task?.id,
+    escalate,
+    flaw: role && flaw,
+  };
+  if (!task) {
     logEntry(context, fields, event.prompt);
     return {};
   }
-  const { tasks: named, escalate } = readBrief(event.prompt);
-  const tasks = named.length === 0 && earlier?.task ? [earlier.task] : named;
-  const override = event.kind === "delegation" ? event.override : undefined;
-  const refuse =
-    (!roleOf(event.caller) && event.unreadable) ||
-    refusal(context, { role, tasks, escalate, caller: event.caller, override });
-  if (refuse && gatesOn(context.settings)) return { refuse };
-  const id = tasks.length === 1 ? tasks[0] : undefined;
-  const task = id && (context.ledger().tasks.get(id) ?? newTask(id, ""));
-  const { prompt, ...seen } = !task
-    ? { prompt: event.prompt }
-    : isJudge(role)
-      ? await forJudge(context, role, withTrigger(task, escalate), event.prompt, attempt)
-      : await forExecutor(context, task, event.prompt, attempt);
-  await attempt(() => logEntry(context, { ...fields, task: id, escalate, flaw, ...seen }, prompt));
+
+  const { prepareJudge, prepareWorker } = await import("./prepare.ts");
+  const { prompt, ...noted } = isJudge(role)
+    ? await prepareJudge(context, task, { judge: role, prompt: event.prompt, escalate }, attempt)
+    : await prepareWorker(context, task, event.prompt, attempt);
+
+  await attempt(() => logEntry(context, { ...fields, ...noted }, prompt));
   return prompt === event.prompt ? {} : { prompt };
 }
 
-async function forExecutor(context: Context, task: Task, prompt: string, attempt: Attempt): Promise<Prepared> {
-  const history = taskEntries(context.project, task);
-  const started = history.some((entry) => isPrompt(entry) && entry.snapshot);
-  const snapshot = started ? undefined : await attempt(() => startingPoint(context));
-  return { prompt: briefExecutor(context.project, prompt, { task, history }), snapshot };
+/** A follow-up that names no task goes on with that of its thread. */
+function taskIds(named: string[], earlier: Entry | undefined): string[] {
+  return named.length === 0 && earlier?.task ? [earlier.task] : named;
 }
 
-async function forJudge(
+function refusalOf(
   context: Context,
-  judge: Judge,
-  task: Task,
-  prompt: string,
-  attempt: Attempt,
-): Promise<Prepared> {
-  const { project } = context;
-  const history = taskEntries(project, task);
-  const survey = await attempt(() => surveyWork(context, history));
-  if (survey) await attempt(() => saveWork(worktreeAt(project, survey.scope.worktree), survey.snapshot));
-  const describe = async (): Promise<string> => (await import("../jobs/evidence.ts")).describeRuns(project, history);
-  const runs = (task.runs.length > 0 && (await attempt(describe))) || "";
-  const delivered = briefJudge(context, judge, prompt, { task, history, survey, runs });
-  return { prompt: delivered, snapshot: survey?.snapshot, scope: survey?.scope };
+  event: PromptEvent,
+  role: Role,
+  tasks: string[],
+  escalate?: string,
+): string | undefined {
+  const { caller, unreadable } = event;
+  if (unreadable && !roleOf(caller)) return unreadable;
+
+  const override = event.kind === "delegation" ? event.override : undefined;
+  return refusal(context, { role, tasks, escalate, caller, override });
 }
 
-function withTrigger(task: Task, trigger: string | undefined): Task {
-  return trigger ? { ...task, triggers: [...new Set([...task.triggers, trigger])] } : task;
+function onlyTask(context: Context, [id, other]: string[]): Task | undefined {
+  if (!id || other) return undefined;
+  return context.ledger().tasks.get(id) ?? newTask(id, "");
+}
+
+/**
+ * Any other subagent that is given a task can change its files, so it counts as one of its agents. A reviewer's helper
+ * is part of that review, and "Task: Investigate" names no task.
+ */
+function helperTask(context: Context, { caller }: PromptEvent, ids: string[]): Task | undefined {
+  const task = isJudge(roleOf(caller)) ? undefined : onlyTask(context, ids);
+  if (!task || task.closed) return undefined;
+  return context.ledger().tasks.has(task.id) || /^[^.]*[\d_][^.]*$/.test(task.id) ? task : undefined;
 }

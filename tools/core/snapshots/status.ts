@@ -1,0 +1,79 @@
+import { join } from "node:path";
+import { gitAnswer, gitList } from "../../platform/git.ts";
+import { findProject, type Project } from "../../platform/project.ts";
+import { ABSENT, FOLDER } from "./content-id.ts";
+import { fileIds } from "./fingerprint.ts";
+import { isKitWorkspace } from "./kinds.ts";
+import { committedIds } from "./tree.ts";
+
+/** Each of these settings could make git miss an edit. */
+const TRUST_NOTHING = [
+  "core.fsmonitor=",
+  "core.untrackedCache=false",
+  "core.trustctime=true",
+  "core.checkStat=default",
+];
+const STATUS = [
+  "--no-optional-locks",
+  ...TRUST_NOTHING.flatMap((setting) => ["-c", setting]),
+  "status",
+  "--porcelain=v2",
+  "--branch",
+  "--no-ahead-behind",
+  "--no-renames",
+  "--ignore-submodules=none",
+  "-uall",
+  "-z",
+];
+
+/** How many fields stand before the path in each kind of record about a tracked file. */
+const FIELDS: Record<string, number> = { "1": 8, u: 10 };
+
+export interface WorktreeStatus {
+  head: string | null;
+  /** The tracked files that differ from the commit. */
+  changed: string[];
+  untracked: string[];
+}
+
+/** What is uncommitted in a worktree, whatever git was told to overlook. It writes nothing. */
+export async function readStatus(project: Project): Promise<WorktreeStatus> {
+  const { root } = project;
+  const [records, index] = await Promise.all([gitList(root, STATUS), gitList(root, ["ls-files", "-v", "-z"])]);
+
+  const status: WorktreeStatus = { head: null, changed: [], untracked: [] };
+  for (const record of records) {
+    const kind = record.charAt(0);
+    const fields = FIELDS[kind];
+    if (kind === "?") addUntracked(project, status, record.slice(2));
+    else if (fields) status.changed.push(record.split(" ").slice(fields).join(" "));
+    else status.head ??= /^# branch\.oid ([0-9a-f]+)$/.exec(record)?.[1] ?? null;
+  }
+
+  const changed = new Set([...status.changed, ...(await overlookedEdits(root, status.head, index))]);
+  return { ...status, changed: [...changed].filter((path) => !isKitWorkspace(path)) };
+}
+
+/** Clients put agents' worktrees inside the project, where git lists each as one untracked folder. */
+export function isLinkedWorktree({ root, gitDir }: Project, path: string): boolean {
+  return path.endsWith("/") && findProject(join(root, path)).gitDir === gitDir;
+}
+
+function addUntracked(project: Project, { untracked }: WorktreeStatus, path: string): void {
+  if (isKitWorkspace(path) || isLinkedWorktree(project, path)) return;
+  untracked.push(path.endsWith("/") ? path.slice(0, -1) : path);
+}
+
+/** Git does not look at a file that is marked `--assume-unchanged` (a small letter) or `--skip-worktree` (S). */
+async function overlookedEdits(root: string, head: string | null, index: string[]): Promise<string[]> {
+  const marked = index.filter((record) => /^[a-zS]/.test(record)).map((record) => record.slice(2));
+  if (marked.length === 0) return [];
+
+  const [present, committed, sparse] = await Promise.all([
+    fileIds(root, marked),
+    committedIds(root, head, marked),
+    gitAnswer(root, ["config", "--bool", "core.sparseCheckout"]),
+  ]);
+  const isLeftOut = (id: string | undefined): boolean => id === FOLDER || (id === ABSENT && sparse === "true");
+  return marked.filter((path) => present[path] !== committed[path] && !isLeftOut(present[path]));
+}
