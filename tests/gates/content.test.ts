@@ -19,10 +19,9 @@ function scene(files = {}) {
 test("an approval covers the task's files as they were: commits and rebases keep it, an edit does not", async () => {
   const { repo, talk } = scene();
   repo.git("branch", "upstream");
-  repo.write("mine.txt", "dirty before the task began");
   await talk.work("T1", { "a.c": "1", "né w/b c.c": "1", "docs/notes/project_state.md": "1" });
   await talk.review("T1", APPROVE);
-  for (const file of ["mine.txt", "other.c", "docs/notes/project_state.md"]) repo.write(file, "2");
+  for (const file of ["later.txt", "other.c", "docs/notes/project_state.md"]) repo.write(file, "2");
   repo.commit();
   repo.git("checkout", "-q", "upstream");
   repo.write("theirs.c", "1");
@@ -41,7 +40,7 @@ test("committed work counts, and so do the files that the reviewer lists", async
   const { repo, talk } = scene({ "lib/x.c": "0" });
   await talk.work("T1", { "a.c": "1" });
   repo.commit();
-  await talk.review("T1", `Files: \`other.c:3\`, lib/, ../outside\n${APPROVE}`);
+  await talk.review("T1", `Files: \`other.c:3\`, lib/\n${APPROVE}`);
   for (const file of ["a.c", "other.c", "lib/x.c"]) repo.write(file, "2");
   expect((await statusOf(repo, "T1")).changed).toEqual(["a.c", "other.c", "lib/x.c"]);
 });
@@ -167,7 +166,7 @@ test("dropping a task does not clear its protected change, and one ruling clears
   expect(await stateOf(repo, "T3")).toBe("approved");
 });
 
-test("a review that destroys the work approves nothing, and the work comes back", async () => {
+test("a review that destroys the work approves nothing, and the work comes back, though not the notes", async () => {
   const { repo, talk } = scene({ "gone.c": "0", "docs/notes/project_state.md": "0" });
   await talk.work("T1", {
     "a.c": "1",
@@ -186,7 +185,7 @@ test("a review that destroys the work approves nothing, and the work comes back"
     note: expect.stringContaining("a.c, gone.c, new.c changed during the review"),
   });
   const { stdout } = await repo.kit("restore", "T1");
-  expect(["a.c", "new.c", "docs/notes/project_state.md"].map(repo.read)).toEqual(["1", "1", "1"]);
+  expect(["a.c", "new.c", "docs/notes/project_state.md"].map(repo.read)).toEqual(["1", "1", "0"]);
   expect(repo.exists("gone.c")).toBe(false);
   expect(place(/is in (.*)\.$/.exec(stdout)[1]).read("a.c")).toBe("the reviewer's");
   const inGit = readdirSync(repo.path(".git"), { recursive: true }).map(

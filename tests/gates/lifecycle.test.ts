@@ -37,8 +37,8 @@ test("a task goes from a block through rework to a receipt, across sessions, wit
     state: "blocked",
     blockers: [{ id: "B2", text: "One more run, please." }],
   });
-  await tomorrow.work("CACHE_T1", {}, report("The lookup takes 4 ms."));
-  await tomorrow.review("CACHE_T1", "B2: resolved by the new run\nVerdict: APPROVE");
+  await tomorrow.work("CACHE_T1", {}, report("The lookup takes 1 ms."));
+  await tomorrow.review("CACHE_T1", "The lookup takes 4 ms.\n\nB2: resolved by the new run\nVerdict: APPROVE");
   expect((await repo.kit("status", "--check")).exitCode).toBe(0);
   expect((await repo.kit("accept", "cache_t1")).exitCode).toBe(0);
 
@@ -99,7 +99,8 @@ test("of two reviews that overlap, the blocking one wins, even after an acceptan
   const { repo, talk } = scene();
   const [slow, quick] = [await talk.start("reviewer", "Task: T1"), await talk.start("reviewer", "Task: T1")];
   await quick.reply(APPROVE);
-  await repo.kit("accept", "T1");
+  await repo.kit("gone", "T1");
+  expect((await repo.kit("accept", "T1")).exitCode).toBe(0);
   await slow.reply(BLOCK);
   expect(await stateOf(repo, "T1")).toBe("blocked");
   expect(repo.read("docs/notes/project_log.md")).toMatch(/reopened \[T1\]/);

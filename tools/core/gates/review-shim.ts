@@ -4,5 +4,11 @@ import { readReview as read } from "../protocol/reply.ts";
 export function readReview(text: string, judge: Judge) {
   const review = read(text, judge);
   const files = review.files.filter((entry) => entry !== "none");
-  return { established: [] as string[], opening: review.gist, filesNone: files.length < review.files.length, ...review, files };
+  return {
+    established: [] as string[],
+    opening: review.gist,
+    filesNone: files.length < review.files.length,
+    ...review,
+    files,
+  };
 }
