@@ -2,24 +2,7 @@ import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { conversation, stateOf } from "../support/conversation.ts";
 import { BLOCK, RESOLVED } from "../support/words.ts";
-import { gated, isGone, lab, standInSlurm, until } from "./support.ts";
-
-function scene() {
-  const here = lab({ "a.c": "0\n" });
-  const talk = conversation(here);
-  return {
-    ...here,
-    talk,
-    runs: async () => JSON.parse((await here.kit("status", "--json")).stdout).runs,
-    handed: async (task = "T1") => (await talk.ask("reviewer", `Task: ${task}\nReview it.`, RESOLVED)).prompt,
-    ends: () => here.entries().filter(({ type }) => type === "run-end"),
-    async finished(...args) {
-      const run = await here.start(...args);
-      await run.ended();
-      return run;
-    },
-  };
-}
+import { gated, isGone, scene, standInSlurm, until } from "./support.ts";
 
 test("the next day's agent finds running jobs and unread results, until a wait has reported them", async () => {
   const here = scene();

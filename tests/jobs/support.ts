@@ -3,6 +3,7 @@ import { appendFileSync, existsSync, readFileSync, utimesSync, writeFileSync } f
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished } from "vitest";
+import { conversation } from "../support/conversation.ts";
 import { folder, repository } from "../support/scratch.ts";
 
 /** A repository with the job commands at hand. `wait` and `look` resolve to the JSON report, with its first job as `job`. */
@@ -36,6 +37,24 @@ export function lab(files = undefined, dir = undefined) {
         log: () => readFileSync(path("output.log"), "utf8"),
         ended: () => until(() => existsSync(path("end.json"))),
       };
+    },
+  };
+}
+
+/** A lab with agents at hand. `handed` resolves to what a reviewer of the task is told. */
+export function scene(files = { "a.c": "0\n" }) {
+  const here = lab(files);
+  const talk = conversation(here);
+  return {
+    ...here,
+    talk,
+    runs: async () => JSON.parse((await here.kit("status", "--json")).stdout).runs,
+    handed: async (task = "T1") => (await talk.start("reviewer", `Task: ${task}\nReview it.`)).prompt,
+    ends: () => here.entries().filter(({ type }) => type === "run-end"),
+    async finished(...args) {
+      const run = await here.start(...args);
+      await run.ended();
+      return run;
     },
   };
 }

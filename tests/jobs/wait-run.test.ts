@@ -221,6 +221,24 @@ describe("progress and stalls", () => {
     expect((await here.look(...PROGRESS)).reason).toBe("TIMEOUT");
   });
 
+  test.each([
+    '// written by "train.py\n{"step": 2}',
+    '{\n  "step": 2, /* of 9 */\n  "url": "http://a/#b",\n}\n',
+    '\ufeff{\r\n  # the outer loop\r\n  "step": 2,\r\n  "loss": NaN,\r\n}',
+    '{"step": 1} // warm-up\n{"step": 2,}\n// more to come\n',
+  ])("progress as people write it is read: %j", async (text) => {
+    const here = lab({ "p.json": '{"step": 1}' });
+    await here.look("--progress", "p.json");
+    here.write("p.json", text);
+    const { reason, job } = await here.look("--progress", "p.json");
+    expect([reason, job.progress.step, job.progressNote]).toEqual(["PHASE_CHANGED", 2, null]);
+  });
+
+  test("a progress file that holds no JSON object is named in the report", async () => {
+    const { stdout } = await lab({ "p.json": "step = 2\n" }).run("wait-run", ["--progress", "p.json", "--max", "0"]);
+    expect(stdout).toContain("Progress not read: the file is half-written, or holds no JSON object");
+  });
+
   test("half-written progress is read again, and is no change", async () => {
     const here = lab({ "p.json": '{"step": 12}' });
     await here.look(...PROGRESS);

@@ -15,6 +15,8 @@ export interface RunData {
   task?: string;
   /** For a comparison, this is `four-powers compare` with the arguments that repeat it. */
   command: string[];
+  /** The positions of the words that hold the value of a variable with a name such as API_TOKEN. */
+  secretArguments?: number[];
   kind?: "comparison";
   /** The working folder, as an absolute path. */
   cwd: string;

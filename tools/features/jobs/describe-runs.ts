@@ -111,7 +111,7 @@ function programText({ path, sha256, doubt, built }: RunExecutable & { built: bo
 
 function runLines(found: TaskRun, label = ""): string[] {
   const { run, jobStatus, end } = found;
-  const result = end?.result?.comparisons.map(describeComparison) ?? [];
+  const result = end?.result?.summary ?? end?.result?.comparisons.map(describeComparison) ?? [];
   const details = [[label, ...conditions(found)].filter(Boolean).join("; "), ...result];
 
   // A comparison's options are its design, so they are not cut short.

@@ -2,6 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { WORKSPACE } from "../../../core/protocol/layout.ts";
 import type { RunScript } from "../../../core/protocol/run.ts";
+import { variableMasker } from "../../../core/records/redact.ts";
 import { isInside, relativePath, sha256, writeAtomic } from "../../../platform/files.ts";
 import type { Project } from "../../../platform/project.ts";
 import { FILES } from "../runs/folder.ts";
@@ -15,6 +16,7 @@ const MAX_COPY_BYTES = 2 ** 20;
 /** Copies the scripts into the run's folder, and describes them for its entry. */
 export function keepScripts(project: Project, files: Iterable<string>, dir: string): RunScript[] {
   const scripts: RunScript[] = [];
+  const mask = variableMasker();
   let room = MAX_TOTAL_TEXT_BYTES;
 
   for (const file of files) {
@@ -29,6 +31,9 @@ export function keepScripts(project: Project, files: Iterable<string>, dir: stri
     writeAtomic(keptScript(dir, script), bytes);
     const text = bytes.toString();
     if (size > Math.min(MAX_TEXT_BYTES, room) || !Buffer.from(text).equals(bytes)) continue;
+    // The text may go into a committed record, which is written in a shell that may not know this one's secrets.
+    if (mask(text) !== text) continue;
+
     script.text = text;
     room -= size;
   }

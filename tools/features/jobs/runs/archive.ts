@@ -6,6 +6,7 @@ import type { ComparisonResult } from "../../../core/protocol/comparison.ts";
 import type { Fields } from "../../../core/protocol/entry.ts";
 import type { RunEndData, RunExecutable, RunMachine } from "../../../core/protocol/run.ts";
 import { DEFAULT_SETTINGS, loadSettings } from "../../../core/protocol/settings.ts";
+import { variableMasker } from "../../../core/records/redact.ts";
 import { readText } from "../../../platform/files.ts";
 import { readJson } from "../../../platform/json.ts";
 import type { Project } from "../../../platform/project.ts";
@@ -20,7 +21,7 @@ import { archivedMarker, FILES, isArchived, markArchived, RUNS, type Run, type R
 /** The end of the output: this many lines in the entry's message, and fewer and shorter ones in its data. */
 const MESSAGE_LINES = 200;
 const DATA_LINES = 20;
-const DATA_WIDTH = 300;
+const DATA_WIDTH = 1000;
 /** Of an array's logs, which come with the failed tasks first. */
 const MAX_LOGS = 3;
 
@@ -78,10 +79,10 @@ function archiveEnd(project: Project, run: Run, ending: Ending): Promise<void> {
   ]);
 }
 
-/** A log that cannot be read must not cost the run its end. */
+/** Only the supervisor knows the secrets of the job's environment. A log that cannot be read costs no run its end. */
 function endOfLog(path: string): string[] {
   try {
-    return lastLines(path, MESSAGE_LINES);
+    return lastLines(path, MESSAGE_LINES).map(variableMasker());
   } catch {
     return [];
   }

@@ -4,6 +4,7 @@ import { existsSync, rmSync } from "node:fs";
 import { hostname } from "node:os";
 import { basename, join } from "node:path";
 import { currentSession } from "../../../core/archive/session.ts";
+import { variableMasker } from "../../../core/records/redact.ts";
 import { explain, UsageError } from "../../../platform/errors.ts";
 import { readText, relativePath } from "../../../platform/files.ts";
 import type { Project } from "../../../platform/project.ts";
@@ -95,7 +96,16 @@ function newRun(project: Project, keeper: Project, request: RunRequest): Run {
   const cwd = process.cwd();
   const place = { cwd, subfolder: relativePath(project.root, cwd), host: hostname() };
   const started = new Date().toISOString();
-  return { id, name, command: request.command, ...place, session: currentSession(keeper).name, started, dir };
+  const { command } = request;
+  const session = currentSession(keeper).name;
+  return { id, name, command, secretArguments: secretArguments(command), ...place, session, started, dir };
+}
+
+/** A record is written in another shell, which may not know this one's secrets. */
+function secretArguments(command: string[]): number[] | undefined {
+  const mask = variableMasker();
+  const indexes = command.flatMap((word, at) => (mask(word) === word ? [] : at));
+  return indexes.length > 0 ? indexes : undefined;
 }
 
 async function prepare(project: Project, run: Run, { comparison, sbatch }: RunRequest, warn: Warn): Promise<Run> {
