@@ -22,6 +22,10 @@ const COMMANDS: Record<string, [summary: string, load: () => Promise<Define>]> =
   ],
   drop: ["abandon a task", async () => (await import("./commands/close.ts")).defineDrop],
   overturn: ["withdraw an accepted result", async () => (await import("./commands/close.ts")).defineOverturn],
+  gone: [
+    "declare that an agent or job of a task will never report",
+    async () => (await import("./commands/gone.ts")).define,
+  ],
   run: ["start a job that outlives its agent", async () => (await import("./commands/run.ts")).define],
   compare: [
     "decide whether a change is faster or more accurate, with the same results",
@@ -34,6 +38,10 @@ const COMMANDS: Record<string, [summary: string, load: () => Promise<Define>]> =
   restore: [
     "bring back uncommitted work as it was when a review began",
     async () => (await import("./commands/restore.ts")).define,
+  ],
+  recheck: [
+    "run an accepted task's evidence again on today's code",
+    async () => (await import("./commands/recheck.ts")).define,
   ],
   verify: [
     "find edited, missing or reordered entries, and repair the index",
