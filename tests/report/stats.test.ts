@@ -1,11 +1,10 @@
-import { appendFileSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { shippedFiles } from "../../tools/build/shipped.ts";
 import { parseDay } from "../../tools/features/report/calendar.ts";
-import { writeHistory } from "../bench/history.ts";
 import { conversation } from "../support/conversation.ts";
-import { CHECKOUT, DIST, folder, repository } from "../support/scratch.ts";
+import { CHECKOUT, repository } from "../support/scratch.ts";
 import { BLOCK, RESOLVED } from "../support/words.ts";
 import { history } from "./archive.ts";
 
@@ -100,45 +99,6 @@ test("a damaged entry is reported with the figures", async () => {
   writeFileSync(path, readFileSync(path, "utf8").replace("REQUEST CHANGES", "APPROVE"));
   expect((await repo.kit("stats")).stderr).toContain("1 damaged entry");
   expect(await json(repo)).toMatchObject({ overall: { reviewed: 0 }, damage: [{ seq: 4 }] });
-});
-
-test("the cache changes no answer as the archive grows, shrinks or is replaced", async () => {
-  const repo = repository();
-  const [first, second] = await writeHistory(repo, { entries: 1100, sessions: 2 });
-  const cache = repo.path(".git/four-powers/figures.json");
-  const seen = [await json(repo)];
-  const saved = readFileSync(cache);
-  async function check() {
-    writeFileSync(cache, saved);
-    const cached = await json(repo);
-    writeFileSync(cache, "{ cut off");
-    expect(cached).toEqual(await json(repo));
-    seen.push(cached);
-  }
-  await check();
-  await repo.kit("overturn", "PORT_T1", "--reason", "Wrong.");
-  repo.write("docs/notes/project_log.md", "");
-  await check();
-  for (const top of ["workspace", ".git/four-powers/archive"]) rmSync(repo.path(top, first), { recursive: true });
-  await check();
-  cpSync(repo.path("workspace", second), repo.path("workspace", first), { recursive: true });
-  await check();
-  expect(seen.map(({ overall }) => overall.states.overturned).slice(0, 3)).toEqual([0, 0, 1]);
-  expect(seen[3].overall.tasks).toBeLessThan(seen[2].overall.tasks);
-});
-
-test("a cache is believed only by the build that wrote it", async () => {
-  const repo = repository();
-  await writeHistory(repo, { entries: 1000, sessions: 1 });
-  await json(repo);
-  const cache = ".git/four-powers/figures.json";
-  repo.write(cache, repo.read(cache).replaceAll("scripted-small", "from-the-cache"));
-  const other = folder();
-  cpSync(DIST, other, { recursive: true });
-  const stats = async () => (await repo.exec(process.execPath, [join(other, "four-powers.cjs"), "stats"])).stdout;
-  expect(await stats()).toContain("from-the-cache");
-  appendFileSync(join(other, "lib-four-powers.cjs"), `//${"0".repeat(32)}\n`);
-  expect(await stats()).toContain("scripted-small");
 });
 
 test("no prompt points an agent at the figures", () => {

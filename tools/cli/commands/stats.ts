@@ -1,8 +1,9 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { loadReceipts } from "../../core/gates/receipts.ts";
 import { KIT } from "../../core/protocol/layout.ts";
-import { loadDigest } from "../../features/report/cache.ts";
+import { readHistories } from "../../core/records/histories.ts";
 import { DAY_RULE, parseDay } from "../../features/report/calendar.ts";
+import { digest } from "../../features/report/digest.ts";
 import { type Filter, select } from "../../features/report/selection.ts";
 import { statisticsOf } from "../../features/report/statistics.ts";
 import { terminalReport } from "../../features/report/terminal.ts";
@@ -29,8 +30,8 @@ export function define(command: Command): void {
         else print(`Wrote ${html}: ${holds}, ${plural(page.secrets, "secret")} masked. It holds the full texts.`);
         return warnOfDamage(page.problems);
       }
-      const { units, damage } = loadDigest(project);
-      const statistics = statisticsOf(select(units, filter), loadReceipts(project));
+      const { entries, damage } = readHistories(project);
+      const statistics = statisticsOf(select(digest(entries), filter), loadReceipts(project));
       if (json) printJson({ filter, ...statistics, damage });
       else print(terminalReport(statistics, filter));
       warnOfDamage(damage.length);

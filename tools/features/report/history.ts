@@ -6,6 +6,7 @@ import {
   type Standing,
   type Task,
   type Tasks,
+  type Trigger,
 } from "../../core/gates/task.ts";
 import { isJudgement } from "../../core/gates/verdicts.ts";
 import type { Entry } from "../../core/protocol/entry.ts";
@@ -25,7 +26,7 @@ export interface Moment {
   raised?: Blocker[];
   settled?: Blocker[];
   /** Why it escalated the task. */
-  triggers?: string[];
+  triggers?: Trigger[];
   /** On a senior verdict that took effect: what the reviewer's standing verdict was. */
   ruledOn?: Standing;
   /** Why a review had less effect than its words. */
@@ -72,7 +73,7 @@ function watch(tasks: Tasks, entry: Entry, known: Task | undefined): Moment {
   const state = recordedState(task);
   const moment: Moment = { entry, round: task.round, opens: task.round !== round };
   if (state !== before) moment.became = state;
-  if (moment.became === "escalated") moment.triggers = [...task.triggers];
+  if (moment.became === "escalated") moment.triggers = task.escalation.slice();
   if (!isJudgement(entry)) return moment;
   moment.raised = openBlockers(task).filter((blocker) => !open.includes(blocker));
   moment.settled = open.filter(({ settled }) => settled);

@@ -49,7 +49,7 @@ export function outcomeOf({ task, moments }: History): Outcome {
     switched: executors.length > 1 || reviewers.length > 1,
     reviewed: moments.some(({ entry, raised }) => raised && entry.verdict),
     escalations: escalations.length,
-    disputed: escalations.some(({ triggers }) => triggers?.some((why) => !why.startsWith("a protected file changed"))),
+    disputed: escalations.some(({ triggers }) => triggers?.some(({ kind }) => kind !== "protected")),
     ruling: moments.findLast(decidesDispute)?.entry.verdict,
     upheldApprovals: sum(moments, upholdsApproval),
     undecided: task.rounds.E > 0 ? leftUndecided(moments) : undefined,

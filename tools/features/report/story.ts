@@ -81,7 +81,7 @@ function stepLines(moment: Moment, view: TaskView): string[] {
   const aside = [round, byHand && "logged by hand"].filter(Boolean).join(", ");
   // What still holds is told in full below the timeline.
   const past = raised.filter(({ id }) => !view.blockers.some((open) => open.id === id));
-  const pastTriggers = triggers.filter((trigger) => !view.triggers?.includes(trigger));
+  const pastTriggers = triggers.map(({ text }) => text).filter((trigger) => !view.triggers?.includes(trigger));
   const ids = (verb: string, some: typeof raised): string[] =>
     some.length > 0 ? [`${verb} ${listSome(some.map(({ id }) => id))}`] : [];
   const effects = [...(entry.verdict ? [entry.verdict] : []), ...ids("settles", settled), ...ids("raises", raised)];

@@ -76,7 +76,7 @@ function effects({ raised = [], settled = [], triggers = [], note }: Moment): Ht
   return [
     ...settled.map(({ id, text }) => line("good", `${id} settled`, text)),
     ...raised.map(({ id, text }) => line("bad", `${id} raised`, text)),
-    ...triggers.map((trigger) => line("senior", "Escalated", trigger)),
+    ...triggers.map((trigger) => line("senior", "Escalated", trigger.text)),
     ...(note ? [line("ask", "No effect", note)] : []),
   ];
 }

@@ -10,7 +10,6 @@ import type { Entry } from "../../../core/protocol/entry.ts";
 import { UsageError } from "../../../platform/errors.ts";
 import { ifPresent, readText, writeAtomic } from "../../../platform/files.ts";
 import type { Project } from "../../../platform/project.ts";
-import { loadDigest } from "../cache.ts";
 import { digest, unitKey } from "../digest.ts";
 import { replay } from "../history.ts";
 import { MAX_TEXT, scanMessages } from "../messages.ts";
@@ -32,13 +31,13 @@ interface WrittenPage {
   problems: number;
 }
 
-/** A page vouches for what it shows, so it reads every entry anew. The cache only makes a refusal quick. */
+/** A page vouches for what it shows, so it verifies every entry. */
 export async function writePage(project: Project, filter: Filter, file: string): Promise<WrittenPage> {
   const path = resolve(file);
   checkTarget(path, file);
-  checkSize(project, select(loadDigest(project).units, filter), filter);
   const reading = readArchive(project);
   const units = select(digest(reading.entries), filter);
+  checkSize(project, units, filter);
   const keys = new Set(units.map(({ key }) => key));
   const chosen = reading.entries.filter((entry) => keys.has(unitKey(entry)));
   const { entries, texts, masker } = await readMasked(project, chosen);
