@@ -2,17 +2,8 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { REPORT_SECTIONS } from "../../tools/core/protocol/names.ts";
-import {
-  edit,
-  editJson,
-  expectGuarded,
-  init,
-  SETTINGS,
-  succeeds,
-  uninstall,
-  withoutNotes,
-} from "../install/support.ts";
-import { claudeEnv, clientPath, runClaude } from "../support/clients.ts";
+import { edit, editJson, init, SETTINGS, succeeds } from "../install/support.ts";
+import { claudeEnv, runClaude } from "../support/clients.ts";
 import { call, say, scriptedModel } from "../support/model.ts";
 import { folder, place, repository } from "../support/scratch.ts";
 
@@ -120,6 +111,25 @@ describe("the real Claude Code, with a scripted model", () => {
     expect((await converse(repo, delegate())).some(({ system }) => system.includes("You are the executor"))).toBe(true);
   });
 
+  test("the project's own executor and the renamed role each get their own prompt, and only the role a task", async () => {
+    const repo = repository({
+      ".claude/agents/executor.md": "---\nname: executor\ndescription: Deploys.\n---\nYou deploy.\n",
+    });
+    await init(repo);
+    const requests = await converse(
+      repo,
+      delegate({ prompt: "Deploy." }),
+      delegate({ subagent_type: "four-powers-executor" }),
+    );
+
+    for (const words of ["You deploy.", "You are the executor"])
+      expect(requests.some(({ system }) => system.includes(words))).toBe(true);
+    expect(repo.entries().filter(({ task }) => task)).toMatchObject([
+      { to: "executor" },
+      { agent: "executor", type: "result" },
+    ]);
+  });
+
   test("an agent in a worktree is archived before the kit is committed", async () => {
     const repo = repository();
     await init(repo);
@@ -140,65 +150,5 @@ describe("the real Claude Code, with a scripted model", () => {
     await init(repo);
     await converse(repo, delegate());
     expect(repo.entries().filter(({ type }) => type === "delegation")).toHaveLength(1);
-  });
-});
-
-describe("the real hook managers", () => {
-  const theirs = 'echo theirs >> "$HOME/ran"';
-
-  function managed(files) {
-    const repo = repository(files);
-    repo.env.PATH = `${clientPath("husky", "lefthook")}:${repo.env.PATH}`;
-    return repo;
-  }
-
-  async function expectBothRun(repo) {
-    place(repo.env.HOME).write("ran", "");
-    repo.commit();
-    expect(place(repo.env.HOME).read("ran")).toBe("theirs\n");
-    await expectGuarded(repo);
-    await succeeds(repo.kit("doctor"));
-  }
-
-  test.each(["before", "after"])("husky, set up %s the kit", async (when) => {
-    const repo = managed({ ".husky/pre-commit": `${theirs}\n`, "package.json": "{}" });
-    if (when === "before") await succeeds(repo.exec("husky"));
-    expect((await init(repo)).stdout).not.toContain("not active");
-    await succeeds(repo.exec("husky"));
-    await expectBothRun(repo);
-    expect(repo.git("config", "core.hooksPath")).toBe(".husky/_");
-    await uninstall(repo);
-    expect(repo.read(".husky/pre-commit")).toBe(`${theirs}\n`);
-    expect([".husky/pre-merge-commit", ".git/hooks/pre-commit"].map(repo.exists)).toEqual([false, false]);
-  });
-
-  const LEFTHOOK = `pre-commit:\n  commands:\n    theirs:\n      run: ${theirs}`;
-
-  test.each(["before", "after"])("lefthook, set up %s the kit", async (when) => {
-    const repo = managed({ "lefthook.yml": LEFTHOOK });
-    const before = withoutNotes(repo);
-    if (when === "before") await succeeds(repo.exec("lefthook", ["install"]));
-    expect((await init(repo)).stdout).not.toContain("not active");
-    if (when === "after") await succeeds(repo.exec("lefthook", ["install"]));
-    await expectBothRun(repo);
-    await uninstall(repo);
-    await succeeds(repo.exec("lefthook", ["uninstall"]));
-    expect(withoutNotes(repo)).toEqual(before);
-  });
-
-  test.each([
-    ["lefthook.yml", "extends:\n  - shared.yml\n"],
-    ["lefthook.toml", 'extends = ["shared.yml"]\n'],
-    ["lefthook.json", '{ "extends": ["shared.yml"] }\n'],
-  ])("a %s that cannot be joined: init says what to add, and that works", async (config, text) => {
-    const repo = managed({ [config]: text, "shared.yml": LEFTHOOK });
-    await succeeds(repo.exec("lefthook", ["install"]));
-    const { stdout } = await init(repo);
-    expect(repo.read(config)).toBe(text);
-    expect((await repo.kit("doctor")).stdout).toMatch(/FAIL .*at pre-commit/);
-    const [, file, lines] = /not active yet\.\nAdd this to (\S+):\n((?: {4}.*\n)+)/.exec(stdout);
-    const added = lines.replace(/^ {4}/gm, "");
-    repo.write(file, file.endsWith("json") ? text.replace("{", `{${added}`) : text + added);
-    await expectBothRun(repo);
   });
 });

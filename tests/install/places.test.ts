@@ -1,0 +1,115 @@
+import { chownSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { conversation } from "../support/conversation.ts";
+import { folder, place, repository, systemPath } from "../support/scratch.ts";
+import { BLOCK } from "../support/words.ts";
+import { init, installed, SETTINGS, script, succeeds, tree, withKit } from "./support.ts";
+
+describe("an installed command belongs to the project that holds it", () => {
+  const from = (repo, dir, program, ...args) =>
+    place(dir, repo.env).exec("node", [repo.path(`tools/session/${program}.cjs`), ...args]);
+
+  async function withBlockedTask() {
+    const repo = await withKit();
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", repository().dir, "libs/solver");
+    repo.commit();
+    const talk = conversation(repo);
+    await talk.work("A_T1", { "a.c": "1" });
+    await talk.review("A_T1", BLOCK);
+    return repo;
+  }
+
+  test("in a submodule, a reference checkout or a folder outside", async () => {
+    const repo = await withBlockedTask();
+    const others = [place(repo.path("libs/solver")), repository(undefined, repo.path("references/up")), repository()];
+
+    for (const [at, other] of others.entries()) {
+      expect((await from(repo, other.dir, "four-powers", "status", "--check")).exitCode).toBe(1);
+      const job = ["run", "--task", "A_T1", "--name", `job${at}`, "--foreground", "--", "pwd"];
+      await succeeds(from(repo, other.dir, "four-powers", ...job));
+      await succeeds(from(repo, other.dir, "check-project-state"));
+      expect([other.exists("workspace"), other.git("status", "--porcelain")]).toEqual([false, ""]);
+    }
+
+    const { prompt } = await conversation(repo).start("reviewer", "Task: A_T1\nReview it.");
+    for (const name of ["job0", "job1", "job2"]) expect(prompt).toContain(name);
+    expect((await from(repo, others[0].dir, "four-powers", "init")).stdout).toContain(`${repo.dir}: up to date`);
+  });
+
+  test("in a linked worktree it works on that worktree, also from a checkout inside it", async () => {
+    const repo = await withKit();
+    repo.commit();
+    const linked = place(join(folder(), "linked"), repo.env);
+    repo.git("worktree", "add", "-q", linked.dir);
+    linked.write("docs/notes/project_state.md", "# Broken\n");
+    const reference = repository(undefined, linked.path("references/up"));
+
+    for (const { dir } of [linked, reference]) expect((await from(repo, dir, "check-project-state")).exitCode).toBe(1);
+    await succeeds(from(repo, repo.dir, "check-project-state"));
+  });
+
+  test("a disposable copy stays a project of its own, so nothing done there reaches the original", async () => {
+    const repo = await withKit();
+    repo.commit();
+    const copy = /\/\S*four-powers-scratch-\S+/.exec((await succeeds(installed(repo, "scratch"))).stdout)[0];
+    const before = tree(repo.dir);
+
+    await succeeds(from(repo, copy, "four-powers", "run", "--foreground", "--", "true"));
+    expect(tree(repo.dir)).toEqual(before);
+  });
+});
+
+describe("git", () => {
+  function withGit(version) {
+    const repo = repository();
+    const programs = place();
+    script(
+      programs,
+      "git",
+      `#!/bin/sh\n[ "$1" = --version ] || exec ${systemPath()}/git "$@"\necho "git version ${version}"\n`,
+    );
+    repo.env.PATH = `${programs.dir}:${repo.env.PATH}`;
+    return repo;
+  }
+
+  test.each(["2.30.2", "2.9.5", "1.8.3.1"])("%s is refused by init and named by doctor", async (version) => {
+    const repo = withGit(version);
+    const { exitCode, stderr } = await repo.kit("init");
+    expect([exitCode, stderr, repo.exists("tools")]).toEqual([2, expect.stringContaining("git 2.31 or later"), false]);
+
+    await init(place(repo.dir));
+    expect((await repo.kit("doctor")).stdout).toMatch(/FAIL +git is 2\.31 or later/);
+  });
+
+  test.each(["2.31.0", "2.39.5 (Apple Git-154)", "2.100.0.windows.1"])("%s will do", (version) =>
+    init(withGit(version)),
+  );
+
+  test.skipIf(process.getuid() !== 0)("another user's checkout is refused with git's own way out", async () => {
+    const repo = await withKit();
+    chownSync(repo.dir, 61001, 61001);
+    expect((await repo.kit("init")).stderr).toContain("safe.directory");
+    expect((await repo.kit("doctor")).stdout).toMatch(/FAIL[\s\S]*safe\.directory/);
+  });
+});
+
+describe("what Windows needs", () => {
+  test("Codex's line for Windows has nothing that a shell expands, and reaches the hook from a subfolder", async () => {
+    const repo = repository({ "src/a.c": "" }, join(folder(), "My Work"));
+    await init(repo, "--client", "codex");
+    const handlers = Object.values(JSON.parse(repo.read(".codex/hooks.json")).hooks)
+      .flat()
+      .flatMap(({ hooks }) => hooks);
+    const lines = [...new Set(handlers.map(({ commandWindows }) => commandWindows))];
+    expect(lines).toEqual([expect.stringMatching(/^node -e "[^"$%`\\!^]+"[\w .-]+$/)]);
+
+    const input = '{"four_powers_probe": true}';
+    expect((await place(repo.path("src")).exec("sh", ["-c", lines[0]], { input })).stdout).toContain('"four_powers"');
+  });
+
+  test("Claude Code's variable is in the form that the client fills in for PowerShell", async () => {
+    const settings = (await withKit()).read(SETTINGS);
+    expect(new Set(settings.match(/.{2}CLAUDE_PROJECT_DIR./g))).toEqual(new Set(["$" + "{CLAUDE_PROJECT_DIR}"]));
+  });
+});
