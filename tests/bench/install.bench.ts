@@ -1,6 +1,7 @@
 import { repository } from "../support/scratch.ts";
 import { againstNode, built, reportRatio, timeOnce } from "./measure.ts";
 
+const REVIEWER = ".claude/agents/reviewer.md";
 const LIMIT = 10;
 const NO_LIMIT = Number.POSITIVE_INFINITY;
 
@@ -26,12 +27,20 @@ export default async function () {
     timeOnce(repo, built("four-powers", "init"));
     return repo;
   };
+  const withEditedPrompt = () => {
+    const repo = repository();
+    repo.write("four-powers.json", '{ "models": { "claude": { "reviewer": { "model": "haiku" } } } }');
+    installed(repo).write(REVIEWER, `${repo.read(REVIEWER)}Check the units.\n`);
+    repo.write("four-powers.json", "{}");
+    return repo;
+  };
   const ready = installed(repository());
   await time("init, new project", () => kit("init", repository()));
   await time("init, new project, three clients", () => kit("init", repository(), "--client", "claude,codex,opencode"));
   await time("init, 200 rules and 20 hooks of the user's", () => kit("init", crowded(200)));
   await time("init, 2,000 rules and 200 hooks of the user's", () => kit("init", crowded(2000)));
   await time("init, nothing to change", () => kit("init", ready));
+  await time("init, merging a new model into an edited prompt", () => kit("init", withEditedPrompt()), NO_LIMIT);
   await time("uninstall", () => kit("uninstall", installed(crowded(200))));
   await time("uninstall, 2,000 rules and 200 hooks", () => kit("uninstall", installed(crowded(2000))), NO_LIMIT);
   await time("doctor, with no client on PATH", () => kit("doctor", ready), NO_LIMIT);

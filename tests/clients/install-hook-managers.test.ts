@@ -88,7 +88,7 @@ test.each([
   expect((await repo.kit("doctor")).stdout).toMatch(/FAIL .*at pre-commit[\s\S]*check" in CI/);
   expect((await commitBadState(repo)).exitCode).toBe(0);
 
-  edit(repo, config, (text) => text.replace(`${limit}\n`, ""));
+  edit(repo, config, (text) => text.replace(limited, config === "lefthook.yml" ? "pre-commit:\n" : ""));
   await expectBothRun(repo);
 });
 

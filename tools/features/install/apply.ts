@@ -7,9 +7,9 @@ import { destination, digest, isExecutable, readExact } from "./content.ts";
 import { type Manifest, manifestPath, renderManifest, type Trace } from "./manifest.ts";
 import type { FilePlan } from "./plan.ts";
 
-export function changes(root: string, step: FilePlan): boolean {
-  const lacksMode = (): boolean => !isExecutable(resolve(root, step.path));
-  return step.before !== step.after || (step.executable === true && lacksMode());
+export function changes(root: string, plan: FilePlan): boolean {
+  const lacksMode = (): boolean => !isExecutable(resolve(root, plan.path));
+  return plan.before !== plan.after || (plan.executable === true && lacksMode());
 }
 
 export function backupPath({ path, before = "" }: FilePlan, folder: string): string {
@@ -17,16 +17,16 @@ export function backupPath({ path, before = "" }: FilePlan, folder: string): str
 }
 
 /** Finds what would stop the work half-way, before any of it is done. */
-export function checkWritable(root: string, steps: FilePlan[]): void {
-  for (const step of steps.filter((each) => changes(root, each))) {
-    const file = destination(resolve(root, step.path));
+export function checkWritable(root: string, plans: FilePlan[]): void {
+  for (const plan of plans.filter((each) => changes(root, each))) {
+    const file = destination(resolve(root, plan.path));
     const folder = dirname(missingFolders(file).at(-1) ?? file);
     if (!statSync(folder).isDirectory())
       throw new UsageError(`${folder} is a file, and the kit needs a folder there. Move it and try again.`);
     try {
-      for (const path of step.before === undefined ? [folder] : [folder, file]) accessSync(path, constants.W_OK);
+      for (const path of plan.before === undefined ? [folder] : [folder, file]) accessSync(path, constants.W_OK);
     } catch (error) {
-      throw new UsageError(`${step.path} cannot be written: ${explain(error)}`);
+      throw new UsageError(`${plan.path} cannot be written: ${explain(error)}`);
     }
   }
 }
@@ -43,22 +43,22 @@ export function missingFolders(path: string): string[] {
  */
 export function applyPlans(
   target: InstallTarget,
-  steps: FilePlan[],
+  plans: FilePlan[],
   backups: string,
   previous?: Manifest,
   next?: Manifest,
 ): void {
   const { root } = target;
   const file = manifestPath(target);
-  const due = steps.filter((step) => changes(root, step));
-  sweep([file, ...steps.map(({ path }) => resolve(root, path))]);
+  const due = plans.filter((plan) => changes(root, plan));
+  sweep([file, ...plans.map(({ path }) => resolve(root, path))]);
   if (next && due.some(({ trace }) => trace)) writeAtomic(file, renderManifest(spanning(previous, next, due)));
-  for (const step of due) {
-    const path = destination(resolve(root, step.path));
-    if (step.backup) writeAtomic(backupPath(step, backups), step.before ?? "");
-    const mode = step.executable && !isExecutable(path) ? executableMode() : undefined;
-    if (step.after === undefined) rmSync(path, { force: true });
-    else if (step.after !== step.before) writeAtomic(path, step.after, mode);
+  for (const plan of due) {
+    const path = destination(resolve(root, plan.path));
+    if (plan.backup) writeAtomic(backupPath(plan, backups), plan.before ?? "");
+    const mode = plan.executable && !isExecutable(path) ? executableMode() : undefined;
+    if (plan.after === undefined) rmSync(path, { force: true });
+    else if (plan.after !== plan.before) writeAtomic(path, plan.after, mode);
     else chmodSync(path, executableMode());
   }
   if (!next) rmSync(file, { force: true });

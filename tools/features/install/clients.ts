@@ -9,6 +9,10 @@ export async function installerOf({ installers }: Site, name: Client): Promise<C
   return (await installers[name]()).installer;
 }
 
+export function installersOf(site: Site, names: Client[]): Promise<ClientInstaller[]> {
+  return Promise.all(names.map((name) => installerOf(site, name)));
+}
+
 /** The clients in a list such as `claude,codex`. */
 export function parseClients(list: string): Client[] {
   return (list.match(/[^\s,]+/g) ?? [""]).map(clientNamed);

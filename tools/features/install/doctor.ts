@@ -74,8 +74,8 @@ function isThisBuild(site: Site, { files }: Manifest): boolean {
 
 /** Whatever `init` would change is a fault, apart from prompts that are only from another version. */
 async function fileChecks(site: Site, manifest: Manifest): Promise<DoctorCheck[]> {
-  const { plans: steps } = await planKit(site, manifest.clients, [], manifest);
-  const own = steps.filter(({ path }) => !path.startsWith(`${site.bundles}/`));
+  const { plans } = await planKit(site, manifest.clients, [], manifest);
+  const own = plans.filter(({ path }) => !path.startsWith(`${site.bundles}/`));
   const due = own.filter(({ before, after }) => before !== after);
   const list = (found: FilePlan[], words: string): string | false =>
     found.length > 0 && `${words}: ${listSome(found.map(({ path }) => path))}.`;

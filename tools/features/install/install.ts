@@ -11,10 +11,10 @@ import { gitCheck } from "./git-requirements.ts";
 import { withInstallLock } from "./install-lock.ts";
 import { planItems, planKit } from "./kit-plan.ts";
 import { type Manifest, manifestPath, readManifest } from "./manifest.ts";
+import { planNotes } from "./notes.ts";
 import { removeOldCaches } from "./old-caches.ts";
 import type { FilePlan } from "./plan.ts";
 import type { Site } from "./site.ts";
-import { starterFiles } from "./starters.ts";
 
 export interface InstallOptions {
   clients?: Client[];
@@ -24,20 +24,23 @@ export interface InstallOptions {
 export interface InstallResult {
   previous?: Manifest;
   next?: Manifest;
-  /** The steps that change a file, and those that keep the user's text in place of ours. */
-  steps: FilePlan[];
+  /** The plans that change a file, and those that keep the user's text in place of ours. */
+  plans: FilePlan[];
   /** What the user must do before git runs the commit check. */
-  manual: string[];
+  manual?: string[];
+  warnings?: string[];
 }
 
-/** Installs, upgrades or repairs. A later run keeps the recorded clients, so a teammate's machine changes nothing. */
-export function install(site: Site, { clients: named, dryRun }: InstallOptions): Promise<InstallResult> {
-  return carryOut(site, dryRun, async (previous) => {
-    const git = site.project && (await gitCheck(site.root));
-    if (git?.problem) throw new UsageError(`${git.problem}\n${git.fix}`);
+type Planner = (previous?: Manifest) => Promise<InstallResult>;
 
-    const chosen = [...(previous?.clients ?? []), ...(named ?? (previous ? [] : await detectClients(site)))];
-    const clients = CLIENTS.filter((client) => chosen.includes(client));
+/** Installs, upgrades or repairs. A later run keeps the recorded clients, so a teammate's machine changes nothing. */
+export async function install(site: Site, { clients: named, dryRun }: InstallOptions): Promise<InstallResult> {
+  const git = site.project && (await gitCheck(site.root));
+  if (git?.problem) throw new UsageError(`${git.problem}\n${git.fix}`);
+
+  return carryOut(site, dryRun, async (previous) => {
+    const added = named ?? (previous ? [] : await detectClients(site));
+    const clients = CLIENTS.filter((client) => added.includes(client) || previous?.clients.includes(client));
     return planInstall(site, clients, previous);
   });
 }
@@ -49,38 +52,32 @@ export function uninstall(site: Site, { clients: named, dryRun }: InstallOptions
       throw new UsageError(
         `${manifestPath(site)} is missing. Restore it from git, or run init first to make it again.`,
       );
+
     const left = previous?.clients.filter((client) => named && !named.includes(client)) ?? [];
-    if (left.length > 0) return planInstall(site, left, previous);
-    const { project } = site;
-    // All worktrees share git's hooks, which the main one still needs if it keeps the kit.
-    const isLast = project && (project.home === project.root || !readManifest({ ...site, root: project.home }));
-    const hooks = project ? await unwireHook(project, hookScript(site.root, previous), Boolean(isLast)) : [];
-    const steps = await planItems(site.root, [], { traces: previous?.files ?? {} });
-    // The bundles go last, so that no hook is left calling a file that has gone.
-    const isBundle = ({ path }: FilePlan): number => Number(path.startsWith(`${site.bundles}/`));
-    return { steps: [...hooks, ...steps.sort((a, b) => isBundle(a) - isBundle(b))], manual: [] };
+    return left.length > 0 ? planInstall(site, left, previous) : planRemoval(site, previous);
   });
 }
 
 /** Everything is planned and checked before the first write, so a refusal changes nothing. */
-function carryOut(
-  site: Site,
-  dryRun = false,
-  plan: (previous?: Manifest) => Promise<InstallResult>,
-): Promise<InstallResult> {
+function carryOut(site: Site, dryRun = false, plan: Planner): Promise<InstallResult> {
   const work = async (): Promise<InstallResult> => {
     const previous = readManifest(site);
-    const { steps, next, manual } = await plan(previous);
-    checkWritable(site.root, steps);
-    const notable = steps.filter((step) => step.kept || changes(site.root, step));
+    const result = { ...(await plan(previous)), previous };
+    checkWritable(site.root, result.plans);
 
-    if (!dryRun) {
-      applyPlans(site, steps, site.backups, previous, next);
-      removeOldCaches(site.project);
-    }
-    return { previous, next, steps: notable, manual };
+    const notable = result.plans.filter((each) => each.kept || changes(site.root, each));
+    if (!dryRun) await write(site, result);
+    return { ...result, plans: notable };
   };
+
   return dryRun ? work() : withInstallLock(site.lock, work);
+}
+
+async function write(site: Site, { plans, previous, next }: InstallResult): Promise<void> {
+  const apply = async (): Promise<void> => applyPlans(site, plans, site.backups, previous, next);
+
+  await apply();
+  removeOldCaches(site.project);
 }
 
 async function planInstall(site: Site, clients: Client[], previous?: Manifest): Promise<InstallResult> {
@@ -89,21 +86,36 @@ async function planInstall(site: Site, clients: Client[], previous?: Manifest): 
     throw new UsageError(
       `Version ${previous.version} is installed, and this is the older ${KIT_VERSION}. Run "${site.init}", or uninstall first.`,
     );
-  const { plans: files, renamed, models } = await planKit(site, clients, bundleItems(site), previous);
-  const hook = project ? await wireHook(project, hookScript(root, previous)) : { plans: [], manual: [] };
-  const traced = files.filter(({ trace }) => trace);
-  const made = traced.flatMap(({ path }) =>
-    missingFolders(resolve(root, path)).map((folder) => shownPath(root, folder)),
-  );
-  const isUsed = (folder: string): boolean =>
-    traced.some(({ path }) => isInside(resolve(root, folder), resolve(root, path)));
-  const next: Manifest = {
-    version: KIT_VERSION,
-    clients,
-    renamed,
-    models,
-    folders: [...new Set([...(previous?.folders.filter(isUsed) ?? []), ...made])].sort(),
-    files: Object.fromEntries(files.flatMap(({ path, trace }) => (trace ? [[path, trace]] : []))),
-  };
-  return { next, steps: [...files, ...(project ? starterFiles(root) : []), ...hook.plans], manual: hook.manual };
+
+  const { plans, renamed, models } = await planKit(site, clients, bundleItems(site), previous);
+  const files = Object.fromEntries(plans.flatMap(({ path, trace }) => (trace ? [[path, trace]] : [])));
+  const folders = madeFolders(root, Object.keys(files), previous);
+  const next: Manifest = { version: KIT_VERSION, clients, renamed, models, folders, files };
+  if (!project) return { next, plans };
+
+  const notes = await planNotes(project);
+  const hook = await wireHook(project, hookScript(root, previous));
+  return { next, plans: [...plans, ...notes.plans, ...hook.plans], manual: hook.manual, warnings: notes.warnings };
+}
+
+async function planRemoval(site: Site, previous?: Manifest): Promise<InstallResult> {
+  const { root, project, bundles } = site;
+
+  // All worktrees share git's hooks, which the main one still needs if it keeps the kit.
+  const isLast = project && (project.home === root || !readManifest({ ...site, root: project.home }));
+  const hooks = project ? await unwireHook(project, hookScript(root, previous), Boolean(isLast)) : [];
+
+  // The bundles go last, so that no hook is left calling a file that has gone.
+  const isBundle = ({ path }: FilePlan): number => Number(path.startsWith(`${bundles}/`));
+  const files = await planItems(root, [], { traces: previous?.files ?? {} });
+  return { plans: [...hooks, ...files.sort((a, b) => isBundle(a) - isBundle(b))] };
+}
+
+/** The folders that the kit has made or will make for these files, and so may remove. */
+function madeFolders(root: string, paths: string[], previous?: Manifest): string[] {
+  const files = paths.map((path) => resolve(root, path));
+  const isUsed = (folder: string): boolean => files.some((file) => isInside(resolve(root, folder), file));
+
+  const missing = files.flatMap(missingFolders).map((folder) => shownPath(root, folder));
+  return [...new Set([...(previous?.folders.filter(isUsed) ?? []), ...missing])].sort();
 }

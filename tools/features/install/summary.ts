@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { agentName } from "../../core/protocol/agent-names.ts";
-import { NOTES, STATE_FILE, WORKSPACE } from "../../core/protocol/layout.ts";
+import { NOTES, RECORDS, STATE_FILE, WORKSPACE } from "../../core/protocol/layout.ts";
 import { isInside, relativePath } from "../../platform/files.ts";
 import { gitList } from "../../platform/git.ts";
 import { findProject } from "../../platform/project.ts";
 import { listSome, plural } from "../../platform/text.ts";
 import { backupPath } from "./apply.ts";
-import { installerOf } from "./clients.ts";
+import { installersOf } from "./clients.ts";
 import { destination } from "./content.ts";
 import { hookScript } from "./git-hook.ts";
 import { gitHookWarnings } from "./git-hook-checks.ts";
@@ -42,45 +42,55 @@ interface KeptFile {
 }
 
 export async function summarise(site: Site, result: InstallResult, dryRun = false): Promise<InstallSummary> {
-  const { steps, next } = result;
+  const { plans, next } = result;
   return {
     root: site.root,
     version: next?.version,
     clients: next?.clients ?? [],
     dryRun,
-    changes: steps
+    changes: plans
       .filter(({ kept, before, after }) => !kept || before !== after)
-      .map((step) => ({ action: action(step), path: step.path })),
-    merged: steps.filter(({ mergedFrom }) => mergedFrom !== undefined).map(({ path }) => path),
-    kept: await Promise.all(steps.flatMap(({ path, kept }) => (kept ? [describeKept(path, kept)] : []))),
+      .map((plan) => ({ action: action(plan), path: plan.path })),
+    merged: plans.filter(({ mergedFrom }) => mergedFrom !== undefined).map(({ path }) => path),
+    kept: await Promise.all(plans.flatMap(({ path, kept }) => (kept ? [describeKept(path, kept)] : []))),
     warnings: await warnings(site, result, dryRun),
     next: dryRun ? [] : await nextSteps(site, result),
   };
 }
 
 export function renderSummary({ bundles }: Site, summary: InstallSummary): string {
-  const { root, version, clients, dryRun, changes, merged, kept, warnings, next } = summary;
-  const subject = version ? `Four Powers ${version} for ${clients.join(", ")} in ${root}` : `Four Powers in ${root}`;
-  const idle = version ? "up to date." : "nothing to remove.";
-  const headline = `${subject}: ${changes.length > 0 ? `${plural(changes.length, "file")} ${dryRun ? "would change" : "changed"}.` : idle}`;
-  const rows = new Map<string, string[]>();
-  for (const { action, path } of changes) {
-    const group = path.startsWith(`${bundles}/`) ? `${bundles}/` : (/^.*\/skills\/[^/]+\//.exec(path)?.[0] ?? path);
-    const row = `  ${action.padEnd(8)}${group}`;
-    rows.set(row, [...(rows.get(row) ?? []), `  ${action.padEnd(8)}${path}`]);
-  }
+  const { dryRun, changes, merged, kept, warnings, next } = summary;
   const sections = [
-    [headline, ...[...rows].map(([row, files]) => (files.length > 1 ? `${row} (${files.length} files)` : files[0]))],
+    [headline(summary), ...changeRows(changes, bundles)],
     merged.map((path) => `Merged ${path}: it has the kit's changes and your edits.`),
     ...kept.map(renderKept),
     ...warnings.map((warning) => [warning]),
-    next.length > 0 ? ["Next:", ...next.map((step) => `  - ${step}`)] : [],
+    next.length > 0 ? ["Next:", ...next.map((plan) => `  - ${plan}`)] : [],
     dryRun ? ["This was a dry run: nothing was written."] : [],
   ];
   return sections
     .map((lines) => lines.filter(Boolean).join("\n"))
     .filter(Boolean)
     .join("\n\n");
+}
+
+function headline({ root, version, clients, dryRun, changes }: InstallSummary): string {
+  const subject = version ? `Four Powers ${version} for ${clients.join(", ")} in ${root}` : `Four Powers in ${root}`;
+  if (changes.length === 0) return `${subject}: ${version ? "up to date" : "nothing to remove"}.`;
+
+  return `${subject}: ${plural(changes.length, "file")} ${dryRun ? "would change" : "changed"}.`;
+}
+
+/** The bundles, and the files of one skill, share a row. */
+function changeRows(changes: InstallSummary["changes"], bundles: string): string[] {
+  const rows = new Map<string, string[]>();
+  for (const { action, path } of changes) {
+    const group = path.startsWith(`${bundles}/`) ? `${bundles}/` : (/^.*\/skills\/[^/]+\//.exec(path)?.[0] ?? path);
+    const row = `  ${action.padEnd(8)}${group}`;
+    rows.set(row, [...(rows.get(row) ?? []), `  ${action.padEnd(8)}${path}`]);
+  }
+
+  return [...rows].flatMap(([row, files]) => (files.length > 1 ? `${row} (${files.length} files)` : files));
 }
 
 function action({ before, after }: FilePlan): InstallSummary["changes"][number]["action"] {
@@ -112,29 +122,36 @@ async function describeKept(path: string, { why, isBlock, ours, theirs, base }: 
   };
 }
 
-async function warnings(
-  site: Site,
-  { steps, previous, next, manual }: InstallResult,
-  dryRun: boolean,
-): Promise<string[]> {
-  const saved = steps.filter(({ backup }) => backup);
-  const added = steps.filter(({ trace, before }) => trace && before === undefined).map(({ path }) => path);
-  const installers = await Promise.all(
-    (next && !dryRun ? next.clients : []).map((client) => installerOf(site, client)),
-  );
+async function warnings(site: Site, result: InstallResult, dryRun: boolean): Promise<string[]> {
+  const { plans, previous, next } = result;
   const renamed = next?.renamed?.filter((role) => !previous?.renamed?.includes(role)) ?? [];
+  const installers = await installersOf(site, next && !dryRun ? next.clients : []);
+  const saved = plans.filter(({ backup }) => backup);
+  const added = plans.filter(({ trace, before }) => trace && before === undefined).map(({ path }) => path);
+
   return [
     ...renamed.map(
       (role) => `Your own "${role}" agent stays as it is. The kit's is installed as "${agentName(role, renamed)}".`,
     ),
     ...installers.flatMap((installer) => installer.warnings?.(site) ?? []),
     ...saved.map(
-      (step) => `${step.path} was edited, and must match the rest. Your copy: ${backupPath(step, site.backups)}`,
+      (plan) => `${plan.path} was edited, and must match the rest. Your copy: ${backupPath(plan, site.backups)}`,
     ),
     ...(site.project && added.length > 0 ? await unshared(site.root, added.filter(isShared)) : []),
-    ...(manual.length > 0 ? [["The commit check is not active yet.", ...manual, CHECK_IN_CI].join("\n")] : []),
-    ...(site.project && next ? await gitHookWarnings(site.project, hookScript(site.root, next), !dryRun) : []),
+    ...(result.warnings ?? []),
+    ...(await commitCheckWarnings(site, result, dryRun)),
   ];
+}
+
+async function commitCheckWarnings(
+  { root, project }: Site,
+  { next, manual = [] }: InstallResult,
+  dryRun: boolean,
+): Promise<string[]> {
+  if (!project || !next) return [];
+  if (manual.length > 0) return [["The commit check is not active yet.", ...manual, CHECK_IN_CI].join("\n")];
+
+  return gitHookWarnings(project, hookScript(root, next), !dryRun);
 }
 
 /** Why a commit would leave out some of these files. */
@@ -152,22 +169,28 @@ async function unshared(root: string, paths: string[]): Promise<string[]> {
   ];
 }
 
-async function nextSteps(site: Site, { previous, next, steps }: InstallResult): Promise<string[]> {
+async function nextSteps(site: Site, { previous, next, plans }: InstallResult): Promise<string[]> {
   const { root, project } = site;
   if (!next) {
     const left = [NOTES, WORKSPACE].filter((folder) => project && previous && existsSync(join(root, folder)));
     return left.length > 0 ? [`Your records stay in ${left.map((folder) => `${folder}/`).join(" and ")}.`] : [];
   }
-  if (!steps.some(({ trace, kept }) => trace && !kept)) return [];
-  const installers = await Promise.all(next.clients.map((client) => installerOf(site, client)));
+
+  const records = plans.filter(({ path }) => path.startsWith(`${RECORDS}/`));
+  const commitRecords =
+    records.length > 0 ? [`Commit the new records in ${RECORDS}/, so that other clones see what is blocked.`] : [];
+  if (!plans.some(({ trace, kept }) => trace && !kept)) return commitRecords;
+
+  const installers = await installersOf(site, next.clients);
   const test = `Test the installation with: ${site.init.replace(" init", " doctor")}`;
   if (!project) {
     const titles = installers.map(({ title }) => title).join(", ");
     return [`Restart ${titles}.`, "For the rules, the archive and the gates, also run init in each project.", test];
   }
-  const hasNewState = steps.some(({ path }) => path === STATE_FILE);
+  const hasNewState = plans.some(({ path }) => path === STATE_FILE);
   return [
     "Commit these files: teammates, and agents in worktrees, get the kit from git.",
+    ...commitRecords,
     ...installers.flatMap((installer) => installer.nextSteps(site)),
     ...(hasNewState ? [`Tell the agent your goal. It keeps it in ${STATE_FILE}.`] : []),
     test,

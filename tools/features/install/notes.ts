@@ -1,0 +1,50 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { LOG_FILE, STATE_FILE } from "../../core/protocol/layout.ts";
+import { missingRecords } from "../../core/records/write.ts";
+import { explain } from "../../platform/errors.ts";
+import type { Project } from "../../platform/project.ts";
+import type { FilePlan } from "./plan.ts";
+
+const STATE = `# Project state
+
+## Goal
+
+Not set yet.
+
+## Phase
+
+Starting.
+
+## Established facts
+
+None yet.
+
+## Open hypotheses
+
+None yet.
+
+## Next highest-value action
+
+Agree the goal with the user, and write it above.
+`;
+
+const LOG = `# Project log
+
+History, oldest first. Add each entry at the end, and never change an earlier one.
+`;
+
+/** The notes are the user's from the start, so no manifest lists them and nothing upgrades or removes them. */
+export async function planNotes(project: Project): Promise<{ plans: FilePlan[]; warnings?: string[] }> {
+  const starters = Object.entries({ [STATE_FILE]: STATE, [LOG_FILE]: LOG })
+    .filter(([path]) => !existsSync(join(project.root, path)))
+    .map(([path, after]) => ({ path, after }));
+
+  // The first release kept blocked work in the private archive alone. With a record, other clones see the block.
+  try {
+    const records = await missingRecords(project);
+    return { plans: [...starters, ...records.map(({ path, content }) => ({ path, after: content }))] };
+  } catch (error) {
+    return { plans: starters, warnings: [`The records of blocked tasks were not written: ${explain(error)}`] };
+  }
+}
