@@ -4,7 +4,11 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { expectGuarded, installed, succeeds } from "../install/support.ts";
+import { conversation } from "../support/conversation.ts";
 import { CHECKOUT, repository } from "../support/scratch.ts";
+import { BLOCK, RESOLVED } from "../support/words.ts";
+
+const KIT = "tools/session/four-powers.cjs";
 
 /** What a fresh clone holds: the tracked files, with no build output. */
 function freshClone() {
@@ -20,6 +24,16 @@ async function expectWorks(project) {
   project.commit();
   await succeeds(installed(project, "doctor"));
   await expectGuarded(project);
+
+  const talk = conversation({ ...project, run: (_, args, options) => project.exec("node", [KIT, ...args], options) });
+  await talk.work("A_T1", { "a.c": "1" });
+  await talk.review("A_T1", BLOCK);
+  expect((await installed(project, "accept", "A_T1")).exitCode).toBe(1);
+
+  await talk.work("A_T1", { "a.c": "2" });
+  await talk.review("A_T1", RESOLVED);
+  await succeeds(installed(project, "accept", "A_T1"));
+  project.commit();
 }
 
 test("a packed tarball installs the kit with no registry", async () => {

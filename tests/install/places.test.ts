@@ -1,10 +1,13 @@
-import { chownSync } from "node:fs";
+import { chmodSync, chownSync, cpSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { conversation } from "../support/conversation.ts";
 import { folder, place, repository, systemPath } from "../support/scratch.ts";
 import { BLOCK } from "../support/words.ts";
-import { init, installed, SETTINGS, script, succeeds, tree, withKit } from "./support.ts";
+import { edit, init, installed, SETTINGS, script, succeeds, tree, withKit } from "./support.ts";
+
+const COLLEAGUE = { uid: 61002, gid: 61000 };
 
 describe("an installed command belongs to the project that holds it", () => {
   const from = (repo, dir, program, ...args) =>
@@ -112,4 +115,35 @@ describe("what Windows needs", () => {
     const settings = (await withKit()).read(SETTINGS);
     expect(new Set(settings.match(/.{2}CLAUDE_PROJECT_DIR./g))).toEqual(new Set(["$" + "{CLAUDE_PROJECT_DIR}"]));
   });
+});
+
+test.skipIf(process.getuid() !== 0)("a second user of a shared checkout can copy, restore and upgrade", async () => {
+  const umask = process.umask(0o002);
+  onTestFinished(() => process.umask(umask));
+
+  // The tests' own folder is closed to other users.
+  const shared = mkdtempSync(join(tmpdir(), "four-powers-shared-"));
+  onTestFinished(() => rmSync(shared, { recursive: true, force: true }));
+  chownSync(shared, 0, COLLEAGUE.gid);
+  chmodSync(shared, 0o2775);
+  for (const program of ["git", "sh"]) symlinkSync(realpathSync(join(systemPath(), program)), join(shared, program));
+  cpSync(process.execPath, join(shared, "node"));
+
+  const repo = repository({ "a.c": "1" }, join(shared, "project"));
+  await init(repo);
+  repo.commit();
+  const talk = conversation(repo);
+  await talk.work("A_T1", { "a.c": "2" });
+  await talk.review("A_T1", BLOCK);
+  repo.write("a.c", "spoilt");
+  repo.write("four-powers.json", '{ "models": { "claude": { "reviewer": { "model": "haiku" } } } }');
+  edit(repo, ".git/hooks/pre-commit", (text) => text.replace("esac", "# Of another release\nesac"));
+
+  const env = { PATH: shared, HOME: shared, TMPDIR: shared };
+  const asColleague = (program, ...args) => succeeds(repo.exec(join(shared, program), args, { ...COLLEAGUE, env }));
+  await asColleague("git", "config", "--global", "--add", "safe.directory", repo.dir);
+  for (const args of [["verify"], ["scratch"], ["restore", "A_T1"], ["init"], ["doctor"]])
+    await asColleague("node", "tools/session/four-powers.cjs", ...args);
+
+  expect(repo.read("a.c")).toBe("2");
 });
