@@ -15,7 +15,7 @@ describe("the real Claude Code, with a scripted model", () => {
   /** The main agent makes these calls, one a turn. Gives all that the model was sent. */
   async function converse(repo, ...calls) {
     const model = await scriptedModel(({ system, turn }) =>
-      system.includes("You are the executor") ? say(REPORT) : (calls[turn] ?? say("Done.")),
+      /You are the executor|You deploy/.test(system) ? say(REPORT) : (calls[turn] ?? say("Done.")),
     );
     await succeeds(runClaude(repo, model));
     await model.stop();

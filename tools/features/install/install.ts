@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { notingUpgrade } from "../../core/gates/upgrades.ts";
 import { CLIENTS, type Client } from "../../core/protocol/names.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { isInside } from "../../platform/files.ts";
@@ -76,7 +77,10 @@ function carryOut(site: Site, dryRun = false, plan: Planner): Promise<InstallRes
 async function write(site: Site, { plans, previous, next }: InstallResult): Promise<void> {
   const apply = async (): Promise<void> => applyPlans(site, plans, site.backups, previous, next);
 
-  await apply();
+  // The gates must not charge an open task with what an upgrade changed.
+  const isUpgrade = previous && next && plans.some((plan) => changes(site.root, plan));
+  await (site.project && isUpgrade ? notingUpgrade(site.project, apply) : apply());
+
   removeOldCaches(site.project);
 }
 
