@@ -10,7 +10,8 @@ import { gated, lab, scene, standInSlurm } from "./support.ts";
 
 const HARNESS = "workspace/today/bench.sh";
 const digestOf = (file) => createHash("sha256").update(readFileSync(file)).digest("hex");
-const program = (name) => ["/usr/bin", "/bin"].map((bin) => join(bin, name)).find((path) => statSync(path, { throwIfNoEntry: false }));
+const program = (name) =>
+  ["/usr/bin", "/bin"].map((bin) => join(bin, name)).find((path) => statSync(path, { throwIfNoEntry: false }));
 
 describe("the scripts of a command line", () => {
   const here = place();
@@ -44,16 +45,46 @@ describe("the scripts of a command line", () => {
     [["R", "--file=sub/b.R"], ["sub/b.R"]],
     [["make", "-C", "sub"], ["sub/Makefile"]],
     [["bash", "-lc", "cd sub && Rscript b.R > ../a.py"], ["sub/b.R"]],
-    [["sh", "-c", "(cd sub; true); D='my dir'; for n in 1 2; do julia \"$D/c.jl\" | tee data.csv; done"], ["my dir/c.jl"]],
+    [
+      ["sh", "-c", "(cd sub; true); D='my dir'; for n in 1 2; do julia \"$D/c.jl\" | tee data.csv; done"],
+      ["my dir/c.jl"],
+    ],
     [["sh", "-c", "python3 < a.py"], ["a.py"]],
-    [["sh", "outer.sh"], ["outer.sh", "sub/b.R"]],
-    [["python3", "workspace/s/main.py"], ["workspace/s/helper.py", "workspace/s/main.py"]],
-    [["sh", "workspace/s/go.sh"], ["workspace/s/go.sh", "workspace/s/kernel.c"]],
+    [
+      ["sh", "outer.sh"],
+      ["outer.sh", "sub/b.R"],
+    ],
+    [
+      ["python3", "workspace/s/main.py"],
+      ["workspace/s/helper.py", "workspace/s/main.py"],
+    ],
+    [
+      ["sh", "workspace/s/go.sh"],
+      ["workspace/s/go.sh", "workspace/s/kernel.c"],
+    ],
     [["sort", "data.csv", "plain"], []],
   ])("%j executes %j", async (words, scripts) => expect(await scriptsOf(words)).toEqual(scripts));
 
   test("no shell text hides a script that stands before it, or makes the search fail", async () => {
-    const piece = fc.constantFrom("$(", ")", "`", "'", '"', "${", "}", ";", "\n", "cd ", "~/", "<<E", "x=", "\\", "$0", "é", "/");
+    const piece = fc.constantFrom(
+      "$(",
+      ")",
+      "`",
+      "'",
+      '"',
+      "${",
+      "}",
+      ";",
+      "\n",
+      "cd ",
+      "~/",
+      "<<E",
+      "x=",
+      "\\",
+      "$0",
+      "é",
+      "/",
+    );
     const property = fc.asyncProperty(fc.array(piece, { maxLength: 20 }), async (pieces) => {
       expect(await scriptsOf(["sh", "-c", `python3 a.py\n${pieces.join("")}`])).toContain("a.py");
     });
@@ -123,7 +154,10 @@ test("a Slurm job notes its node, and its output is archived with its end", asyn
   await here.runs();
 
   expect(run.record.machine).toBeUndefined();
-  expect(here.ends()[0].data).toMatchObject({ tail: ["residual 1e-9"], machine: { variables: { OMP_NUM_THREADS: "7" } } });
+  expect(here.ends()[0].data).toMatchObject({
+    tail: ["residual 1e-9"],
+    machine: { variables: { OMP_NUM_THREADS: "7" } },
+  });
   expect(here.ends()[0].data.machine.cores).toBe(availableParallelism());
 });
 
@@ -178,5 +212,5 @@ test("as on Windows, a .cmd file is started through the command interpreter, wit
   const env = { NODE_OPTIONS: `--require "${here.path("windows.cjs")}"`, comspec: here.path("cmd.exe") };
 
   const { stdout } = await here.run("four-powers", ["run", "--wait", "--", "./build.cmd", "a&b"], { env });
-  expect(stdout).toContain('/d /s /c "build.cmd ^"a^&b^""');
+  expect(stdout).toContain(`/c ""${here.path("build.cmd")}" "a&b""`);
 });

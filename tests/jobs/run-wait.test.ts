@@ -21,7 +21,15 @@ describe("run --wait", () => {
     [[], "echo Bus error", 21],
   ])("with %j and %j it returns early, and says how to wait again", async (flags, first, code) => {
     const here = lab();
-    const { exitCode, stdout } = await here.kit("run", "--wait", ...flags, "--", "sh", "-c", `${first}; ${gated("go")[2]}`);
+    const { exitCode, stdout } = await here.kit(
+      "run",
+      "--wait",
+      ...flags,
+      "--",
+      "sh",
+      "-c",
+      `${first}; ${gated("go")[2]}`,
+    );
     expect(exitCode).toBe(code);
 
     here.write("go", "");

@@ -19,7 +19,11 @@ test("a copy holds the harness, and neither the archive, runs nor large outputs"
   await here.finished("--", "true");
 
   const copy = await copyOf(here);
-  expect(readdirSync(copy.path("workspace"), { recursive: true }).sort()).toEqual(["today", "today/bench.sh", "today/sizes.txt"]);
+  expect(readdirSync(copy.path("workspace"), { recursive: true }).sort()).toEqual([
+    "today",
+    "today/bench.sh",
+    "today/sizes.txt",
+  ]);
 });
 
 test("a reviewer's run lands in the project under the task in review, and outlives the copy", async () => {
@@ -101,7 +105,10 @@ test("a frozen copy has each submodule as it was, without its build products", a
   here.write("lib/lib.c", "new");
   here.write("lib/lib.o", "stale");
 
-  const copies = [await frozenCopy(findProject(here.dir), folder()), await frozenCopy(findProject(here.dir), folder(), { revision: "HEAD" })];
+  const copies = [
+    await frozenCopy(findProject(here.dir), folder()),
+    await frozenCopy(findProject(here.dir), folder(), { revision: "HEAD" }),
+  ];
   expect(copies.map(({ dir }) => [place(dir).read("lib/lib.c"), place(dir).exists("lib/lib.o")])).toEqual([
     ["new", false],
     ["old", false],

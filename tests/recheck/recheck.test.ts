@@ -41,8 +41,14 @@ test("a clone repeats the recorded harness on today's code, and a difference ove
   clone.commit();
 
   const same = await clone.kit("recheck", "t1", "--yes");
-  expect([same.exitCode, same.stdout]).toEqual([0, expect.stringContaining("T1 still comes out the same (1 run repeated).")]);
-  expect([clone.git("status", "--porcelain", "--ignored"), readdirSync(clone.env.TMPDIR)]).toEqual(["", [".gitconfig"]]);
+  expect([same.exitCode, same.stdout]).toEqual([
+    0,
+    expect.stringContaining("T1 still comes out the same (1 run repeated)."),
+  ]);
+  expect([clone.git("status", "--porcelain", "--ignored"), readdirSync(clone.env.TMPDIR)]).toEqual([
+    "",
+    [".gitconfig"],
+  ]);
 
   clone.write("solver.sh", "echo 7\n");
   expect(await recheck(clone)).toMatchObject({ exitCode: 1, same: false, runs: [{ same: false, exitStatus: 1 }] });
@@ -71,13 +77,14 @@ test("nothing runs without a yes, and the commands and scripts are shown first",
   expect([refused.exitCode, refused.stderr]).toEqual([2, expect.stringContaining("--yes")]);
   expect(refused.stdout).toContain(`  $ sh ${HARNESS}\nwith ${HARNESS} as it was recorded:\n  | touch`);
 
-  const atTerminal = (input) => here.exec("script", ["-qec", `node ${join(DIST, "four-powers.cjs")} recheck T1`, "/dev/null"], { input });
+  const atTerminal = (input) =>
+    here.exec("script", ["-qec", `node ${join(DIST, "four-powers.cjs")} recheck T1`, "/dev/null"], { input });
   expect([(await atTerminal("\n")).exitCode, existsSync(mark)]).toEqual([2, false]);
   expect([(await atTerminal("yes\n")).exitCode, existsSync(mark)]).toEqual([0, true]);
 });
 
 test("failed runs, reviewers' runs and Slurm jobs are skipped and named, and --slurm submits", async () => {
-  let slurm;
+  let slurm = null;
   const here = await accepted(async (scene) => {
     slurm = standInSlurm(scene);
     slurm.queue({ state: "COMPLETED", end: 1700000100 });
@@ -87,7 +94,12 @@ test("failed runs, reviewers' runs and Slurm jobs are skipped and named, and --s
   });
 
   const skipping = await recheck(here);
-  expect(skipping).toMatchObject({ exitCode: 1, same: false, runs: [], said: expect.stringContaining("Nothing was checked") });
+  expect(skipping).toMatchObject({
+    exitCode: 1,
+    same: false,
+    runs: [],
+    said: expect.stringContaining("Nothing was checked"),
+  });
   expect(skipping.skipped.map(({ reason }) => reason)).toEqual(
     ["failed", "Slurm", "reviewer"].map((word) => expect.stringContaining(word)),
   );
@@ -102,7 +114,9 @@ test("a comparison is made again, with its linked input, and held to its verdict
   const here = await accepted(async ({ write, kit }) => {
     write("data/input", "");
     const options = ["--task", "T1", "--metric", "(\\d+)", "--link", "data", "--wait"];
-    expect(await kit("compare", ...options, "--", "sh", "-c", "cat data/input && sh solver.sh")).toMatchObject({ exitCode: 0 });
+    expect(await kit("compare", ...options, "--", "sh", "-c", "cat data/input && sh solver.sh")).toMatchObject({
+      exitCode: 0,
+    });
   });
   const clone = cloneOf(here);
   expect(await recheck(clone)).toMatchObject({ exitCode: 1, runs: [{ problem: expect.stringContaining("--link") }] });
@@ -127,7 +141,10 @@ test("a run keeps its folder, and what git ignores is supplied with --setup and 
 
   expect(await recheck(here)).toMatchObject({ exitCode: 1, said: expect.stringContaining("--setup 'CMD'") });
   expect((await recheck(here, "--setup", "mkdir out; touch out/built", "--link", "data")).exitCode).toBe(0);
-  expect(await recheck(here, "--setup", "false")).toMatchObject({ exitCode: 1, said: expect.stringContaining("--setup failed") });
+  expect(await recheck(here, "--setup", "false")).toMatchObject({
+    exitCode: 1,
+    said: expect.stringContaining("--setup failed"),
+  });
 });
 
 test("with claims alone in the record, the archive serves, and a clone is told why it cannot", async () => {
@@ -136,7 +153,10 @@ test("with claims alone in the record, the archive serves, and a clone is told w
   here.write("out/only-in-the-live-work", "");
 
   expect(await recheck(here)).toMatchObject({ exitCode: 0, said: expect.stringContaining("this clone's archive") });
-  expect(await recheck(cloneOf(here))).toMatchObject({ exitCode: 1, said: expect.stringContaining("holds no evidence") });
+  expect(await recheck(cloneOf(here))).toMatchObject({
+    exitCode: 1,
+    said: expect.stringContaining("holds no evidence"),
+  });
   expect(await here.kit("recheck", "T9")).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("no task T9") });
 });
 

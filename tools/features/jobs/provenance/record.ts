@@ -49,7 +49,7 @@ export async function recordProvenance(
     .filter((path) => !isAbsolute(path) && !path.startsWith("../"));
 
   const unsaved = await attempt("The uncommitted changes are", async () => {
-    const since = ["diff-tree", "-rz", "--name-only", "--no-renames", `${patchBase}`, "HEAD"];
+    const since = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", `${patchBase}`, "HEAD"];
     const committed = patchBase ? await gitList(project.root, since) : [];
     return savePatch(project, patchBase ?? snapshot.head, [...uncommitted, ...ownScripts, ...committed], dir);
   });

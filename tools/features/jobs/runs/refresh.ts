@@ -37,7 +37,7 @@ export async function refreshRuns(project: Project, runs: Run[]): Promise<Refres
 
 /** Archives the ends of a task's runs that are over, such as a Slurm job's or one whose supervisor was killed. */
 export async function archiveEndedRuns(project: Project, task?: string): Promise<void> {
-  if (task) restoreRemovedFolders(project, task);
+  if (task) restoreFolders(project, runsAtWork(project, task));
 
   const runs = unarchivedRuns(project).filter((run) => task === undefined || run.task === task);
   await refreshRuns(project, runs);
@@ -55,12 +55,22 @@ export async function recordStatus(project: Project, run: Run, { ending }: JobSt
   await archiveRun(project, run, readEnding(run));
 }
 
-/** A job that is still at work by the archive can be asked about again, though `git clean` took its folder. */
-function restoreRemovedFolders(project: Project, id: string): void {
+/** A job whose end is not archived can be asked about again, though `git clean` took its folder. */
+export function restoreFolders(project: Project, runs: Run[]): void {
+  for (const run of runs.filter(({ session }) => !cameThroughGit(sessionNamed(project, session)))) {
+    try {
+      restoreFolder(run);
+    } catch {
+      // In a read-only sandbox, a later command does it.
+    }
+  }
+}
+
+function runsAtWork(project: Project, id: string): Run[] {
   const task = loadLedger(project).tasks.get(id);
   const running = new Set(task?.atWork.filter(({ agent }) => agent === JOB).map((job) => job.id));
-  if (running.size === 0) return;
+  if (running.size === 0) return [];
 
-  for (const run of taskEntries(project, task).flatMap((entry) => archivedRun(project, entry) ?? []))
-    if (running.has(run.id) && !cameThroughGit(sessionNamed(project, run.session))) restoreFolder(run);
+  const runs = taskEntries(project, task).flatMap((entry) => archivedRun(project, entry) ?? []);
+  return runs.filter((run) => running.has(run.id));
 }

@@ -7,7 +7,7 @@ import { unknownEnd } from "../ending.ts";
 import type { JobStatus } from "../job.ts";
 import { endData } from "./archive.ts";
 import { archivedRun, type Run, readRun } from "./folder.ts";
-import { refreshRuns } from "./refresh.ts";
+import { refreshRuns, restoreFolders } from "./refresh.ts";
 
 /** A run with all that is known about its end. */
 export interface TaskRun {
@@ -20,16 +20,16 @@ export interface TaskRun {
 export async function taskRuns(project: Project, entries: Entry[]): Promise<TaskRun[]> {
   const runs = entries.flatMap((entry) => archivedRun(project, entry) ?? []);
   const ends = endsAmong(entries);
-  const unended = runs.filter(({ id }) => !ends.has(id));
-
-  const present = unended.flatMap(({ dir, session }) => (session !== FROM_RECORD && readRun(dir)) || []);
-  const live = new Map((await currentRuns(project, present)).map((found) => [found.run.id, found]));
+  const unended = (): Run[] => runs.filter(({ id, session }) => !ends.has(id) && session !== FROM_RECORD);
 
   // In archives of the first release, an end that was noticed late is not among its task's entries.
-  const sessions = new Set(unended.filter(({ id }) => !live.has(id)).map(({ session }) => session));
-  sessions.delete(FROM_RECORD);
-  for (const session of sessions)
+  const removed = unended().filter(({ dir }) => !readRun(dir));
+  for (const session of new Set(removed.map((run) => run.session)))
     for (const [id, end] of endsAmong(readBackwards(sessionNamed(project, session)))) ends.set(id, end);
+
+  restoreFolders(project, unended());
+  const present = unended().flatMap(({ dir }) => readRun(dir) ?? []);
+  const live = new Map((await currentRuns(project, present)).map((found) => [found.run.id, found]));
 
   return runs.map((run) => {
     const cause = run.session === FROM_RECORD ? "its record has no end" : "its folder is gone";
