@@ -18,7 +18,7 @@ test("the baseline is HEAD, or the revision that is named", async () => {
 test("a task's baseline is where it began, with what was uncommitted then", async () => {
   const repo = change({ "score.txt": "100" }, { "score.txt": "8" });
   const delegation = ["--agent", "orchestrator", "--to", "executor", "--type", "delegation", "--task", "T1"];
-  await repo.run("log-event", delegation, { input: "Lower the score.", reject: true });
+  await repo.run("log-event", [...delegation, "--from", "-"], { input: "Lower the score.", reject: true });
   repo.write("score.txt", "4");
   repo.git("commit", "-qam", "Halve it");
 

@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { repository } from "../support/scratch.ts";
 
 /** Reads its score from `score.txt`, so that a verdict depends on no timing. */
-export const SCORE = ["--metric", "score=(\\S+)", "--", "sh", "-c", "echo score=$(cat score.txt)"];
+export const SCORE = ["--metric", "score=(\\S+)", "--", "sh", "-c", "echo score=$(cat *.txt)"];
 
 /** A repository with `before` committed, and `after` written over it. */
 export function change(before, after = {}) {

@@ -31,7 +31,9 @@ export function alignHarness(plan: ComparisonPlan, changed: string[]): string[] 
   ];
 
   // `./bench` is usually built from bench.c.
-  const isNamed = (path: string): boolean => named.includes(path) || executed.includes(withoutExtension(path));
+  const programs = rows.flatMap((row) => wordsOf(row.candidate)).filter((word) => word.includes("/"));
+  const isNamed = (path: string): boolean =>
+    named.includes(path) || programs.some((program) => basename(program) === parse(path).name);
   const added = changed.filter((path) => isFile(join(candidate, path)) && !existsSync(join(baseline, path)));
   const lent = added.filter(
     (path) => isNamed(path) && !isCompiled(join(candidate, path)) && staysInside(baseline, path),
@@ -76,10 +78,6 @@ function outdateProducts(copy: string, executed: string[], added: string[]): voi
 
 function noteOn(paths: string[], finding: string, advice: string): string[] {
   return paths.length > 0 ? [`${finding}: ${listSome(paths)}. ${advice}`] : [];
-}
-
-function withoutExtension(path: string): string {
-  return path.slice(0, path.length - parse(path).ext.length);
 }
 
 function isFile(path: string): boolean {

@@ -58,7 +58,7 @@ export async function startComparison(
 /** Without a baseline, both sides are the worktree as it stands. Returns what the result must say about the copies. */
 async function freezeSides(project: Project, plan: ComparisonPlan, baseline?: Baseline): Promise<string[]> {
   const { root, subfolder, copies, request } = plan;
-  const links = request.link.map((path) => resolve(root, subfolder, path));
+  const links = request.link.map((path) => join(subfolder, path));
 
   const { skipped } = await frozenCopy(project, sideFolder(copies, "candidate"), { links });
   const { dir } = await frozenCopy(project, sideFolder(copies, "baseline"), { links, revision: baseline?.head });

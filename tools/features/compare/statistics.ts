@@ -22,7 +22,8 @@ export function decide(baseline: number[], candidate: number[], rule: DecisionRu
   if (baseline.length === 0) return nothing;
 
   const toScale = scale === "ratio" ? Math.log : Number;
-  const fromScale = scale === "ratio" ? Math.exp : Number;
+  // The last digits are the rounding error of the logarithm, which would print a ratio of 2 as 1.9999999999999998.
+  const fromScale = (gain: number): number => (scale === "ratio" ? Number(Math.exp(gain).toPrecision(12)) : gain);
   const [winners, losers] = rule.higherIsBetter ? [candidate, baseline] : [baseline, candidate];
   const gains = winners.map((value, pair) => toScale(value) - toScale(losers[pair] as number)).sort((a, b) => a - b);
   const estimate = { ...nothing, [scale]: fromScale(medianSorted(gains)) };
