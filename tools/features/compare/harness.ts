@@ -18,22 +18,16 @@ export function alignHarness(plan: ComparisonPlan, changed: string[]): string[] 
   const { request, copies } = plan;
   const [baseline, candidate] = [sideFolder(copies, "baseline"), sideFolder(copies, "candidate")];
   const rows = rowsOf(request);
-  const executed = pathsIn(
-    plan,
-    rows.flatMap((row) => [row.baseline, row.candidate, row.check]),
-  );
-  const named = [
-    ...executed,
-    ...pathsIn(
-      plan,
-      rows.map((row) => row.setup),
-    ),
-  ];
+  const commands = rows.flatMap((row) => [row.baseline, row.candidate, row.check]);
+  const setups = rows.map((row) => row.setup);
+  const executed = pathsIn(plan, commands);
+  const named = [...executed, ...pathsIn(plan, setups)];
 
   // `./bench` is usually built from bench.c.
   const programs = rows.flatMap((row) => wordsOf(row.candidate)).filter((word) => word.includes("/"));
   const isNamed = (path: string): boolean =>
     named.includes(path) || programs.some((program) => basename(program) === parse(path).name);
+
   const added = changed.filter((path) => isFile(join(candidate, path)) && !existsSync(join(baseline, path)));
   const lent = added.filter(
     (path) => isNamed(path) && !isCompiled(join(candidate, path)) && staysInside(baseline, path),

@@ -115,8 +115,8 @@ function resultOf(plan: ComparisonPlan, comparisons: Comparison[], moreNotes: st
   const { request, subfolder, baseUncommitted } = plan;
   const { base = null, metric = null, higherIsBetter, minGain } = request;
 
-  const findings = { comparisons, metric, notes: [...plan.notes, ...moreNotes] };
-  const repeat = { args: argumentsOf(request), cwd: subfolder, base, baseUncommitted };
+  const findings = { comparisons, notes: [...plan.notes, ...moreNotes], metric, base, baseUncommitted };
+  const repeat = { args: argumentsOf(request), cwd: subfolder };
   return { ...findings, higherIsBetter, minGain, ...repeat, summary: resultLines(findings) };
 }
 

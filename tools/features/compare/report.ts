@@ -1,11 +1,12 @@
 import { type Comparison, type ComparisonResult, describeComparison, figure } from "../../core/protocol/comparison.ts";
+import { plural } from "../../platform/text.ts";
 
-type Findings = Pick<ComparisonResult, "comparisons" | "metric" | "notes">;
+type Findings = Pick<ComparisonResult, "comparisons" | "metric" | "notes" | "base" | "baseUncommitted">;
 
 /** A result as people and reviewers read it: a line for each row, and below it whatever qualifies that row. */
 export function resultLines(result: Findings): string[] {
   const rows = result.comparisons.flatMap((row) => rowLines(row, result));
-  return [...rows, ...result.notes.map((note) => `Note: ${note}`)];
+  return [...rows, ...baselineLines(result), ...result.notes.map((note) => `Note: ${note}`)];
 }
 
 function rowLines(row: Comparison, { metric }: Findings): string[] {
@@ -19,6 +20,11 @@ function rowLines(row: Comparison, { metric }: Findings): string[] {
 
   const details = [summary, ...(problem?.split("\n") ?? []), ...notes].filter(Boolean);
   return [describeComparison(row), ...details.map((line) => `  ${line}`)];
+}
+
+function baselineLines({ base, baseUncommitted }: Findings): string[] {
+  const more = baseUncommitted.length > 0 ? `, with ${plural(baseUncommitted.length, "uncommitted file")}` : "";
+  return base === null ? [] : [`The baseline is commit ${base.slice(0, 10)}${more}.`];
 }
 
 function seconds(value: number): string {
