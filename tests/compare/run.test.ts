@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { gated, isGone, standInSlurm, until } from "../jobs/support.ts";
@@ -71,6 +71,18 @@ test("a comparison that is stopped removes its copies and gives up its turn", as
 
   expect(await repo.waitFor(run)).toContain("stopped");
   expect(readdirSync(repo.env.TMPDIR).filter((name) => /compare|turn/.test(name))).toEqual([]);
+});
+
+test("the copies of a comparison that was killed are removed by the next", async () => {
+  const repo = halved();
+  const copies = () => readdirSync(repo.env.TMPDIR).filter((name) => name.includes("compare"));
+  await repo.waitFor(await repo.start("--setup", "kill -KILL $PPID", ...SCORE));
+  expect(copies()).toHaveLength(2);
+
+  const lock = readdirSync(repo.env.TMPDIR).find((name) => name.includes("turn"));
+  utimesSync(join(repo.env.TMPDIR, lock), 0, 0);
+  expect((await repo.compare(...SCORE)).row.verdict).toBe("better");
+  expect(copies()).toEqual([]);
 });
 
 test("with --slurm, one batch script builds and measures both sides", async () => {

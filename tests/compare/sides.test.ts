@@ -16,7 +16,7 @@ test("the baseline is HEAD, or the revision that is named", async () => {
 });
 
 test("a task's baseline is where it began, with what was uncommitted then", async () => {
-  const repo = change({ "score.txt": "100" }, { "score.txt": "8" });
+  const repo = change({ "score.txt": "100", "four-powers.json": '{"trustManual": true}' }, { "score.txt": "8" });
   const delegation = ["--agent", "orchestrator", "--to", "executor", "--type", "delegation", "--task", "T1"];
   await repo.run("log-event", [...delegation, "--from", "-"], { input: "Lower the score.", reject: true });
   repo.write("score.txt", "4");
@@ -25,6 +25,13 @@ test("a task's baseline is where it began, with what was uncommitted then", asyn
   const { row, baseUncommitted } = await repo.compare("--task", "T1", ...SCORE);
   expect(row).toMatchObject({ baseline: 8, candidate: 4 });
   expect(baseUncommitted).toEqual(["score.txt"]);
+});
+
+test("a task that began with a run keeps that commit as its baseline", async () => {
+  const repo = change({ "score.txt": "8" }, { "score.txt": "4" });
+  await repo.kit("run", "--task", "T1", "--foreground", "--", "true");
+  repo.commit();
+  expect((await repo.compare("--task", "T1", ...SCORE)).row.ratio).toBe(2);
 });
 
 test("later edits change nothing, and the copies are gone afterwards", async () => {

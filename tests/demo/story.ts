@@ -85,7 +85,11 @@ const scenes = () => [
     delegate("reviewer", "Review the rework.\nTask: DISTINCT_T1", [approval]),
   ],
   ["The orchestrator accepts it.", bash(`${KIT} accept DISTINCT_T1`), told],
-  ["Code has written the task's record, to be committed.", bash("cat docs/notes/tasks/DISTINCT_T1.md"), told],
+  [
+    "Code has written the task's record, to be committed.",
+    bash("sed '/^<details>/,$d' docs/notes/tasks/DISTINCT_T1.md"),
+    told,
+  ],
   [
     "On a second task, the reviewer asks for evidence.",
     delegate("reviewer", "Claim: distinct() is safe for all our keys.\nTask: KEYS_T1", [

@@ -4,6 +4,7 @@ import type { Sample } from "./side.ts";
 const STREAMS = ["output", "check"] as const;
 /** A rounded time can repeat by chance, so a difference stands only once the baseline has repeated itself this often. */
 const RERUNS = { least: 2, most: 30, withinMs: 1500 };
+const WAY_OUT = "If that is only rounding, set --tolerance. If it is a timing, print it on standard error.";
 
 /** Holds the candidate's results against the baseline's, over the pairs of one row. */
 export interface Agreement {
@@ -20,7 +21,7 @@ export function watchAgreement(tolerance: number | undefined): Agreement {
   const differenceNow = ({ outputs }: Sample): string | undefined => {
     for (const stream of STREAMS) {
       const place = firstDifference(latest[stream] ?? "", outputs[stream] ?? "", noise[stream], tolerance);
-      if (place) return `The ${stream === "check" ? "check's output" : stream} first differs at ${place}`;
+      if (place) return `The ${stream === "check" ? "check's output" : stream} first differs at ${place}\n${WAY_OUT}`;
     }
     return undefined;
   };

@@ -1,8 +1,11 @@
 import { cpSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { loadLedger, taskEntries } from "../../core/gates/ledger.ts";
+import { taskStart } from "../../core/gates/scope.ts";
+import { firstPrompt } from "../../core/gates/worktrees.ts";
 import type { Snapshot } from "../../core/protocol/entry.ts";
-import { ABSENT } from "../../core/snapshots/fingerprint.ts";
+import { ABSENT } from "../../core/snapshots/content-id.ts";
+import { putFile, recordedContent } from "../../core/snapshots/saved.ts";
 import { differing, isWork } from "../../core/snapshots/snapshot.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { gitAnswer } from "../../platform/git.ts";
@@ -40,21 +43,36 @@ export async function addUncommitted(project: Project, { files }: Baseline, copy
 
   for (const path of await differing(copy, files)) {
     if (!staysInside(copy, path)) continue;
-    if (edited.has(path) && files[path] !== ABSENT) {
+
+    const [target, id] = [join(copy, path), files[path] ?? ABSENT];
+    const content = await recordedContent(archiveProject(project), path, id);
+    const isAtHand = id === ABSENT || content !== undefined || !edited.has(path);
+    if (!isAtHand) {
       lost.push(path);
       continue;
     }
 
-    const target = join(copy, path);
     rmSync(target, { recursive: true, force: true });
-    if (files[path] !== ABSENT) cpSync(join(project.root, path), target, { recursive: true, verbatimSymlinks: true });
+    if (content) putFile(target, id, content);
+    else if (id !== ABSENT) copyFromWorktree(project, path, target);
   }
   return lost;
 }
 
-async function startOf(project: Project, task: string): Promise<Snapshot | undefined> {
+async function startOf(project: Project, task: string): Promise<Pick<Snapshot, "head" | "files"> | undefined> {
   const archive = archiveProject(project);
   const history = taskEntries(archive, loadLedger(archive).tasks.get(task));
-  const first = history.find(({ snapshot }) => snapshot);
-  return first?.snapshot && { ...first.snapshot, files: first.to === "executor" ? first.snapshot.files : {} };
+  if (firstPrompt(history)) return taskStart(project, history);
+
+  // No hook saw the task begin here. It may have begun with a run, a note or a teammate's record.
+  const [first] = history;
+  const lastCommit = ["rev-list", "-1", "--first-parent", `--before=${first?.time}`, "HEAD"];
+  const head = first && (first.snapshot?.head ?? (await gitAnswer(project.root, lastCommit)));
+  return head ? { head, files: {} } : undefined;
+}
+
+/** No copy is saved of a large file or of a submodule. A submodule's pointer would lead back into the original. */
+function copyFromWorktree({ root }: Project, path: string, target: string): void {
+  const filter = (source: string): boolean => basename(source) !== ".git";
+  cpSync(join(root, path), target, { recursive: true, verbatimSymlinks: true, filter });
 }

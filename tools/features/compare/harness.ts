@@ -4,7 +4,8 @@ import { WORKSPACE } from "../../core/protocol/layout.ts";
 import { ifPresent, relativePath } from "../../platform/files.ts";
 import { listSome } from "../../platform/text.ts";
 import { readRange, withFile } from "../jobs/logs/lines.ts";
-import { type ComparisonPlan, sideFolder } from "./plan.ts";
+import { sideFolder } from "./folders.ts";
+import type { ComparisonPlan } from "./plan.ts";
 import { rowsOf, SIDES, wordsOf } from "./request.ts";
 import { findInTree, staysInside } from "./tree.ts";
 

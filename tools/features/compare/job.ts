@@ -1,5 +1,4 @@
-import { appendFileSync, cpSync, mkdtempSync, realpathSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { appendFileSync, cpSync } from "node:fs";
 import { join } from "node:path";
 import { type Comparison, type ComparisonResult, describeComparison } from "../../core/protocol/comparison.ts";
 import { UsageError } from "../../platform/errors.ts";
@@ -9,8 +8,9 @@ import { listSome } from "../../platform/text.ts";
 import { removeCopy } from "../jobs/copy.ts";
 import { createFolder, FILES, readRun } from "../jobs/runs/folder.ts";
 import { overlappingRuns } from "../jobs/runs/overlap.ts";
+import { removeAbandonedFolders, sideFolder, workFolder } from "./folders.ts";
 import { measureRow, rowFrom } from "./measure.ts";
-import { type ComparisonPlan, PLAN_FILE, sideFolder } from "./plan.ts";
+import { type ComparisonPlan, PLAN_FILE } from "./plan.ts";
 import { resultLines } from "./report.ts";
 import { argumentsOf, type RowCommands, rowsOf, type SideName } from "./request.ts";
 import { buildSide, type Side, SideFailure } from "./side.ts";
@@ -36,10 +36,11 @@ export async function runComparison(dir: string): Promise<Required<ComparisonRes
 
   const stop = new AbortController();
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => stop.abort());
-  const scratch = realpathSync(mkdtempSync(join(tmpdir(), "four-powers-compare-")));
+  const scratch = workFolder(dir);
   const workshop = { dir, plan, scratch, signal: stop.signal, progress: progressWriter(dir) };
 
   try {
+    removeAbandonedFolders(dir);
     const endTurn = await takeTurn(stop.signal, () => workshop.progress("waiting for another comparison to end"));
     const comparisons = await measureRows(workshop).finally(endTurn);
 

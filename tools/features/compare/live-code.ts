@@ -4,7 +4,8 @@ import { WORKSPACE } from "../../core/protocol/layout.ts";
 import { isInside, listFolder, realPath, relativePath } from "../../platform/files.ts";
 import { listSome } from "../../platform/text.ts";
 import { readEnd } from "../jobs/logs/lines.ts";
-import { type ComparisonPlan, sideFolder } from "./plan.ts";
+import { sideFolder } from "./folders.ts";
+import type { ComparisonPlan } from "./plan.ts";
 import { rowsOf, wordsOf } from "./request.ts";
 import { findInTree } from "./tree.ts";
 

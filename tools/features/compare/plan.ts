@@ -1,5 +1,4 @@
-import { join } from "node:path";
-import type { ComparisonRequest, SideName } from "./request.ts";
+import type { ComparisonRequest } from "./request.ts";
 
 export const PLAN_FILE = "plan.json";
 
@@ -15,9 +14,4 @@ export interface ComparisonPlan {
   copies: string;
   baseUncommitted: string[];
   notes: string[];
-}
-
-/** The names have one length, since the size of a path in the environment moves the stack, and with it a timing. */
-export function sideFolder(copies: string, side: SideName): string {
-  return join(copies, side === "baseline" ? "a" : "b");
 }

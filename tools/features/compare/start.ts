@@ -1,5 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync, realpathSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { changedSince, takeSnapshot } from "../../core/snapshots/snapshot.ts";
 import { realPath, relativePath, writeAtomic } from "../../platform/files.ts";
@@ -8,9 +7,10 @@ import { listSome } from "../../platform/text.ts";
 import { frozenCopy, removeCopy } from "../jobs/copy.ts";
 import { type RunRequest, type StartedRun, startRun } from "../jobs/runs/start.ts";
 import { addUncommitted, type Baseline, findBaseline } from "./baseline.ts";
+import { sideFolder, workFolder } from "./folders.ts";
 import { alignHarness } from "./harness.ts";
 import { liveCodeNotes } from "./live-code.ts";
-import { type ComparisonPlan, PLAN_FILE, sideFolder } from "./plan.ts";
+import { type ComparisonPlan, PLAN_FILE } from "./plan.ts";
 import { argumentsOf, type ComparisonRequest, checkRequest, rowsOf, SIDES } from "./request.ts";
 
 /** Freezes both sides, and starts the run that builds and measures them. Later edits change nothing. */
@@ -31,7 +31,7 @@ export async function startComparison(
   let copies: string | undefined;
   const prepare = async (dir: string): Promise<string[]> => {
     // A compute node sees the run's folder. Elsewhere, tools that search parent folders must not find the worktree.
-    copies = realpathSync(mkdtempSync(join(options.sbatch ? dir : tmpdir(), "four-powers-compare-")));
+    copies = workFolder(dir, options.sbatch ? dir : undefined);
     const baseUncommitted = Object.keys(baseline?.files ?? {});
     const plan = { request, root: project.root, subfolder, copies, baseUncommitted, notes: [] };
 
