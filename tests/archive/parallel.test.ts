@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readlinkSync, utimesSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readlinkSync, rmdirSync, utimesSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { repository } from "../support/scratch.ts";
@@ -68,4 +68,23 @@ test("a stale lock and then 20 writers at once give 20 entries and 20 whole rows
   expect(results.map(({ exitCode, stderr }) => [exitCode, stderr])).toEqual(upTo(20).map(() => [0, ""]));
   expect(rowNumbers(repo)).toEqual(upTo(20));
   expect(repo.read(`${SESSION}/live_status_s.md`).match(/^Last event: \d+/gm)).toHaveLength(1);
+  expect(repo.read(`${SESSION}/live_status_s.md`)).toContain("Last event: 0020");
+  expect(existsSync(lock)).toBe(false);
+});
+
+test("the status file waits for whoever holds its lock, and the entry does not", async () => {
+  const repo = repository();
+  const lock = repo.path(SESSION, "live_status_s.md.lock");
+  mkdirSync(lock, { recursive: true });
+  // A holder that is alive keeps its lock fresh. This one stays so for the whole test.
+  utimesSync(lock, Date.now() / 1000 + 3600, Date.now() / 1000 + 3600);
+
+  const writer = write(repo, 1, "--status");
+  await expect.poll(() => repo.exists(`${SESSION}/agent_log/index.md`), { timeout: 20_000 }).toBe(true);
+  await write(repo, 2);
+  expect(repo.exists(`${SESSION}/live_status_s.md`)).toBe(false);
+
+  rmdirSync(lock);
+  expect((await writer).exitCode).toBe(0);
+  expect(repo.read(`${SESSION}/live_status_s.md`)).toContain("Last event: 0002");
 });

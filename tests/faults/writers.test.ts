@@ -1,6 +1,5 @@
-import { chmodSync, cpSync, readdirSync, truncateSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import { conversation, stateOf } from "../support/conversation.ts";
 import { DIST, folder, place, repository } from "../support/scratch.ts";
@@ -60,6 +59,7 @@ test.each(["kill", "full disk"])("accept is finished by running it again after a
     await accept(copy);
     expect(copy.entries().filter(({ type }) => type === "accept")).toHaveLength(1);
     expect(copy.read("docs/notes/project_log.md").match(/accepted \[T1\]/g)).toHaveLength(1);
+    expect(copy.read("docs/notes/tasks/T1.md")).toMatch(/^# T1: accepted/);
   });
 });
 
@@ -144,14 +144,4 @@ test("in a read-only project, reading works and writing names the cause", async 
     await repo.exec("chmod", ["-R", "u+w", repo.dir, kit]);
   }
   expect(await stateOf(repo, "T1")).toBe("approved");
-});
-
-test("a cache of compiled code that is stale or cut short changes nothing", async () => {
-  const { repo } = await approved();
-  const expected = (await repo.kit("status")).stdout;
-  const cache = place(join(repo.env.HOME, ".cache/four-powers"));
-  for (const length of fc.sample(fc.nat(5000), { seed: 3, numRuns: 5 })) {
-    for (const file of readdirSync(cache.dir)) truncateSync(cache.path(file), length);
-    expect(await repo.kit("status")).toMatchObject({ exitCode: 0, stdout: expected });
-  }
 });

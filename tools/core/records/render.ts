@@ -1,6 +1,7 @@
 import { fenced, markdownText, oneLine, plural, printable, shellQuote } from "../../platform/text.ts";
 import { describeComparison } from "../protocol/comparison.ts";
 import type { Entry } from "../protocol/entry.ts";
+import { parseContentId } from "../snapshots/content-id.ts";
 import { blockText, fitsBlock, writeData } from "./data-block.ts";
 import type { RecordedRun, TaskRecord } from "./record.ts";
 import { type AnsweredBlocker, summariseRecord, type TaskSummary } from "./summary.ts";
@@ -61,7 +62,9 @@ function files(summary: TaskSummary): string[] {
   const all = Object.entries(summary.files);
   if (all.length === 0) return [];
 
-  const rows = all.slice(0, MAX_LISTED_FILES).map(([path, id]) => `- ${code(path)} ${code(oneLine(id).slice(0, 12))}`);
+  const rows = all
+    .slice(0, MAX_LISTED_FILES)
+    .map(([path, id]) => `- ${code(path)} ${code((parseContentId(id)?.objectId ?? id).slice(0, 12))}`);
   const rest = all.length - rows.length;
   return [rows.join("\n"), ...(rest > 0 ? [`The data below has ${plural(rest, "more file")}.`] : [])];
 }
