@@ -10,7 +10,7 @@ const log = (repo, input, ...more) => repo.run("log-event", [...NOTE, ...more], 
 /** Runs a built command under this umask. */
 function under(umask, repo, [bin, ...args], { kit = DIST, ...options } = {}) {
   const command = [process.execPath, join(kit, `${bin}.cjs`), ...args];
-  return repo.exec("sh", ["-c", `umask ${umask}; exec "$@"`, "sh", ...command], { input: "A note.", ...options });
+  return repo.exec("/bin/sh", ["-c", `umask ${umask}; exec "$@"`, "sh", ...command], { input: "A note.", ...options });
 }
 
 test.each([

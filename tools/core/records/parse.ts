@@ -1,4 +1,4 @@
-import { printable } from "../../platform/text.ts";
+import { oneLine } from "../../platform/text.ts";
 import { KIT } from "../protocol/layout.ts";
 import { checksum, withBlocks } from "./data-block.ts";
 import { MAX_RECORD_BYTES, RECORD_FORMAT, recordPath, type TaskRecord } from "./record.ts";
@@ -9,8 +9,8 @@ import { summariseRecord } from "./summary.ts";
 export type RecordReading = { record: TaskRecord; problem?: undefined } | { record?: undefined; problem: string };
 
 const RESTORE = `Only the kit may change it. Restore it from git, or delete it and run "${KIT} verify --records" in the clone that wrote it.`;
-const CONFLICT =
-  "has conflict markers. Keep one side whole, and the blocking one if there is one. If the sides are different tasks, give one a new ID.";
+const KEEP_ONE =
+  "Keep one side whole, and the blocking one if there is one. If the sides are different tasks, keep the one that was shared first.";
 
 /**
  * Reads the record of task `id`. Layout, line endings and added remarks change nothing. Any other edit gives a problem,
@@ -31,16 +31,17 @@ function recordIn(text: string, id: string): TaskRecord | string {
   if (text.includes("\0")) return "is not UTF-8 text. Save it as UTF-8.";
 
   const lines = text.replace(/^\ufeff/, "").split(/\r\n?|\n/);
-  if (lines.some((line) => /^(?:<{7}|>{7})(?: |$)/.test(line))) return CONFLICT;
+  if (lines.some((line) => /^(?:<{7}|>{7})(?: |$)/.test(line))) return `has conflict markers. ${KEEP_ONE}`;
 
   const { prose, blocks } = splitBlocks(lines);
-  const data = blocks.findLast(({ language, text }) => language !== "text" && text.includes('"steps"'));
+  const [data, second] = blocks.filter(({ language, text }) => language !== "text" && text.includes('"steps"'));
   if (!data) return `has no data block. If it is not a task's record, move it out of this folder. ${RESTORE}`;
+  if (second) return `has two data blocks, as if a merge had kept both sides. ${KEEP_ONE}`;
 
   const shown = blocks.filter((block) => block !== data).map((block) => block.text);
   const record = readData(data.text, shown);
   if (typeof record === "string") return record;
-  if (record.id !== id) return `is the record of ${printable(`${record.id}`)}. Give the file its old name again.`;
+  if (record.id !== id) return `is the record of ${oneLine(`${record.id}`)}. Give the file its old name again.`;
 
   return misstatement(record, prose) ?? record;
 }
@@ -62,7 +63,7 @@ function readData(json: string, shown: string[]): TaskRecord | string {
 function misstatement(record: TaskRecord, prose: string): string | undefined {
   const summary = summariseRecord(record);
   const page = withoutLayout(prose);
-  const says = (words: string): boolean => page.includes(withoutLayout(printable(words)));
+  const says = (words: string): boolean => page.includes(withoutLayout(oneLine(words)));
 
   if (!says(heading(summary))) return `was edited: its title no longer says "${heading(summary)}". ${RESTORE}`;
 

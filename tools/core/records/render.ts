@@ -1,4 +1,4 @@
-import { fenced, markdownText, oneLine, plural, printable, shellQuote } from "../../platform/text.ts";
+import { fenced, markdownText, oneLine, plural, shellQuote } from "../../platform/text.ts";
 import { describeComparison } from "../protocol/comparison.ts";
 import type { Entry } from "../protocol/entry.ts";
 import { parseContentId } from "../snapshots/content-id.ts";
@@ -54,7 +54,7 @@ function blocker({ id, text, settled, answer }: AnsweredBlocker): string[] {
 
 /** A reviewer's words keep their lines, and none of them becomes a heading, a link or HTML. */
 function quote(text: string): string {
-  const lines = printable(text).trim().split("\n").map(markdownText);
+  const lines = text.trim().split("\n").map(markdownText);
   return lines.map((line) => `> ${line.replace(/^(?:#|[-=_]+$)/, "\\$&")}`.trimEnd()).join("\n");
 }
 
