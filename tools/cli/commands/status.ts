@@ -7,6 +7,7 @@ import { withAge } from "../../core/records/age.ts";
 import { withClaims } from "../../core/records/claims.ts";
 import { type NotableRun, notableRuns } from "../../features/jobs/evidence.ts";
 import { archiveEndedRuns } from "../../features/jobs/runs/refresh.ts";
+import { withForesight } from "../../features/records/foresight.ts";
 import { overview } from "../../features/records/overview.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { findProject, type Project } from "../../platform/project.ts";
@@ -38,7 +39,8 @@ async function status(id: string | undefined, { check, json }: StatusOptions): P
 
   const ledger = loadLedger(project, { thorough: check });
   const { damage } = ledger;
-  const views = await withAge(project, ledger.tasks, await chosenViews(project, ledger, id));
+  const chosen = await chosenViews(project, ledger, id);
+  const views = await withForesight(project, ledger, await withAge(project, ledger.tasks, chosen));
   process.exitCode = check && (views.some(failsCheck) || damage.length > 0) ? 1 : 0;
 
   if (json) return printJson({ tasks: await withClaims(project, ledger.tasks, views), runs, damage });

@@ -12,7 +12,7 @@ import { writeRecord } from "../records/write.ts";
 import { type Context, logEntry, openContext } from "./context.ts";
 import { loadLedger, taskEntries } from "./ledger.ts";
 import { addReceipt, loadReceipts } from "./receipts.ts";
-import { surveyWork } from "./scope.ts";
+import { measureWork } from "./scope.ts";
 import type { Task } from "./task.ts";
 import { isFinished, sentence, type TaskView, viewTask } from "./view.ts";
 
@@ -95,7 +95,7 @@ async function logClosing(context: Context, how: Closing, id: string, reason: st
 /** A dropped task's files are noted, so that its blockers and protected changes follow them to the next task. */
 async function leftBehind(context: Context, id: string): Promise<Fields["scope"]> {
   const history = taskEntries(context.project, context.ledger().tasks.get(id));
-  const work = await surveyWork(context, history).catch(() => undefined);
+  const work = await measureWork(context, history).catch(() => undefined);
   return work?.scope;
 }
 

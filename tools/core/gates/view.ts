@@ -107,7 +107,10 @@ export function sentence(view: TaskView, width = 160): string {
   };
   const why = cause[state] ?? (reason ? ` (${oneLine(reason, width)})` : "");
   const head = `${id} is ${state}${selfReported ? ", self-reported" : ""}${why}.`;
-  return [head, note, recordProblem, !isFinished(view) && next].filter(Boolean).join(" ");
+  const forecast =
+    view.willEscalate &&
+    `The senior reviewer will be needed, for the protected ${oneLine(listSome(view.willEscalate))}.`;
+  return [head, note, recordProblem, !isFinished(view) && next, forecast].filter(Boolean).join(" ");
 }
 
 function plainView(task: Task, state: TaskState): TaskView {

@@ -1,4 +1,7 @@
+import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
+import { realPath, relativePath } from "../../platform/files.ts";
+import { findProject } from "../../platform/project.ts";
 import { printable } from "../../platform/text.ts";
 import type { Comparison, ComparisonResult } from "../protocol/comparison.ts";
 import { dataOf, type Entry, FROM_RECORD } from "../protocol/entry.ts";
@@ -39,19 +42,21 @@ export function publicEvidence(runs: RecordedRun[], redactor: Redactor): Recorde
     const { id, ...rest } = run;
     const { output, ...redacted } = mapTexts(rest, redactor.redact);
     // The output is cut only now, since the scan would not know half a secret.
-    return { id, ...redacted, output: output && lastLines(output), altered: alteration(run, redactor) };
+    return { id, ...redacted, output: output && lastLines(output), altered: run.altered ?? alteration(run, redactor) };
   });
 }
 
 function recordedRun(start: RunData, end: RunEndData): RecordedRun {
-  const { id, command, subfolder = ".", kind, slurm, reviewer, scripts = [] } = start;
+  const subfolder = start.subfolder ?? subfolderOf(start.cwd);
+  const { id, command, kind, slurm, reviewer, scripts = [] } = start;
   const result = end.result as ComparisonResult | undefined;
   const ownScripts = scripts.filter(({ path }) => !isAbsolute(path)).map(recordedScript);
 
   return {
     id,
     command,
-    subfolder,
+    subfolder: subfolder ?? ".",
+    altered: subfolder ? undefined : "the folder that it ran in is gone",
     kind,
     slurm: slurm?.options,
     reviewer,
@@ -63,6 +68,11 @@ function recordedRun(start: RunData, end: RunEndData): RecordedRun {
     scripts: ownScripts.length > 0 ? ownScripts : undefined,
     result: result && recordedResult(result),
   };
+}
+
+/** The first release noted only the absolute path. */
+function subfolderOf(cwd: string): string | undefined {
+  return existsSync(cwd) ? relativePath(findProject(cwd).root, realPath(cwd)) : undefined;
 }
 
 /** A script in the main worktree's workspace is reached from a linked worktree by a path that starts with "..". */

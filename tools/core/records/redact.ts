@@ -1,7 +1,7 @@
 import type { Project } from "../../platform/project.ts";
 import { pathHider } from "./places.ts";
 
-export const MASK = "[secret masked]";
+const MASK = "[secret masked]";
 
 const SECRET_NAME =
   /(?:SECRETS?|PASSW(?:OR)?D|PASSPHRASE|CREDENTIALS?|APIKEY|(?:^|_)(?:TOKEN|KEY|PASS|PAT|AUTH|DSN)|TOKEN$)(?:_|$)/i;
@@ -16,14 +16,24 @@ export interface Redactor {
   redact(text: string): string;
 }
 
-/** What may be done to `texts` before they leave the private archive. `roots` are worktrees that may be gone. */
-export async function redactorFor(project: Project, texts: string[], roots: string[] = []): Promise<Redactor> {
+/** What the archive knows beyond the texts: worktrees that may be gone, and words that held a secret. */
+interface Known {
+  roots?: string[];
+  secrets?: string[];
+}
+
+/** What must be done to `texts` before they leave the private archive. */
+export async function redactorFor(
+  project: Project,
+  texts: string[],
+  { roots = [], secrets = [] }: Known = {},
+): Promise<Redactor> {
   const { maskerFor } = await import("../archive/secrets.ts");
   const scan = await maskerFor(texts);
   const maskVariables = variableMasker(texts);
   const hidePaths = pathHider(project, roots);
 
-  const mask = (text: string): string => maskVariables(scan.mask(text));
+  const mask = (text: string): string => maskVariables(scan.mask(maskAll(text, secrets)));
   return { mask, redact: (text) => hidePaths(mask(text)) };
 }
 
@@ -36,7 +46,7 @@ export function variableMasker(texts: string[] = []): (text: string) => string {
     .filter((value) => value.trim().length >= MIN_SECRET_LENGTH);
   const longestFirst = [...new Set(values)].sort((a, b) => b.length - a.length);
 
-  return (text) => longestFirst.reduce((masked, value) => masked.replaceAll(value, MASK), text);
+  return (text) => maskAll(text, longestFirst);
 }
 
 /** A copy of a JSON value in which `change` has been applied to every text. */
@@ -47,4 +57,8 @@ export function mapTexts<T>(value: T, change: (text: string) => string): T {
 export function textsIn(value: unknown): string[] {
   if (typeof value === "string") return [value];
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(textsIn) : [];
+}
+
+function maskAll(text: string, secrets: string[]): string {
+  return secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
 }

@@ -9,11 +9,12 @@ import { isTeammates, loadReceipts } from "../gates/receipts.ts";
 import { openBlockers, type Task } from "../gates/task.ts";
 import { isJudgement } from "../gates/verdicts.ts";
 import { dataOf, type Entry } from "../protocol/entry.ts";
+import type { RunData } from "../protocol/run.ts";
 import type { Settings } from "../protocol/settings.ts";
 import { evidenceOf, publicEvidence } from "./evidence.ts";
 import { foldLine } from "./reconcile.ts";
-import { MAX_RECORD_BYTES, RECORD_FORMAT, recordPath, type TaskRecord } from "./record.ts";
-import { redactorFor, textsIn } from "./redact.ts";
+import { MAX_RECORD_BYTES, RECORD_FORMAT, type RecordedRun, recordPath, type TaskRecord } from "./record.ts";
+import { type Redactor, redactorFor, textsIn } from "./redact.ts";
 import { renderRecord } from "./render.ts";
 import { mayWrite } from "./resolve.ts";
 import { stepsOf } from "./steps.ts";
@@ -84,14 +85,7 @@ async function buildRecord(project: Project, task: Task, detail: Settings["recor
   const showsEvidence = detail === "evidence" && closed && approval && /accepted|overturned/.test(closed.state);
   const runs = showsEvidence ? evidenceOf(entries.filter(({ time }) => time < acceptedAt(entries))) : [];
 
-  const messages = entries.map((entry) => readMessage(project, entry).slice(0, MAX_SCANNED));
-  const words = entries.map(({ objections, established, opening, summary }) => [
-    objections,
-    established,
-    opening,
-    summary,
-  ]);
-  const redactor = await redactorFor(project, [...messages, ...textsIn([words, runs])], runRoots(entries));
+  const redactor = await historyRedactor(project, entries, runs);
 
   // A clone that overturns a task has none of its runs, and must not erase them.
   const inherited = closed?.state === "overturned" ? readRecord(project, id)?.record?.evidence : undefined;
@@ -111,12 +105,18 @@ function acceptedAt(entries: Entry[]): string {
   return entries.findLast(({ type }) => type === "accept")?.time ?? "";
 }
 
-/** The worktrees that the runs were made in. A reviewer's copy or a merged worktree is gone by now. */
-function runRoots(entries: Entry[]): string[] {
-  return entries
-    .flatMap((entry) => dataOf(entry, "run") ?? [])
-    .flatMap(({ cwd, subfolder }) => {
-      if (!cwd || !subfolder) return [];
-      return subfolder === "." ? cwd : cwd.slice(0, -subfolder.length - 1);
-    });
+function historyRedactor(project: Project, entries: Entry[], evidence: RecordedRun[]): Promise<Redactor> {
+  const messages = entries.map((entry) => readMessage(project, entry).slice(0, MAX_SCANNED));
+  const words = entries.map((entry) => [entry.objections, entry.established, entry.opening, entry.summary]);
+
+  const runs = entries.flatMap((entry) => dataOf(entry, "run") ?? []);
+  const secrets = runs.flatMap(({ command, secretArguments = [] }) => secretArguments.flatMap((i) => command[i] ?? []));
+
+  return redactorFor(project, [...messages, ...textsIn([words, evidence])], { roots: runs.flatMap(runRoot), secrets });
+}
+
+/** The worktree that a run was made in. A reviewer's copy or a merged worktree is gone by now. */
+function runRoot({ cwd, subfolder }: RunData): string[] {
+  if (!cwd || !subfolder) return [];
+  return [subfolder === "." ? cwd : cwd.slice(0, -subfolder.length - 1)];
 }

@@ -14,7 +14,7 @@ const MAX_HANDED = 20;
 export async function factsRestingOn(context: Context, paths: string[]): Promise<string> {
   const { tasks } = context.ledger();
   const reviewed = new Set(paths);
-  const overlap = (task: Task): string[] => Object.keys(acceptedFiles(task)).filter((path) => reviewed.has(path));
+  const overlap = (task: Task): string[] => acceptedFiles(task).flatMap(([path]) => (reviewed.has(path) ? path : []));
   if (![...tasks.values()].some((task) => isAccepted(task) && overlap(task).length > 0)) return "";
 
   const state = readText(join(context.project.root, STATE_FILE))?.slice(0, MAX_PARSED_BYTES) ?? "";

@@ -1,0 +1,66 @@
+import { basename } from "node:path";
+import { SETTLED_MS, saveCache } from "../../platform/files.ts";
+import { gitAnswer } from "../../platform/git.ts";
+import { readJson } from "../../platform/json.ts";
+import { type Project, privatePath } from "../../platform/project.ts";
+import type { Fingerprints } from "../protocol/entry.ts";
+import { ABSENT } from "../snapshots/content-id.ts";
+import { statsOf } from "../snapshots/fingerprint.ts";
+import { firstReleaseDigest } from "../snapshots/first-release.ts";
+import { fingerprints } from "../snapshots/snapshot.ts";
+
+/** A missing file that git ignores, such as a large input, which only some clones ever have. */
+export const NOT_IN_THIS_CLONE = "ignored";
+
+const READERS = { git: fingerprints, "first-release": firstReleaseDigests };
+
+/** What these files hold now. `status` asks this of every accepted file, so only those that were touched are read. */
+export async function presentIds(
+  project: Project,
+  kind: keyof typeof READERS,
+  paths: string[],
+): Promise<Map<string, string>> {
+  if (paths.length === 0) return new Map();
+
+  const { root } = project;
+  const cacheFile = privatePath(project, "records", `${basename(root)}.${kind}-ids.json`);
+  const cache = new Map(cacheFile ? readJson<[string, { stamp: string; id: string }][]>(cacheFile) : []);
+
+  const stamps = new Map(paths.map((path) => [path, stampOf(root, path)]));
+  const unread = [...stamps].flatMap(([path, stamp]) => (stamp && cache.get(path)?.stamp === stamp ? [] : path));
+  if (unread.length > 0) {
+    const ids = await READERS[kind](root, unread);
+    const ignored = await ignoredAmong(
+      root,
+      unread.filter((path) => ids[path] === ABSENT),
+    );
+
+    for (const path of unread) {
+      const id = ignored.has(path) ? NOT_IN_THIS_CLONE : (ids[path] ?? ABSENT);
+      cache.set(path, { stamp: stamps.get(path) ?? "", id });
+    }
+    if (cacheFile && unread.some((path) => stamps.get(path))) saveCache(cacheFile, JSON.stringify([...cache]));
+  }
+
+  return new Map(paths.map((path) => [path, cache.get(path)?.id ?? ABSENT]));
+}
+
+/** Empty where the stamp could hide a change: for a submodule, and for a file that changed a moment ago. */
+function stampOf(root: string, path: string): string {
+  const stats = statsOf(root, path);
+  if (!stats) return ABSENT;
+  return stats.isDirectory() || Date.now() - stats.ctimeMs < SETTLED_MS ? "" : `${stats.size} ${stats.ctimeMs}`;
+}
+
+async function firstReleaseDigests(root: string, paths: string[]): Promise<Fingerprints> {
+  const digests: Fingerprints = {};
+  for (const path of paths) digests[path] = await firstReleaseDigest(root, path);
+  return digests;
+}
+
+async function ignoredAmong(root: string, paths: string[]): Promise<Set<string>> {
+  if (paths.length === 0) return new Set();
+
+  const listed = await gitAnswer(root, ["check-ignore", "-z", "--stdin"], { input: paths.join("\0") });
+  return new Set(listed?.split("\0"));
+}
