@@ -42,6 +42,7 @@ async function startUp(repo) {
   }
   reportRatio("status with 1,000 runs that were read", await status());
   await ratio("run, until it returns", built("four-powers", "run", "--task", "T1", "--", "true"));
+  await ratio("run --wait, for a job that ends at once", built("four-powers", "run", "--wait", "--", "true"));
 }
 
 async function metered(repo, args) {

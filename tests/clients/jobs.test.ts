@@ -20,3 +20,21 @@ test("a job outlives Claude Code, and the next session finds it, waits for it an
   expect(seen[1]).toMatch(/EXITED: job-\w{6} ended with exit status 3/);
   expect(briefs[0].all).toMatch(/job-\w{6} ended with exit status 3/);
 });
+
+test("a reviewer's experiment in a copy is kept by the project, and its failure holds up no acceptance", async () => {
+  const repo = repository({ "a.c": "0\n" });
+  await repo.kit("init", "--client", "claude");
+  repo.commit("Install");
+  const harness = "mkdir -p workspace/s && echo 'echo cold: 5x; exit 1' >workspace/s/bench.sh && echo 1 >a.c";
+  const experiment = `cd "$(${KIT} scratch)" && ${KIT} run --wait -- sh workspace/s/bench.sh`;
+
+  const { seen } = await play(repo, [
+    delegate("executor", "Task: T1\nGo.", [bash(harness), report()]),
+    delegate("reviewer", "Task: T1\nReview.", [bash(experiment), APPROVE]),
+    bash(`${KIT} accept T1`),
+  ]);
+  expect(seen[2]).toContain("T1 is accepted");
+  expect(repo.entries().filter(({ type }) => type === "run-end")).toMatchObject([
+    { task: "T1", data: { reviewer: true, tail: ["cold: 5x"] } },
+  ]);
+});

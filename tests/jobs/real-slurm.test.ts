@@ -38,6 +38,22 @@ describe.runIf(CONF).concurrent("a real Slurm", () => {
     });
   });
 
+  test("run --wait archives the node, the script and the output, and recheck submits the job again", async () => {
+    const here = cluster({ "job.sh": "echo residual 1e-9\n" });
+    here.env.OMP_NUM_THREADS = "3";
+    expect(
+      (await here.kit("run", "--task", "T1", "--wait", "--slurm", "--time=5", "--", "sh", "job.sh")).exitCode,
+    ).toBe(0);
+    expect(here.entries().map(({ data }) => data)).toMatchObject([
+      { scripts: [{ path: "job.sh" }] },
+      { tail: ["residual 1e-9"], machine: { variables: { OMP_NUM_THREADS: "3" } } },
+    ]);
+
+    here.write("job.sh", "exit 6\n");
+    const { stdout } = await here.kit("recheck", "T1", "--yes", "--slurm", "--json");
+    expect(JSON.parse(stdout).runs).toMatchObject([{ same: false, exitStatus: 6 }]);
+  });
+
   test("queued is not stalled, starting is a phase change, and then it succeeds", async () => {
     const here = cluster();
     here.env.SQUEUE_PARTITION = "another";

@@ -97,7 +97,13 @@ async function runKit(cwd: string, args: string[], signal: AbortSignal): Promise
   mkdirSync(cwd, { recursive: true });
 
   const kit = realpathSync(process.argv[1] ?? "");
-  const started = await execa(process.execPath, [kit, ...args], { cwd, stdin: "ignore", reject: false });
+  // Detached, so that Ctrl-C cannot cut it off between starting a job and naming it.
+  const started = await execa(process.execPath, [kit, ...args], {
+    cwd,
+    stdin: "ignore",
+    reject: false,
+    detached: true,
+  });
   const run = started.failed ? undefined : readRun(JSON.parse(started.stdout).folder);
   if (!run) return { problem: started.stderr || "the job did not start", output: [] };
 

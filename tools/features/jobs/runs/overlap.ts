@@ -13,6 +13,9 @@ interface Occupancy {
   to: number;
 }
 
+/** In a sweep, each run overlaps all the others. */
+const MAX_NAMED = 100;
+
 /** The IDs of the project's other runs that shared a machine with this one, up to its end or up to now. */
 export async function overlappingRuns(run: Run, ending?: Ending): Promise<string[]> {
   const own = await occupancyOf(run, ending);
@@ -29,6 +32,8 @@ export async function overlappingRuns(run: Run, ending?: Ending): Promise<string
 
   const ids: string[] = [];
   for (const other of candidates) {
+    if (ids.length === MAX_NAMED) break;
+
     const theirs = await occupancyOf(other, readEnding(other));
     const sameHost = theirs?.hosts.some((host) => own.hosts.includes(host));
     if (theirs && sameHost && theirs.from < own.to && own.from < theirs.to) ids.push(other.id);
