@@ -86,7 +86,9 @@ test("the briefing has the goal, the next action and the gates first, in 2 KB", 
   await talk.review("OLD", BLOCK);
   await Promise.all(Array.from({ length: 30 }, (_, i) => talk.start("executor", `Task: WORK_${i}`)));
   const { context } = await talk.send("SessionStart", { source: "compact" });
-  expect(context).toMatch(/Goal: A faster lookup.\nNext action: Measure 測+…\nProtected[^\n]*\nOLD is blocked by B1.*And \d+ more/s);
+  expect(context).toMatch(
+    /Goal: A faster lookup.\nNext action: Measure 測+…\nProtected[^\n]*\nOLD is blocked by B1.*And \d+ more/s,
+  );
   expect(Buffer.byteLength(context)).toBeLessThanOrEqual(2048);
 });
 

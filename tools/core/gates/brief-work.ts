@@ -32,7 +32,9 @@ export function describeWork(context: Context, task: Task, work: TaskWork): stri
 function describePart({ project }: Context, part: ScopePart, { scope, worktrees }: TaskWork): string[] {
   const { root } = worktreeAt(project, part.worktree);
   const measured = worktrees.find((each) => each.project.root === root);
-  const { changed = [], builtOn = [], base } = measured ?? {};
+  const base = measured?.base;
+  const changed = measured?.changed.filter((path) => Object.hasOwn(part.files, path)) ?? [];
+  const builtOn = measured?.builtOn ?? [];
 
   const isElsewhere = root !== project.root;
   const copy = isElsewhere ? ` Copy it with: ${KIT} scratch ${shellQuote(root)}` : "";

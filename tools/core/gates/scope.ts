@@ -16,6 +16,7 @@ import { baseOf, changesIn, committedSoFar, type WorktreeChanges } from "./chang
 import type { Context } from "./context.ts";
 import { isPrompt, isResult } from "./fold.ts";
 import { mayBeOutput } from "./job-output.ts";
+import { followMerges } from "./merged.ts";
 import { gitignoreLines } from "./patterns.ts";
 import { unclearedProtectedFiles } from "./protected.ts";
 import { candidateWorktrees, firstPrompt, locate } from "./worktrees.ts";
@@ -90,9 +91,10 @@ export async function measureWork(context: Context, history: Entry[], request: R
   for (const [at, paths] of uncleared) required.set(at, [...(required.get(at) ?? []), ...paths]);
   required.get(root)?.push(...inheritedFiles(root, history, judge));
 
-  const parts = await Promise.all(
+  const found = await Promise.all(
     [...required].map(([at, paths]) => scopePart({ ...project, root: at }, worktrees, paths)),
   );
+  const parts = await followMerges(project, found);
   const own = parts.find(({ worktree }) => worktree === main.snapshot.worktree) ?? { worktree: ".", files: {} };
   const others = parts.filter((part) => part !== own && Object.keys(part.files).length > 0);
   const scope = {

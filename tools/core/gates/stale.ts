@@ -1,30 +1,28 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { gitAnswer, gitList } from "../../platform/git.ts";
+import { resolve } from "node:path";
 import type { Project } from "../../platform/project.ts";
-import type { Fingerprints, Scope, ScopePart } from "../protocol/entry.ts";
-import { WORKSPACE } from "../protocol/layout.ts";
-import { mergeBase, resolveCommit } from "../snapshots/commits.ts";
-import { ABSENT, contentId } from "../snapshots/content-id.ts";
+import type { Scope, ScopePart } from "../protocol/entry.ts";
 import { statsOf } from "../snapshots/fingerprint.ts";
+import { isKitWorkspace } from "../snapshots/kinds.ts";
 import { pick, without } from "../snapshots/path-lists.ts";
 import { differing, worktreeAt } from "../snapshots/snapshot.ts";
-import { readStatus } from "../snapshots/status.ts";
-import { narrowing, trackedAmong } from "../snapshots/tree.ts";
 import { jobOutput } from "./job-output.ts";
-
-const RAW = ["-r", "-z", "--raw", "--no-abbrev", "--no-renames"];
+import { changedAfterMerge } from "./merged.ts";
 
 /** The approved files that have changed. Work from a linked worktree is followed into the main one once it is merged. */
 export async function staleFiles(project: Project, scope: Scope): Promise<string[]> {
-  const stale = await staleIn(project, scope);
+  const parts = [scope, ...(scope.others ?? [])];
+  const stale: string[] = [];
 
-  for (const part of scope.others ?? []) {
-    const changed = await staleIn(project, part);
-    // A merge of the approved work may have replaced this worktree's version.
-    const approved = pick(scope.files, changed);
-    const merged = without(Object.keys(approved), await differing(worktreeAt(project, part.worktree).root, approved));
-    stale.push(...without(changed, merged));
+  for (const part of parts) {
+    const { root } = worktreeAt(project, part.worktree);
+    let changed = await staleIn(project, part);
+    // A merge may have replaced this worktree's version with the one that was approved in another.
+    for (const other of parts.filter((each) => each !== part)) {
+      const approved = pick(other.files, changed);
+      changed = without(changed, without(Object.keys(approved), await differing(root, approved)));
+    }
+    stale.push(...changed);
   }
   return [...new Set(stale)];
 }
@@ -34,53 +32,8 @@ async function staleIn(project: Project, part: ScopePart): Promise<string[]> {
   const differs = await differing(place.root, part.files);
   const changed = without(differs, await jobOutput(place, part, differs));
 
-  if (!existsSync(join(resolve(project.home, part.worktree), ".git"))) {
-    // Its scripts and outputs went with the worktree, and no merge could have brought them here.
-    const isDisposable = (path: string): boolean =>
-      path.startsWith(`${WORKSPACE}/`) || part.mayGrow?.[path] !== undefined;
-    const gone = changed.filter((path) => isDisposable(path) && !statsOf(place.root, path));
-    const tracked = await trackedAmong(place.root, gone);
-    return without(changed, without(gone, [...tracked]));
-  }
-  return changed.length > 0 || place.root === project.home ? changed : staleAtHome(place, part.files);
-}
-
-async function staleAtHome(side: Project, files: Fingerprints): Promise<string[]> {
-  const { root, home } = side;
-  const atHome = await differing(home, files);
-  if (atHome.length === 0) return [];
-
-  const tracked = await trackedAmong(root, atHome);
-  const mergeable = atHome.filter((path) => tracked.has(path) || files[path] === ABSENT || statsOf(home, path));
-  return mergeable.length > 0 && (await isMerged(side, files)) ? mergeable : [];
-}
-
-/** A squash or a cherry-pick leaves no ancestry, but it brings the approved content into the main worktree's history. */
-async function isMerged(side: Project, files: Fingerprints): Promise<boolean> {
-  const { home } = side;
-  const { head, changed, untracked } = await readStatus(side);
-  const homeHead = await resolveCommit(home, "HEAD");
-  if (!head || !homeHead) return false;
-
-  const isAncestor = (await mergeBase(home, head, homeHead)) === head;
-  const isCommitted = [...changed, ...untracked].every((path) => !Object.hasOwn(files, path));
-  if (isAncestor && isCommitted) return true;
-
-  const paths = ["--", ...narrowing(Object.keys(files))];
-  const commits = (await gitAnswer(home, ["rev-list", homeHead, `^${head}`, "--"])) ?? "";
-  const [inHistory, inIndex] = await Promise.all([
-    gitList(home, ["--literal-pathspecs", "diff-tree", ...RAW, "--stdin", "--no-commit-id", "-m", ...paths], {
-      input: commits && `${commits}\n`,
-    }),
-    gitList(home, ["--literal-pathspecs", "diff-index", ...RAW, "--cached", homeHead, ...paths]),
-  ]);
-  return bringsAny(inHistory, files) || bringsAny(inIndex, files);
-}
-
-/** The records come in pairs: `:mode mode object object status`, and the path. */
-function bringsAny(records: string[], files: Fingerprints): boolean {
-  return records.some((record, i) => {
-    const [, mode, objectId] = (i % 2 === 0 && /^:\d+ (\d+) \w+ (\w+) /.exec(record)) || [];
-    return mode && objectId && files[records[i + 1] ?? ""] === contentId(mode, objectId);
-  });
+  const isRemoved = part.worktree !== "." && !existsSync(resolve(project.home, part.worktree, ".git"));
+  // The scripts in its workspace went with it, and no merge could have brought them here.
+  if (isRemoved) return changed.filter((path) => !isKitWorkspace(path) || statsOf(place.root, path));
+  return changed.length > 0 ? changed : changedAfterMerge(place, part.files);
 }
