@@ -68,10 +68,14 @@ test("a rebase under autocrlf that rewrites only line ends keeps the approval", 
   await accepts();
 });
 
-test("installing the kit during a task escalates nothing, but a task's own edit of its files does", async () => {
+test("upgrading the kit during a task escalates nothing, but a task's own edit of its files does", async () => {
   const { repo, talk } = scene();
+  await repo.kit("init", "--client", "claude");
+  repo.write("tools/session/log-event.cjs", "// An earlier release");
+  repo.commit();
   await talk.work("T1", { "a.py": "1" });
   expect((await repo.kit("init", "--client", "claude")).exitCode).toBe(0);
+  expect(repo.git("status", "--porcelain")).toContain("log-event.cjs");
   await talk.review("T1", BARE_APPROVAL);
   expect(Object.keys(repo.entries().at(-1).scope.files)).toEqual(["a.py"]);
   repo.commit();
@@ -82,6 +86,14 @@ test("installing the kit during a task escalates nothing, but a task's own edit 
   await talk.review("T2", BARE_APPROVAL);
   expect(await stateOf(repo, "T1")).toBe("approved");
   expect((await statusOf(repo, "T2")).triggers).toEqual(["a protected file changed: AGENTS.md"]);
+});
+
+test("an installation that was never committed is no part of a task", async () => {
+  const { repo, talk } = scene();
+  await repo.kit("init", "--client", "claude");
+  expect((await talk.start("reviewer", "Task: T1")).prompt).toContain("No changed file is on record");
+  await talk.work("T2");
+  expect((await talk.start("reviewer", "Task: T2")).prompt).toContain("No changed file is on record");
 });
 
 test.each([

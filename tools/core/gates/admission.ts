@@ -26,7 +26,7 @@ export function refusal(context: Context, { role, tasks, escalate, caller, overr
   if (closed) return `${id} is ${closed}. Give further work a new ID on its "Task:" line.`;
   const escalated = task && recordedState(task) === "escalated";
   if (role === "reviewer" && escalated)
-    return `${id} is escalated (${task.triggers.join("; ")}), so only the senior reviewer can settle it. Ask that one.`;
+    return `${id} is escalated (${task.escalation.map(({ text }) => text).join("; ")}), so only the senior reviewer can settle it. Ask that one.`;
   if (role !== "senior-reviewer" || escalated) return undefined;
   if (!task?.standing) return `No reviewer's verdict covers the latest work on ${id}. Ask the reviewer first.`;
   return escalate

@@ -17,6 +17,8 @@ import { firstPrompt, wordsOf } from "./worktrees.ts";
 /** A task that writes more bulk files than this has run a job. Only the sources among them are covered. */
 const MAX_WRITTEN_BULK = 2000;
 const MAX_RANGES = 5;
+/** What the installer writes beside the kit's protected files. */
+const INSTALLED_BESIDE = [`/${BUNDLES}/four-powers.*`, `/${BUNDLES}/vendor/`, "/.gitattributes", "/.*/.gitignore"];
 
 /** What is known of a task, for working out its files. */
 export interface TaskTrail {
@@ -155,7 +157,7 @@ async function grownSinceReport(
 }
 
 function kitFilesAmong(paths: string[]): Promise<string[]> {
-  return matching([...KIT_PATTERNS, `/${BUNDLES}/four-powers.*`], paths);
+  return matching([...KIT_PATTERNS, ...INSTALLED_BESIDE], paths);
 }
 
 function homeOfLinked({ root, home }: Project): string | undefined {

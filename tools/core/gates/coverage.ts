@@ -14,8 +14,6 @@ import { gitignoreLines, matching } from "./patterns.ts";
 import { coveredFiles, type Task } from "./task.ts";
 import { approves } from "./verdicts.ts";
 
-export { staleFiles } from "./stale.ts";
-
 const COVERS_NOTHING =
   'It covers no file. Name the files that the verdict rests on in a "Files:" line, or write "Files: none" if it rests on none.';
 

@@ -110,8 +110,6 @@ export async function saveCoveredWork(project: Project, scope: Scope): Promise<v
   for (const part of [scope, ...(scope.others ?? [])]) await saveWork(worktreeAt(project, part.worktree), part);
 }
 
-export { measureWork as surveyWork };
-
 /** Nobody makes a worktree for nothing, so changes in a linked one outweigh those in the main one. */
 function likeliest(measured: WorktreeChanges[]): WorktreeChanges {
   const active = measured.filter(({ changed }) => changed.length > 0);

@@ -8,8 +8,6 @@ import type { Fingerprints } from "../protocol/entry.ts";
 import { ABSENT, contentId, FOLDER, MODES, parseContentId } from "./content-id.ts";
 import { committedIds, trackedAmong } from "./tree.ts";
 
-export { ABSENT };
-
 /** Above this, size and time of change stand in for an untracked file's content, so that outputs slow no hook. */
 export const MAX_HASHED_BYTES = 32 * 2 ** 20;
 const REMEMBERED_ABOVE_BYTES = 2 ** 16;

@@ -53,7 +53,7 @@ export async function saveWork(project: Project, { files }: Pick<Snapshot, "file
     if (beyondLimits.has(path) && !tracked.has(path)) continue;
     const file = onDisk(root, path);
     const content = ifPresent(() => (isLink(id) ? readlinkSync(file, "buffer") : readFileSync(file)));
-    if (content) writeAtomic(copy, content, 0o600);
+    if (content) writeAtomic(copy, content, sharesWithGroup() ? 0o660 : 0o600);
   }
 }
 
@@ -130,5 +130,13 @@ function moveAside(root: string, path: string, backup: string): void {
 function backupFolder(project: Project): string {
   const parent = privatePath(project, "replaced") ?? "";
   mkdirSync(parent, { recursive: true });
-  return mkdtempSync(join(parent, `${today()}-`));
+
+  const folder = mkdtempSync(join(parent, `${today()}-`));
+  if (sharesWithGroup()) chmodSync(folder, 0o2770);
+  return folder;
+}
+
+/** Users who share a checkout say so with their umask. */
+function sharesWithGroup(): boolean {
+  return (process.umask() & 0o020) === 0;
 }

@@ -3,10 +3,11 @@ import { describeWork } from "../../core/gates/brief-work.ts";
 import type { Context } from "../../core/gates/context.ts";
 import { taskEntries } from "../../core/gates/ledger.ts";
 import { measureWork, saveCoveredWork, startingPoint } from "../../core/gates/scope.ts";
-import { raise, type Task } from "../../core/gates/task.ts";
+import { coveredFiles, raise, type Task } from "../../core/gates/task.ts";
 import type { Entry, Fields } from "../../core/protocol/entry.ts";
 import type { Judge } from "../../core/protocol/names.ts";
 import { saveWork } from "../../core/snapshots/saved.ts";
+import { factsRestingOn } from "../records/aged-facts.ts";
 import type { Attempt } from "./prompt.ts";
 
 /** A prompt as it is delivered, and what its entry notes of the files. */
@@ -44,7 +45,11 @@ export async function prepareJudge(
   const work = await attempt(() => measureWork(context, history, { judge, prompt }));
   if (work) await attempt(() => saveCoveredWork(project, work.scope));
 
-  const sections = [work && describeWork(context, task, work), await attempt(() => describeRuns(context, history))];
+  const sections = [
+    work && describeWork(context, task, work),
+    work && (await attempt(() => factsRestingOn(context, Object.keys(coveredFiles(work.scope))))),
+    await attempt(() => describeRuns(context, history)),
+  ];
   const delivered = briefJudge(project, judge, prompt, { task, history, sections });
   return { prompt: delivered, snapshot: work?.snapshot, scope: work?.scope };
 }

@@ -48,7 +48,13 @@ export async function onReply(context: Context, event: ReplyEvent, attempt: Atte
     return { refuse: `Your reply was not delivered. ${problems.join(" ")} Send the whole reply again.` };
   }
 
-  if (!event.preview) logEntry(context, { ...fields, ...read }, event.text);
+  if (event.preview) return {};
+
+  const { entry } = logEntry(context, { ...fields, ...read }, event.text);
+  if (entry.type === "review") {
+    const { recordVerdict } = await import("../../core/records/write.ts");
+    await attempt(() => recordVerdict(context, entry));
+  }
   return {};
 }
 
