@@ -92,6 +92,16 @@ test.each([
   await expectBothRun(repo);
 });
 
+test("an empty pre-commit key in lefthook's local file drops the check, and doctor finds that", async () => {
+  const repo = managed({ "lefthook.yml": LEFTHOOK });
+  await succeeds(repo.exec("lefthook", ["install"]));
+  await init(repo);
+  repo.write("lefthook-local.yml", "pre-commit:\n");
+
+  expect((await repo.kit("doctor")).stdout).toMatch(/FAIL .*at pre-commit/);
+  expect((await commitBadState(repo)).exitCode).toBe(0);
+});
+
 test("a lefthook setting that skips only some commits is a warning, also before lefthook is set up", async () => {
   const repo = managed({ "lefthook.yml": LEFTHOOK.replace("\n", "\n  skip: [merge]\n") });
   expect((await init(repo)).stdout).toContain("lefthook.yml sets skip on the whole");

@@ -199,6 +199,15 @@ test("doctor runs the hook but none of the user's commands, and passes no hook t
   expect(place(repo.env.HOME).exists("ran")).toBe(false);
 });
 
+test("called from a git hook, doctor's trial stages nothing in the real repository", async () => {
+  const repo = await withKit();
+  repo.commit();
+  const env = { GIT_DIR: repo.path(".git"), GIT_INDEX_FILE: repo.path(".git/index") };
+
+  await succeeds(repo.run("four-powers", ["doctor"], { env }));
+  expect(repo.git("status", "--porcelain")).toBe("");
+});
+
 test("a hook that says that a tool writes it is joined, with a warning", async () => {
   const repo = repository();
   script(repo, ".git/hooks/pre-commit", "#!/bin/sh\n# This hook was set by cargo-husky\n");

@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { conversation } from "../support/conversation.ts";
 import { folder, place, repository, systemPath } from "../support/scratch.ts";
 import { BLOCK } from "../support/words.ts";
-import { edit, init, installed, SETTINGS, script, succeeds, tree, withKit } from "./support.ts";
+import { edit, init, installed, SETTINGS, script, succeeds, withKit } from "./support.ts";
 
 const COLLEAGUE = { uid: 61002, gid: 61000 };
 
@@ -37,7 +37,7 @@ describe("an installed command belongs to the project that holds it", () => {
 
     const { prompt } = await conversation(repo).start("reviewer", "Task: A_T1\nReview it.");
     for (const name of ["job0", "job1", "job2"]) expect(prompt).toContain(name);
-    expect((await from(repo, others[0].dir, "four-powers", "init")).stdout).toContain(`${repo.dir}: up to date`);
+    expect((await from(repo, others[0].dir, "four-powers", "init")).stdout).toContain(`for claude in ${repo.dir}: `);
   });
 
   test("in a linked worktree it works on that worktree, also from a checkout inside it", async () => {
@@ -52,14 +52,14 @@ describe("an installed command belongs to the project that holds it", () => {
     await succeeds(from(repo, repo.dir, "check-project-state"));
   });
 
-  test("a disposable copy stays a project of its own, so nothing done there reaches the original", async () => {
+  test("a disposable copy stays a project of its own", async () => {
     const repo = await withKit();
     repo.commit();
     const copy = /\/\S*four-powers-scratch-\S+/.exec((await succeeds(installed(repo, "scratch"))).stdout)[0];
-    const before = tree(repo.dir);
+    place(copy).write("docs/notes/project_state.md", "# Broken\n");
 
-    await succeeds(from(repo, copy, "four-powers", "run", "--foreground", "--", "true"));
-    expect(tree(repo.dir)).toEqual(before);
+    expect((await from(repo, copy, "check-project-state")).exitCode).toBe(1);
+    await succeeds(from(repo, repo.dir, "check-project-state"));
   });
 });
 

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { conversation, stateOf, statusOf } from "../support/conversation.ts";
-import { place } from "../support/scratch.ts";
+import { place, repository } from "../support/scratch.ts";
 import { RELEASED, releasedProject } from "./released.ts";
 import {
   edit,
@@ -75,6 +75,14 @@ test("where the first release made the user's own reviewer the role, the upgrade
   await init(repo);
   expect(repo.read(REVIEWER)).toBe(theirs);
   expect(repo.read(".claude/agents/four-powers-reviewer.md")).toContain("You are the reviewer");
+});
+
+test("the first release's prompts, copied by hand and edited, are still taken for the roles", async () => {
+  const prompts = Object.entries(RELEASED.committed).filter(([path]) => path.startsWith(".claude/agents/"));
+  const repo = repository(Object.fromEntries(prompts.map(([path, text]) => [path, `${text}Check the units.\n`])));
+
+  await init(repo);
+  expect(readdirSync(repo.path(".claude/agents"))).toHaveLength(3);
 });
 
 test("the first release's lines move out of a hook that prek writes", async () => {

@@ -1,11 +1,13 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { KIT, STATE_FILE } from "../../core/protocol/layout.ts";
+import { readText } from "../../platform/files.ts";
 import { git, gitAnswer } from "../../platform/git.ts";
 import type { Project } from "../../platform/project.ts";
 import { oneLine } from "../../platform/text.ts";
 import { check } from "./check.ts";
 import type { DoctorCheck } from "./client.ts";
+import { hasOtherCallLines } from "./hook-lines.ts";
 import { CHECK_IN_CI, type HookPlace, hookPlaces } from "./hook-places.ts";
 import { hookRisks } from "./hook-risks.ts";
 import { tryHook } from "./hook-trial.ts";
@@ -57,6 +59,9 @@ async function reachCheck(root: string, place: HookPlace, script: string): Promi
 
   if (state === "closed") return check(name, `Git does not reach ${script}.`, `${manual}\n${CHECK_IN_CI}`);
   if (state !== "wired") return check(name, `${file} does not call ${script}.`, `${init}\n${CHECK_IN_CI}`);
+
+  if (hasOtherCallLines(readText(file) ?? "", file, script))
+    return check(name, `Not tested: the kit's lines in ${file} are edited, or from another release.`, init, true);
 
   const trial = await tryHook(root, place, script);
   if (trial.result === "refuses") return { name, status: "ok" };

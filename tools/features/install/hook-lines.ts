@@ -4,7 +4,7 @@ import { digest, mentions } from "./content.ts";
 export const GIT_EVENTS = ["pre-commit", "pre-merge-commit"];
 
 /** What comes before the user's own commands in a hook: options, and the opening lines of simple-git-hooks and husky 8. */
-const PREAMBLE = /^\s*(#.*|set [-+]\w+( \w+)?|\. .*husky\.sh"?)$|^if .*SIMPLE_GIT_HOOKS.*\n( .*\n)*fi$/gm;
+const PREAMBLE = /^[ \t]*(#.*|set [-+]\w+( \w+)?|\. .*husky\.sh"?)$|^if .*SIMPLE_GIT_HOOKS.*\n( .*\n)*fi$/gm;
 
 /**
  * The lines that `init` puts at the top of a hook. Several hooks may be links to one script, so they act only under
@@ -37,12 +37,18 @@ export function callsCheck(text: string, script: string): boolean {
   return mentions(last ? text.slice(0, last.index + last[0].length) : text, script);
 }
 
+/** Whether the kit's block is there, but edited or from another release. */
+export function hasOtherCallLines(text: string, file: string, script: string): boolean {
+  const block = findBlock(text, file);
+  return block !== undefined && digest(block.content) !== digest(callLines(script));
+}
+
 /** Whether a refusal by the check ends the hook before any command of the user's has run. */
 export function callsCheckFirst(text: string, file: string, script: string): boolean {
   const commands = (part: string): string => part.replace(PREAMBLE, "").trim();
 
   const block = findBlock(text, file);
-  if (block) return !commands(text.slice(0, block.start)) && digest(block.content) === digest(callLines(script));
+  if (block) return !commands(text.slice(0, block.start)) && !hasOtherCallLines(text, file, script);
 
   const all = commands(text);
   return all.startsWith(pastedLine(script)) || all === `sh ${script}`;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { STATE_FILE } from "../../core/protocol/layout.ts";
 import { readText, writeAtomic } from "../../platform/files.ts";
-import { git, gitAnswer } from "../../platform/git.ts";
+import { gitAnswer } from "../../platform/git.ts";
 import { oneLine } from "../../platform/text.ts";
 import { destination } from "./content.ts";
 import { callsCheckFirst } from "./hook-lines.ts";
@@ -23,6 +23,15 @@ interface Rehearsal {
 
 const REACHED = "four-powers-check-was-reached";
 
+/** `init` may itself run in a git hook, whose variables would lead the trial into the real repository. */
+const OUTSIDE_ANY_REPOSITORY = {
+  GIT_DIR: undefined,
+  GIT_COMMON_DIR: undefined,
+  GIT_WORK_TREE: undefined,
+  GIT_INDEX_FILE: undefined,
+  GIT_OBJECT_DIRECTORY: undefined,
+};
+
 /**
  * Runs the real hook, through its manager, in a scratch repository with a state file staged. There the check is a
  * stand-in that always refuses, so the hook must reach it and then fail.
@@ -32,21 +41,23 @@ export async function tryHook(root: string, place: HookPlace, script: string): P
   if (typeof rehearsal === "string") return { result: "untried", reason: rehearsal };
 
   return inTemporaryFolder(async (cwd) => {
-    const files = { ...rehearsal.files, [STATE_FILE]: "# State\n", [script]: `: > ${REACHED}\nexit 1\n` };
+    const interpreter = /^#!.*\n/.exec(readText(join(root, script)) ?? "")?.[0] ?? "";
+    const standIn = `${interpreter}: > ${REACHED}\nexit 1\n`;
+    const files = { ...rehearsal.files, [STATE_FILE]: "# State\n", [script]: standIn };
     for (const [path, text] of Object.entries(files)) writeAtomic(join(cwd, path), text, 0o755);
 
     // A manager may skip its work on some branches, so the scratch repository is on the same one.
     const branch = (await gitAnswer(root, ["branch", "--show-current"])) || "detached";
-    await git(cwd, ["init", "--quiet", "--template=", `--initial-branch=${branch}`]);
-    await git(cwd, [
-      "add",
-      "--force",
-      "--",
-      STATE_FILE,
-      ...Object.keys(rehearsal.files ?? {}).filter(isFrameworkConfig),
-    ]);
+    const staged = [STATE_FILE, ...Object.keys(files).filter(isFrameworkConfig)];
+    const env = {
+      ...OUTSIDE_ANY_REPOSITORY,
+      PRE_COMMIT_HOME: join(cwd, ".git/cache"),
+      PREK_HOME: join(cwd, ".git/cache"),
+    };
 
-    const env = { PRE_COMMIT_HOME: join(cwd, ".git/cache"), PREK_HOME: join(cwd, ".git/cache"), NO_COLOR: "1" };
+    const { execa } = await import("execa");
+    await execa("git", ["init", "--quiet", "--template=", `--initial-branch=${branch}`], { cwd, env });
+    await execa("git", ["add", "--force", "--", ...staged], { cwd, env });
     const { failed, all } = await runInGitShell('"$1"', [rehearsal.entry], { cwd, env });
 
     const isReached = existsSync(join(cwd, REACHED));
@@ -61,7 +72,7 @@ export async function tryHook(root: string, place: HookPlace, script: string): P
 async function rehearsalOf(root: string, place: HookPlace, script: string): Promise<Rehearsal | string> {
   const { entry, file, manager, event } = place;
   const hook = readText(entry) ?? "";
-  if (destination(file) === destination(join(root, script))) return { entry: script };
+  if (destination(file) === destination(join(root, script))) return { entry: `./${script}` };
 
   const isFirst = callsCheckFirst(readText(file) ?? "", file, script);
   if (manager === "lefthook" && !isFirst) {

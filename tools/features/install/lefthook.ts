@@ -46,19 +46,16 @@ export function lefthookAdvice(root: string, event: string, script: string): str
 export function lefthookRuns(root: string, event: string, script: string): boolean {
   const texts = lefthookConfigs(root).map((config) => readText(join(root, config)) ?? "");
   if (texts.some((text) => mentions(text, EXTENSION))) texts.push(readText(join(root, EXTENSION)) ?? "");
-  const sections = texts.flatMap((text) => text.split(/^(?=[\w[])(?![\w-]+ *=)/m));
+  const sections = texts.flatMap(sectionsOf);
   return sections.some((section) => mentions(section, event) && mentions(section, script));
 }
 
 /** Keys on the whole pre-commit hook, which lefthook applies to our command too. */
 export function lefthookLimits(root: string): HookRisk[] {
   return lefthookConfigs(root).flatMap((config) => {
-    const text = readText(join(root, config)) ?? "";
-    const [, section = "", indent = ""] =
-      /^["'[]?pre-commit["'\]]?:?.*\n((?:\s*(?:#.*)?\n)*?( *)\w[\s\S]*?)(?=^\[|^[\w-]+:|(?![\s\S]))/m.exec(
-        text.replaceAll("\r", ""),
-      ) ?? [];
-    const keys = section.match(new RegExp(`(?<=^${indent})(exclude|skip|only)(?= *[:=])`, "gm"));
+    const hook = sectionsOf(readText(join(root, config)) ?? "").find((text) => /^\[?pre-commit[:\]]/.test(text));
+    const indent = /\n( *)\w/.exec(hook ?? "")?.[1];
+    const keys = hook?.match(new RegExp(`(?<=^${indent})(exclude|skip|only)(?= *[:=])`, "gm"));
     if (!keys) return [];
 
     return {
@@ -93,6 +90,11 @@ export async function lefthookWithOnly(
     output: ["summary", "skips"],
     [event]: { ...limits, ...ours },
   });
+}
+
+/** The top-level keys of a YAML file, or the tables of a TOML file, each with its lines. */
+function sectionsOf(text: string): string[] {
+  return text.split(/^(?=[\w[])(?![\w-]+ *=)/m);
 }
 
 function lefthookConfigs(root: string): string[] {

@@ -7,7 +7,7 @@ export interface ShellResult {
 
 interface ShellOptions {
   cwd: string;
-  env?: Record<string, string>;
+  env?: NodeJS.ProcessEnv;
   input?: string;
 }
 
