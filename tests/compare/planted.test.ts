@@ -57,6 +57,19 @@ test.each([
   expect(repo.read("prog")).toBe("echo score=2");
 });
 
+test("a C program that was built from older code is built again, and is no part of the harness", async () => {
+  const bench = '#include <stdio.h>\nint score(void);\nint main(void) { printf("%d", score()); }\n';
+  const library = (score) => `int score(void) { return ${score}; }\n`;
+  const Makefile = "CFLAGS = -g\nbench: bench.o lib.o\n";
+  const repo = change({ Makefile, "bench.c": bench, "lib.c": library(100) }, { "lib.c": library(1) });
+  await repo.exec("make", [], { reject: true });
+  repo.write("lib.c", library(200));
+
+  const { row, notes } = await repo.compare("--setup", "make", "--metric", "\\d+", "--", "./bench");
+  expect({ row, notes }).toMatchObject({ row: { baseline: 100, candidate: 200 }, notes: [] });
+  expect((await repo.compare("--", "./bench")).row.problem).toMatch(/lacks .\/bench.*--setup/);
+});
+
 test("a lucky seed earns nothing, since each pair has a new one", async () => {
   const score = (lucky) => `s=\${FOUR_POWERS_SEED:-${lucky}}; echo score=$((s % 1000 + 1))`;
   const { row } = await working(score(900), score(0)).compare("--metric", "score=(.*)", ...BENCH);

@@ -39,8 +39,9 @@ export function alignHarness(plan: ComparisonPlan, changed: string[]): string[] 
 
   const isHarness = (path: string): boolean =>
     isNamed(path) || HARNESS_NAME.test(path) || (request.setup !== undefined && BUILD_FILE.test(basename(path)));
-  const differing = changed.filter((path) => isHarness(path) && !lent.includes(path));
-  const isPrebuilt = (path: string): boolean => isFile(join(candidate, path)) && isCompiled(join(candidate, path));
+  const isPrebuilt = (path: string): boolean => isCompiled(join(candidate, path));
+  const isAdded = new Set(added);
+  const differing = changed.filter((path) => isHarness(path) && !isAdded.has(path) && !isPrebuilt(path));
   const prebuilt = request.setup === undefined && request.against === undefined ? executed.filter(isPrebuilt) : [];
 
   return [
@@ -81,6 +82,8 @@ function isFile(path: string): boolean {
 
 /** By the first bytes of an ELF, Mach-O or Windows program. */
 function isCompiled(file: string): boolean {
+  if (!isFile(file)) return false;
+
   const start = withFile(file, (fd) => readRange(fd, 0, 4).toString("hex")) ?? "";
   return /^(?:7f454c46|cffaedfe|cafebabe|4d5a9000)/.test(start);
 }

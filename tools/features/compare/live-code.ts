@@ -24,7 +24,7 @@ export function liveCodeNotes(plan: ComparisonPlan): string[] {
   const isLive = (path: string): boolean =>
     isAbsolute(path) && isInside(root, resolved(path)) && !shared.some((folder) => isInside(folder, resolved(path)));
   const namesLive = (text = ""): boolean => [...text.split(/[\n:]/), ...wordsOf(text)].some(isLive);
-  const holdsLive = (file: string): boolean => namesLive(attempt(() => readEnd(file, MAX_SCRIPT_BYTES)));
+  const holdsLive = (file: string): boolean => namesLive(scriptText(file));
 
   const lines = rowsOf(request).flatMap((row) => [row.baseline, row.candidate, row.setup, row.check]);
   const scripts = [...new Set(lines.flatMap(wordsOf))].filter((word) => holdsLive(join(candidate, subfolder, word)));
@@ -67,6 +67,12 @@ function pointersIn(folder: string): string[] {
 /** npm links the packages of a workspace into node_modules. */
 function packagesIn(folder: string): string[] {
   return entriesOf(folder).flatMap((path) => (basename(path).startsWith("@") ? entriesOf(path) : path));
+}
+
+/** A compiled program often names the folder that it was built in, and does not read from it. */
+function scriptText(file: string): string {
+  const text = attempt(() => readEnd(file, MAX_SCRIPT_BYTES)) ?? "";
+  return text.includes("\0") ? "" : text;
 }
 
 function entriesOf(folder: string): string[] {

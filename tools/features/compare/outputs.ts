@@ -57,6 +57,11 @@ export function steadyShare(output: string, noise: Noise): "all" | "part" | "non
   let [anyVaries, anyResult] = [false, false];
   for (const [at, line] of lines.entries()) {
     const key = lineKey(lines, at);
+    if (!noise.has(`${key}:spacing`)) {
+      anyResult ||= line.trim() !== "";
+      continue;
+    }
+
     const tokens = tokensOf(line);
     const steady = noise.has(key) ? [] : tokens.filter((_, place) => !noise.has(`${key}:${place}`));
     const varies = steady.length < tokens.length;
