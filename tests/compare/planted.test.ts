@@ -30,6 +30,18 @@ test("an output file that the candidate no longer writes fails the check", async
   expect(row).toMatchObject({ verdict: "different-output", problem: expect.stringContaining("candidate's check") });
 });
 
+test("an old output in the worktree does not pass the check for a candidate that writes none", async () => {
+  const repo = working("echo 42 >out.txt", "true");
+  repo.write("out.txt", "42\n");
+  const { row } = await repo.compare("--check", "cat out.txt", ...BENCH);
+  expect(row).toMatchObject({ verdict: "different-output", problem: expect.stringContaining("writes out.txt") });
+});
+
+test("a cache that git does not ignore is named", async () => {
+  const repo = change({ "score.txt": "1" }, { ".cache/a1f3": "", "cache.c": "", "__pycache__/a.pyc": "" });
+  expect((await repo.compare(...SCORE)).notes).toEqual([expect.stringContaining("a cache: .cache/a1f3. ")]);
+});
+
 test.each(["cache", "src/cache", "$TMPDIR/cache"])("a cache in %s is never warm", async (cache) => {
   const cached = `if [ -e ${cache} ]; then echo score=1; else touch ${cache}; echo score=100; fi`;
   const repo = change({ "src/work.sh": "echo score=100", ".gitignore": "cache" }, { "src/work.sh": cached, cache: "" });

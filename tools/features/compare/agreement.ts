@@ -1,3 +1,4 @@
+import { oneLine } from "../../platform/text.ts";
 import { firstDifference, learnNoise, type Noise, steadyShare } from "./outputs.ts";
 import type { Sample } from "./side.ts";
 
@@ -30,6 +31,12 @@ export function watchAgreement(tolerance: number | undefined): Agreement {
     async difference(baseline, candidate, rerun) {
       latest = baseline.outputs;
       if (candidate.checkFailure) return candidate.checkFailure;
+
+      const stale = [...(baseline.written ?? [])].find(
+        ([path, written]) => written && candidate.written?.get(path) === false,
+      );
+      if (stale)
+        return `The baseline writes ${oneLine(stale[0])}, and the candidate leaves an old copy of it for the check to read.`;
 
       const patience = performance.now() + RERUNS.withinMs;
       for (let reruns = 0; ; reruns++) {

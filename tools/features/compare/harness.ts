@@ -12,6 +12,8 @@ import { findInTree, staysInside } from "./tree.ts";
 const BUILD_FILE = /^(?:(?:GNU)?makefile|CMakeLists\.txt|meson\.build|Cargo\.toml|setup\.py|.*\.mk)$/i;
 const HARNESS_NAME = /bench|harness/i;
 const BUILD_PRODUCT = /\.(?:o|obj|a|so|dylib|dll|exe|mod|class|jar)$/;
+/** By its name, and not a source file such as cache.c. */
+const CACHE_FILE = /(?<!__py)cache(?:[^.]*|.*\.(?:json|txt|bin|dat|db|sqlite|pkl|npy|npz))$/i;
 const HOUR_MS = 3_600_000;
 
 /** Makes the two copies ready to be built and run alike. `changed` differ between them. Returns the notes to report. */
@@ -42,12 +44,14 @@ export function alignHarness(plan: ComparisonPlan, changed: string[]): string[] 
   const isPrebuilt = (path: string): boolean => isCompiled(join(candidate, path));
   const isAdded = new Set(added);
   const differing = changed.filter((path) => isHarness(path) && !isAdded.has(path) && !isPrebuilt(path));
+  const caches = added.filter((path) => CACHE_FILE.test(path) && !lent.includes(path));
   const prebuilt = request.setup === undefined && request.against === undefined ? executed.filter(isPrebuilt) : [];
 
   return [
     noteOn(differing, "The harness or its build differs between the sides", "Check that both do the same work."),
     noteOn(lent, "The baseline lacked part of the harness", "It was given the candidate's."),
     noteOn(prebuilt, "A compiled program was not rebuilt, and may be stale", "Build it with --setup."),
+    noteOn(caches, "Only the candidate starts with what looks like a cache", "If it is one, remove it."),
   ].flat();
 }
 

@@ -1,7 +1,7 @@
-import { existsSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { listFolder } from "../../platform/files.ts";
-import { listTree } from "./tree.ts";
+import { ifPresent, listFolder, relativePath } from "../../platform/files.ts";
+import { findInTree, listTree } from "./tree.ts";
 
 /** Compiled sources hold no results, and a user's program starts with them in place. */
 const KEPT = "__pycache__";
@@ -35,4 +35,13 @@ export function watchLeftovers(tops: string[]): Leftovers {
       return created;
     },
   };
+}
+
+/** Takes note of a copy's files. The result tells for each of them, by its path there, whether it was written since. */
+export function watchWrites(copy: string): () => Map<string, boolean> {
+  const modified = (file: string): number | undefined => ifPresent(() => lstatSync(file).mtimeMs);
+  const files = findInTree(copy, (entry) => entry.isFile()).filter((file) => !file.includes(KEPT));
+  const before = files.map(modified);
+
+  return () => new Map(files.map((file, at) => [relativePath(copy, file), modified(file) !== before[at]]));
 }

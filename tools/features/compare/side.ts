@@ -4,7 +4,7 @@ import { isInside, relativePath } from "../../platform/files.ts";
 import { listSome, oneLine } from "../../platform/text.ts";
 import type { Ending } from "../jobs/ending.ts";
 import { clip, lastLines, readEnd } from "../jobs/logs/lines.ts";
-import { watchLeftovers } from "./leftovers.ts";
+import { watchLeftovers, watchWrites } from "./leftovers.ts";
 import { readMetric } from "./metric.ts";
 import type { ComparisonPlan } from "./plan.ts";
 import { type RowCommands, type SideName, wordsOf } from "./request.ts";
@@ -21,6 +21,8 @@ export interface Sample {
   outputs: { output?: string; check?: string };
   /** Why `--check` failed, if it did. */
   checkFailure?: string;
+  /** For a row's first sample with `--check`: which of the files that were there already it has written. */
+  written?: Map<string, boolean>;
 }
 
 /** A built copy. */
@@ -61,6 +63,8 @@ export async function buildSide(site: SideSite, setup: string | undefined, signa
 
   const sample: Side["sample"] = async (row, seed, signal, first = false) => {
     const call = { cwd, env: { ...env, FOUR_POWERS_SEED: `${seed}` }, stdout, stderr, signal };
+    const writes = first && row.check !== undefined ? watchWrites(copy) : undefined;
+
     try {
       const { ending, seconds } = await runShell(row[name], call);
       if (!ending.ok) throw new SideFailure(explainFailure(site, "command", row[name], ending, [stdout, stderr], seed));
@@ -71,11 +75,12 @@ export async function buildSide(site: SideSite, setup: string | undefined, signa
       const outputs = metric === undefined ? { output: await output() } : {};
       if (row.check === undefined) return { value, seconds, outputs };
 
+      const written = writes?.();
       const check = (await runShell(row.check, call)).ending;
       const checkFailure = check.ok
         ? undefined
         : explainFailure(site, "check", row.check, check, [stdout, stderr], seed);
-      return { value, seconds, outputs: { ...outputs, check: await output() }, checkFailure };
+      return { value, seconds, outputs: { ...outputs, check: await output() }, checkFailure, written };
     } finally {
       const created = leftovers.remove(first).filter((path) => first && isInside(copy, path));
       for (const path of created) removed.add(relativePath(copy, path));
