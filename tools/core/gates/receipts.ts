@@ -12,8 +12,15 @@ import type { Task } from "./task.ts";
 export type Receipt = "accepted" | "waived" | "overturned" | "reopened";
 export type Receipts = Map<string, Receipt>;
 
+export interface ReceiptLine {
+  id: string;
+  kind: Receipt;
+  day: string;
+  text: string;
+}
+
 const RECEIPT =
-  /^[ \t]*[-*+][ \t]+\d{4}-\d\d-\d\d (accepted|waived|overturned|reopened) \\?\[([^\]\s]{1,160}?)\\?\]/gim;
+  /^[ \t]*[-*+][ \t]+(\d{4}-\d\d-\d\d) (accepted|waived|overturned|reopened) \\?\[([^\]\s]{1,160}?)\\?\]:?(.*)/gim;
 
 /** One line in the project's log. Teammates who lack the archive learn from it what may be cited. */
 export function addReceipt({ root }: Project, kind: Receipt, id: string, text: string): void {
@@ -26,17 +33,22 @@ export function addReceipt({ root }: Project, kind: Receipt, id: string, text: s
 }
 
 /** The receipts of this worktree and the main one. */
-export function loadReceipts({ root, home }: Project): Receipts {
-  return parseReceipts([...new Set([home, root])].map((top) => readText(join(top, LOG_FILE))).join("\n"));
+export function loadReceipts(project: Project): Receipts {
+  return parseReceipts(readLogs(project));
+}
+
+/** Every receipt with its words, in the order of the logs. */
+export function loadReceiptLines(project: Project): ReceiptLine[] {
+  return receiptLines(readLogs(project)).map((line) => ({
+    ...line,
+    text: line.text.replace(/\\([\\|<>[\]`&*~])/g, "$1").trim(),
+  }));
 }
 
 /** The last receipt of each task. An overturn is final, wherever a merge has put its line. */
 export function parseReceipts(log: string): Receipts {
   const receipts: Receipts = new Map();
-  for (const [, kind = "", written = ""] of log.matchAll(RECEIPT)) {
-    const id = written.replaceAll("\\", "").toUpperCase();
-    if (receipts.get(id) !== "overturned") receipts.set(id, kind.toLowerCase() as Receipt);
-  }
+  for (const { id, kind } of receiptLines(log)) if (receipts.get(id) !== "overturned") receipts.set(id, kind);
   return receipts;
 }
 
@@ -61,4 +73,17 @@ export function closedState(
 /** Whether this clone knows the task only from records and shared logs. */
 export function isTeammates(project: Project, { entries }: Task): boolean {
   return Object.keys(entries).every((name) => name === FROM_RECORD || cameThroughGit(sessionNamed(project, name)));
+}
+
+function readLogs({ root, home }: Project): string {
+  return [...new Set([home, root])].map((top) => readText(join(top, LOG_FILE))).join("\n");
+}
+
+function receiptLines(log: string): ReceiptLine[] {
+  return Array.from(log.matchAll(RECEIPT), (match) => ({
+    day: match[1] ?? "",
+    kind: match[2]?.toLowerCase() as Receipt,
+    id: match[3]?.replaceAll("\\", "").toUpperCase() ?? "",
+    text: match[4] ?? "",
+  }));
 }

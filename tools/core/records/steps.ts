@@ -33,17 +33,18 @@ export function stepsOf(history: Entry[], evidence: string[], redact: (text: str
 }
 
 function wordsOf(entry: Entry): Partial<RecordStep> {
-  const { model, objections = [], escalate, flaw, established = [], opening, summary } = entry;
+  const { model, effort, objections = [], escalate, flaw, established = [], opening, summary } = entry;
   if (isRun(entry)) return { data: runData(entry) };
   if (isPrompt(entry)) return { escalate: escalate && ESCALATED_BY_PROMPT };
   if (isClosing(entry)) return entry.type === "accept" ? {} : { summary };
-  if (!isJudgement(entry)) return { model, escalate };
+  if (!isJudgement(entry)) return { model, effort, escalate };
 
   const claim = established.length > 0 ? { established } : { opening };
   const isBlockerItself = !objections.some(({ status }) => status !== "resolved");
   const needsSummary = isRequest(entry) ? isBlockerItself : established.length === 0 && !opening;
   return {
     model,
+    effort,
     objections: objections.length > 0 ? objections : undefined,
     escalate,
     flaw,
