@@ -17,6 +17,7 @@ describe("the scripts of a command line", () => {
   const here = place();
   const files = {
     "a.py": "",
+    "solver.c": "",
     "data.csv": "1\n",
     plain: "echo\n",
     tool: "#!/usr/bin/env python3\n",
@@ -62,6 +63,7 @@ describe("the scripts of a command line", () => {
       ["sh", "workspace/s/go.sh"],
       ["workspace/s/go.sh", "workspace/s/kernel.c"],
     ],
+    [["sh", "-c", "echo a.py; cc solver.c"], []],
     [["sort", "data.csv", "plain"], []],
   ])("%j executes %j", async (words, scripts) => expect(await scriptsOf(words)).toEqual(scripts));
 

@@ -69,11 +69,13 @@ const PASSED =
   /\.\.\. ok\s*$|\b(?:PASSED|XFAIL|SKIPPED)\b(?![:=]|.*\bFAILED)|^\s*(?:✓|✔|ok \d|--- PASS)|\b(?:[Nn]o|0) NaN/;
 /**
  * Each of the crashes above holds one of these. They are grouped by length, because the engine then skips ahead by that
- * length: five such passes take under half the time of one that mixes them.
+ * length: these passes take a fraction of the time of one that mixes them.
  */
 const SIEVES = [
-  /ERR[O!\] \t"]|FATA|FTL\]|CRIT|ABOR|SIG[SABI]|FAIL|BAD |CANC|SEVE|REFU|PANI|[EF]\d{3}(?=\d? \d\d:)/g,
-  /xception|raceback|n halted|on signa|f [Mm]emory|No space|No such |n denied|sk quota|erminate|ot found|d stoppe|on fault|e dumped|oom[-_]kill|d signal|t signal|atchdog |ble free|smashing|PUassert|MPI_Abor|x::Abort|0,"time"/g,
+  /ERR[O!\] \t"]|FATA|FTL\]|CRIT|ABOR|SIG[SABI]|FAIL|BAD |CANC|SEVE|REFU|PANI/g,
+  /[EF]\d{3}(?=\d? \d\d:)/g,
+  /ceived(?= signal)|Caught|Watchd|orrupt|mashin|GPUass|[_:]Abort|"time"(?<=[56]0,"time")/g,
+  /xception|raceback|n halted|on signa|f [Mm]emory|No space|No such |n denied|sk quota|erminate|ot found|d stoppe|on fault|e dumped|oom[-_]kill/g,
   /Illega|severe|[Kk]illed|[Ff]atal[^\w\r\n]|Abort[e ]|panic[k:" ]| Stop\.|ritica/g,
   /rror(?![=\w]|: -?\d*\.\d)|fail(?<!\b0 fail)/g,
   /nan\b|inf\b/gi,

@@ -1,10 +1,11 @@
 import { statSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
 import type { SyntaxNode } from "unbash";
-import { decode, isInside, realPath } from "../../../platform/files.ts";
+import { WORKSPACE } from "../../../core/protocol/layout.ts";
+import { decode, isInside, realPath, relativePath } from "../../../platform/files.ts";
 import { findProgram } from "../../../platform/programs.ts";
 import { readRange, withFile } from "../logs/lines.ts";
-import { hasSourceName, isReadableFile } from "./file-kinds.ts";
+import { hasCompiledName, hasSourceName, isReadableFile } from "./file-kinds.ts";
 
 /** What a command line executes, by absolute path. */
 export interface CommandFiles {
@@ -30,6 +31,8 @@ const INTERPRETER = /^(?:(?:ba|z|da|k)?sh|source|\.|python[\d.]*|pypy\d*|node|ru
 const MAKE = /^g?make$/;
 /** These start the program that one of their arguments names. */
 const LAUNCHER = /^(?:env|exec|time|timeout|nice|nohup|stdbuf|taskset|numactl|srun|mpirun|mpiexec|perf|valgrind)$/;
+/** These execute nothing, whichever files they name. */
+const INERT = /^(?:echo|printf|test|\[|rm|touch|chmod|ls|mkdir|git)$/;
 const OUTPUT_OPTION = /^(?:-o|--out(?:put)?(?:-file)?)$/;
 /** The first bytes of an ELF, a Mach-O and a Windows program. */
 const COMPILED = /^(?:7f454c46|c[ef]faedfe|cafebabe|4d5a[579]0)/;
@@ -108,6 +111,8 @@ async function addFile(
 
   const text = decode(start);
   if (!isRun && !text.startsWith("#!") && !hasSourceName(path)) return;
+  // What a compiler reads is a harness only where git does not follow it.
+  if (hasCompiledName(path) && isInside(search.root, path) && !isInWorkspace(search, path)) return;
   if (isInstalled(path, search.root)) return void search.executables.add(path);
 
   search.scripts.add(path);
@@ -115,8 +120,13 @@ async function addFile(
   if (byShell || extname(path) === ".sh" || /^#!.*\b(?:ba|z|da|k)?sh\b/.test(text))
     await readShell(search, text, beside);
   // Git knows the modules of the project's own code, but not a helper beside a harness in the workspace.
-  else if (/[\\/]workspace[\\/]/.test(path.slice(search.root.length)))
+  else if (isInWorkspace(search, path))
     for (const helper of helpersOf(text)) await addFile(search, join(dirname(path), helper), beside, false);
+}
+
+/** The workspace of a linked worktree is outside it. */
+function isInWorkspace({ root }: Search, path: string): boolean {
+  return relativePath(root, path).split("/").includes(WORKSPACE);
 }
 
 function locate(word: string, { cwd, ownFolder }: ShellState): string | undefined {
@@ -159,7 +169,7 @@ async function readShell(search: Search, source: string, state: ShellState): Pro
       const given = [node.name, ...node.args, ...inputs].filter((word) => word.type === "Word");
       const words = given.map(({ value }) => expand(value, here));
       if (words[0] === "cd" || words[0] === "pushd") here.cwd = enter(words.at(-1) ?? "", here);
-      else commands.push([words, { ...here }]);
+      else if (!INERT.test(words[0] ?? "")) commands.push([words, { ...here }]);
     }
   };
   visit(parse(source), state);
