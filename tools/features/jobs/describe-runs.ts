@@ -29,7 +29,7 @@ export async function describeRuns(project: Project, entries: Entry[]): Promise<
   const lines = all.length > 0 ? introduction(project, own) : [];
   lines.push(...(await groupLines(own, drift)));
   if (experiments.length > 0) {
-    lines.push(`Reviewers made ${plural(experiments.length, "run")} in copies of the work. Those answer no blocker.`);
+    lines.push(`Reviewers made ${plural(experiments.length, "run")} of their own. Those answer no blocker.`);
     lines.push(...(await groupLines(experiments, drift)));
   }
 

@@ -61,7 +61,7 @@ async function readPresent(worktree: Project): Promise<PresentCode> {
 
 function sentences(changed: string[], fresh: string[], byReviewer?: boolean): string {
   const list = (paths: string[]): string => oneLine(listSome(paths, 8), 600);
-  const lead = byReviewer ? "That copy differs from the present code in" : "The code has changed since";
+  const lead = byReviewer ? "Its code differs from the present code in" : "The code has changed since";
   const verdict = changed.length > 0 ? `${lead}: ${list(changed)}.` : "The files that it had then are unchanged.";
 
   return fresh.length > 0 ? `${verdict} New untracked files: ${list(fresh)}.` : verdict;

@@ -17,7 +17,7 @@ import { archiveRun } from "./archive.ts";
 import { createFolder, FILES, type Run, runsFolder, writeRun } from "./folder.ts";
 import { overlappingRuns } from "./overlap.ts";
 import { type Supervised, supervise } from "./supervise.ts";
-import { runOwner } from "./task-name.ts";
+import { runOwner } from "./owner.ts";
 
 export interface RunRequest {
   command: string[];

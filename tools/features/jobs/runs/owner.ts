@@ -1,9 +1,10 @@
 import { loadLedger } from "../../../core/gates/ledger.ts";
 import { JOB } from "../../../core/gates/motion.ts";
-import type { Task } from "../../../core/gates/task.ts";
+import type { Task, Worker } from "../../../core/gates/task.ts";
 import { isJudge } from "../../../core/protocol/names.ts";
 import { UsageError } from "../../../platform/errors.ts";
 import type { Project } from "../../../platform/project.ts";
+import { wasTypedByReviewer } from "../reviewer-commands.ts";
 import { listSome } from "../../../platform/text.ts";
 
 /** Whose evidence a run is. */
@@ -28,9 +29,7 @@ export function runOwner(
   const id = request.task ?? (reviewed.length === 1 ? reviewed[0]?.id : undefined);
   const task = id ? tasks.get(id) : undefined;
 
-  // An executor may use a copy too, and its runs count like any other.
-  const byExecutor = task && isBeingWorkedOn(task) && !isUnderReview(task);
-  const owner = { task: id, reviewer: (inScratch && !byExecutor) || undefined };
+  const owner = { task: id, reviewer: isReviewers(project, task, inScratch) || undefined };
   if (task?.closed) return { ...owner, note: `${id} is ${task.closed.state}, so no reviewer will see this run.` };
   if (!id || task) return owner;
 
@@ -40,6 +39,16 @@ export function runOwner(
 
   const others = open.length > 0 ? ` The open tasks are ${listSome(open.map((known) => known.id).reverse())}.` : "";
   return { ...owner, note: `${id} is a new task.${others}` };
+}
+
+/** An executor may use a copy too, and a reviewer may forget to. */
+function isReviewers(project: Project, task: Task | undefined, inScratch: boolean): boolean {
+  if (!task) return inScratch;
+  if (inScratch) return isUnderReview(task) || !isBeingWorkedOn(task);
+
+  const typed = ({ agent, since }: Worker): boolean =>
+    isJudge(agent) && wasTypedByReviewer(project, process.argv.slice(2), since);
+  return !isBeingWorkedOn(task) && task.atWork.some(typed);
 }
 
 function isUnderReview(task: Task): boolean {
