@@ -17,7 +17,7 @@ const OWN_REVIEWER = {
 
 test.each(Object.entries(STAGES))(
   "in %s, the user's reviewer works freely, and ours holds the gate",
-  async (_, stage) => {
+  async (name, stage) => {
     const repo = await projectFor(stage, { "src/a.c": "1\n", ...OWN_REVIEWER[stage.client] });
 
     const { heard } = await perform(stage, repo, ({ delegate, part, shell }) => [
@@ -27,7 +27,7 @@ test.each(Object.entries(STAGES))(
         `Task: T1\nIs it faster?\n${part("reviewer", [shell("git checkout src/a.c"), BLOCK])}`,
         "reviewer_2",
       ),
-      delegate("reviewer", "Tidy the code.", [APPROVE]),
+      delegate("reviewer", "Tidy the code.", [APPROVE], name === "Codex v2" ? { fork_turns: "none" } : {}),
     ]);
 
     expect(heard.reviewer_2[0].all).toContain("You are the reviewer");

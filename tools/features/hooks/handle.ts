@@ -10,6 +10,8 @@ import { writeAtomic } from "../../platform/files.ts";
 import { owningProject, privatePath } from "../../platform/project.ts";
 import type { Attempt } from "./prompt.ts";
 
+type ToolEvent = Extract<HookEvent, { kind: "edit" | "shell" }>;
+
 /** Answers one event. A failure of ours becomes a warning: it stops no work, and what is not archived opens no gate. */
 export async function handleHook(client: Client, call: HookCall, bundles: string): Promise<HookAnswer> {
   const warnings: string[] = [];
@@ -59,14 +61,23 @@ async function dispatch(
       return (await import("./reply.ts")).onReply(context, event, attempt);
     case "failure":
       return (await import("./reply.ts")).onFailure(context, event);
-    default: {
-      if (!isJudge(roleOf(event.agent)) || !gatesOn(context.settings)) return {};
-      const { destroyingCommand, NO_EDITS } = await import("../../core/gates/guard.ts");
-      if (event.kind === "edit") return { refuse: NO_EDITS };
-      const command = destroyingCommand(context.project, cwd, event.command);
-      return command ? { refuse: `"${command}" can destroy uncommitted work. ${NO_EDITS}` } : {};
-    }
+    default:
+      return guardTool(context, event, cwd, attempt);
   }
+}
+
+/** A reviewer may neither edit nor destroy the work that it judges. */
+async function guardTool(context: Context, event: ToolEvent, cwd: string, attempt: Attempt): Promise<HookAnswer> {
+  if (!isJudge(roleOf(event.agent)) || !gatesOn(context.settings)) return {};
+
+  const { destroyingCommand, NO_EDITS } = await import("../../core/gates/guard.ts");
+  if (event.kind === "edit") return { refuse: NO_EDITS };
+
+  const { noteReviewerCommand } = await import("../jobs/reviewer-commands.ts");
+  await attempt(() => noteReviewerCommand(context.project, event.command));
+
+  const command = destroyingCommand(context.project, cwd, event.command);
+  return command ? { refuse: `"${command}" can destroy uncommitted work. ${NO_EDITS}` } : {};
 }
 
 /** From here on an agent's name is its role, whatever the client calls it. */
