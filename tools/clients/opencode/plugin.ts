@@ -66,7 +66,8 @@ export async function plugin(
   async function guard({ tool, sessionID: id }: Call, { command, workdir = "" }: ShellInput): Promise<void> {
     const agent = agents.get(id) ?? "";
     const edits = EDIT_TOOL.test(tool);
-    if (!isJudge(roleOfAgent(agent)) || !(edits || (tool === "bash" && /\bgit\b/.test(command)))) return;
+    if (!isJudge(roleOfAgent(agent)) || !(edits || (tool === "bash" && /\b(?:git|four-powers)\b/.test(command))))
+      return;
     const event = edits ? ({ kind: "edit", agent } as const) : ({ kind: "shell", agent, command } as const);
     const { refuse } = await hostIn(resolve(directory, workdir)).tell(id, event);
     if (refuse) throw new Error(refuse);
