@@ -11,6 +11,7 @@ export function readRules(root: string): { rules: string; present: DoctorCheck }
   const rules = findBlock(text, "AGENTS.md")?.content ?? text;
   const fix = `Delete what is left of the kit's block, and run "${KIT} init".`;
   const problem = !rules.includes("reviewer") && "AGENTS.md lacks the kit's rules.";
+
   return { rules, present: check("the rules reach the model", problem, fix) };
 }
 

@@ -30,6 +30,7 @@ export function findProject(from = commandFolder()): Project {
     const gitDir = realPath(common ? resolve(own, common) : own);
     return { root, home: common ? mainWorktree(gitDir) : root, gitDir };
   }
+
   const marked = folders.find((folder) =>
     ["four-powers.json", "docs/notes"].some((mark) => existsSync(join(folder, mark))),
   );
@@ -86,6 +87,7 @@ function ownGitDir(folder: string): string | undefined {
   const marker = join(folder, ".git");
   const stats = ifPresent(() => statSync(marker));
   if (!stats) return undefined;
+
   const gitDir = stats.isFile() ? resolve(folder, readText(marker)?.replace("gitdir:", "").trim() ?? "") : marker;
   return existsSync(join(gitDir, "HEAD")) ? gitDir : undefined;
 }

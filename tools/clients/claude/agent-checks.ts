@@ -48,11 +48,13 @@ function readAgent(path: string): AgentFile {
 function loadProblem(role: string, path: string, files: AgentFile[]): string | undefined {
   const file = files.find((each) => each.path === path);
   if (!file || file.unreadable) return file?.unreadable ?? `${path} is missing.`;
+
   const { name, description, effort } = file.data;
   const rival = files.find((each) => each !== file && each.data.name === role);
   if (name !== role) return `${path} needs "name: ${role}" in its front matter.`;
   if (!description) return `${path} has no description, so Claude Code skips it.`;
   if (rival) return `${rival.path} also has the name ${role}, and Claude Code loads only one of the two.`;
+
   const refused = typeof effort === "string" && modelProblem("claude", { effort });
   return refused ? `${path}: ${refused}` : undefined;
 }

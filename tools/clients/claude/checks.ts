@@ -22,6 +22,7 @@ const MANAGED: Record<string, string> = {
 export async function checks(target: InstallTarget): Promise<DoctorCheck[]> {
   const { root, scope } = target;
   if (scope === "user") return agentChecks(target);
+
   const managed = readLayer(join(MANAGED[process.platform] ?? "/etc/claude-code", "managed-settings.json"));
   const layers = [managed, ...ownLayers(root)];
   const [settings, rules, answers] = await Promise.all([
@@ -29,6 +30,7 @@ export async function checks(target: InstallTarget): Promise<DoctorCheck[]> {
     rulesCheck(root, layers),
     hookAnswers(hookCommand(target), root, { CLAUDE_PROJECT_DIR: root }),
   ]);
+
   return [settings, rules, ...quickChecks(target, layers), answers, trustCheck(root)];
 }
 
@@ -37,6 +39,7 @@ export function warnings(target: InstallTarget): string[] {
   const found = scope === "user" ? agentChecks(target) : quickChecks(target, ownLayers(root));
   const failures = found.flatMap(({ problem, fix }) => (problem ? `${problem} ${fix}` : []));
   const fault = scope === "project" && sharedFault(root);
+
   return fault ? [dropped(fault), ...failures] : failures;
 }
 
@@ -65,8 +68,10 @@ async function settingsCheck(target: InstallTarget): Promise<DoctorCheck> {
       isCovered,
     );
   }
+
   const fix = `Repair ${SETTINGS}. Until then no hook runs.`;
   if (!onPath("claude")) return check(name, "Not tested: claude is not on PATH.", "Install Claude Code.", true);
+
   const { execa } = await import("execa");
   const env = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", NO_COLOR: "1" };
   const options = { cwd: target.root, env, stdin: "ignore", reject: false, timeout: 20_000 } as const;
@@ -74,6 +79,7 @@ async function settingsCheck(target: InstallTarget): Promise<DoctorCheck> {
   const invalid = /^Invalid settings\n((?:.+\n?)+)/m.exec(stdout)?.[1]?.split("\n") ?? [];
   const ours = invalid.filter((line) => line.includes(join(target.root, SETTINGS))).join("\n");
   if (ours || !failed) return check(name, ours, fix);
+
   return check(name, 'Not tested: "claude doctor" failed.', "Run it yourself, and look for invalid settings.", true);
 }
 
@@ -83,11 +89,13 @@ async function rulesCheck(root: string, layers: Layer[]): Promise<DoctorCheck> {
   if (present.problem) return present;
   if (!isLinkedToRules(root) && !importsRules(readText(join(root, "CLAUDE.md")) ?? ""))
     return check(name, "CLAUDE.md does not import AGENTS.md.", 'Add the line "@AGENTS.md", outside any code block.');
+
   const { default: picomatch } = await import("picomatch");
   const files = ["AGENTS.md", "CLAUDE.md"].map((file) => join(root, file));
   const hiding = layers.find(
     ({ claudeMdExcludes: globs }) => globs && files.some((file) => picomatch(globs, { dot: true })(file)),
   );
+
   return check(name, hiding && `claudeMdExcludes in ${hiding.path} hides them.`, "Remove or narrow that pattern.");
 }
 
@@ -96,6 +104,7 @@ function delegationCheck(target: InstallTarget, layers: Layer[]): DoctorCheck {
   const rules = ["Agent", "Task"].flatMap((tool) => [tool, ...["*", ...names].map((name) => `${tool}(${name})`)]);
   const denying = layers.find(({ permissions }) => rules.some((rule) => permissions?.deny?.includes(rule)));
   const problem = denying && `permissions.deny in ${denying.path} forbids it.`;
+
   return check("the roles can be called", problem, "Remove the Agent rule from that list.");
 }
 
@@ -105,6 +114,7 @@ function wiringCheck(target: InstallTarget, layers: Layer[]): DoctorCheck {
   if (switched?.disableAllHooks) return check(name, `${switched.path} sets disableAllHooks.`, "Remove that setting.");
   if (layers[0]?.allowManagedHooksOnly)
     return check(name, `${layers[0].path} sets allowManagedHooksOnly.`, "Ask your administrator to allow these hooks.");
+
   const unwired = WIRING.filter((wire) => {
     const groups = layers.flatMap(({ hooks }) => hooks?.[wire.event] ?? []);
     const handlers = groups.flatMap(({ matcher, hooks = [] }) => (matcher === wire.matcher ? hooks : []));
@@ -120,6 +130,7 @@ function trustCheck(root: string): DoctorCheck {
   const { projects } = readJson<Known>(join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json")) ?? {};
   const isTrusted = (folder: string): unknown => projects?.[folder.replaceAll("\\", "/")]?.hasTrustDialogAccepted;
   const problem = ![root, findProject(root).home].some(isTrusted) && "Until it is, nothing is pre-approved.";
+
   return check("the folder is trusted", problem, 'Start "claude" here, and accept its question.', true);
 }
 

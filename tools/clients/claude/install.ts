@@ -48,6 +48,7 @@ function importItem({ root }: InstallTarget): InstallItem[] {
   const text = readText(join(root, "CLAUDE.md")) ?? "";
   const block = findBlock(text, "CLAUDE.md");
   if (isLinkedToRules(root) || importsRules(block ? withoutBlock(text, block) : text)) return [];
+
   return [{ kind: "block", path: "CLAUDE.md", content: "@AGENTS.md" }];
 }
 
@@ -61,10 +62,12 @@ function settingsItems(target: InstallTarget): InstallItem[] {
     throw new UsageError(
       `${SETTINGS} links to your settings for all projects, where the hooks would fail. Replace the link with a copy.`,
     );
+
   const entries = [...hookEntries(target), ...permissionEntries(target)];
   const shared: InstallItem = { kind: "json", path: SETTINGS, entries };
   const local: InstallItem = { kind: "json", path: LOCAL_SETTINGS, entries };
   if (sharedFault(root)) return [shared, local];
+
   // After a teammate's init, the manifest no longer lists this clone's copy.
   const hasCopy = readText(join(root, LOCAL_SETTINGS))?.includes(`/${target.bundles}/four-powers.cjs\\" hook claude`);
   return hasCopy ? [shared, { ...local, entries: [] }] : [shared];

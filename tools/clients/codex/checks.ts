@@ -19,6 +19,7 @@ export async function checks(target: InstallTarget, agents: string): Promise<Doc
   const known = typeof report === "object" ? report : undefined;
   const found = [settingsLoad("codex", report), agentCheck(target, agents, known)];
   if (target.scope === "user") return found;
+
   const [rules, answers] = await Promise.all([
     rulesCheck(target, known !== undefined),
     hookAnswers(hookCommand(target), target.root),
@@ -31,6 +32,7 @@ export function rulesWarnings({ root, scope }: InstallTarget): string[] {
   if (readText(join(root, "AGENTS.override.md"))?.trim())
     return ["Codex reads AGENTS.override.md in place of AGENTS.md. Move its text into AGENTS.md, and delete it."];
   if (Buffer.byteLength(readText(join(root, "AGENTS.md")) ?? "") <= MAX_RULES_BYTES) return [];
+
   return ["Codex reads only the first 32 KiB of AGENTS.md. Shorten it, or raise project_doc_max_bytes in config.toml."];
 }
 
@@ -59,12 +61,15 @@ async function rulesCheck(target: InstallTarget, canAsk: boolean): Promise<Docto
   const { rules, present } = readRules(target.root);
   const { name } = present;
   if (present.problem) return present;
+
   const [cause] = rulesWarnings(target);
   if (!canAsk) return check(name, cause, "Then run doctor again.", true);
+
   const { execa } = await import("execa");
   const options = { cwd: target.root, stdin: "ignore", reject: false, timeout: 20_000 } as const;
   const { stdout, failed } = await execa("codex", ["debug", "prompt-input", "hi"], options);
   if (failed) return check(name, 'Not tested: "codex debug prompt-input hi" failed.', "Run it yourself.", true);
+
   const last = JSON.stringify(rules.trim().split("\n").at(-1)?.trim()).slice(1, -1);
   const problem = !stdout.includes(last) && "Codex leaves out some or all of them.";
   return check(name, problem, cause ?? "Trust the folder in Codex, and check project_doc_max_bytes in config.toml.");
@@ -74,10 +79,12 @@ function hookChecks(target: InstallTarget, { hooks, warnings, config }: CodexFol
   const name = "the hooks are trusted";
   if (warnings.some((warning) => /until the project is trusted|marked as untrusted/.test(warning)))
     return [check(name, "The folder is not trusted, so Codex loads neither its hooks nor its agents.", TRUST)];
+
   const ours = hooks.filter(({ command }) => command?.includes(hookCommand(target)));
   const wanted = hookEntries(target).length;
   const cause = warnings.find((warning) => warning.includes("hooks.json")) ?? "";
   const idle = ours.filter(({ enabled, trustStatus }) => !enabled || !/^(trusted|managed)$/.test(trustStatus));
+
   return [
     check(
       "the roles can be called",

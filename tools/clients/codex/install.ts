@@ -59,6 +59,7 @@ function agentFile(folder: string, { name, description, model, effort, body: pro
   // The library writes any text on one line, which nobody could read or edit.
   const isLiteral = !/'''|[^\P{Cc}\n\t]/u.test(body);
   const text = isLiteral ? `developer_instructions = '''\n${body}\n'''` : stringify({ developer_instructions: body });
+
   return { kind: "file", path: join(folder, `${name}.toml`), content: `${head}\n${text.trim()}\n` };
 }
 

@@ -25,6 +25,7 @@ export async function askAboutFolder(cwd: string): Promise<CodexFolderReport | s
   const report: CodexFolderReport = { hooks: [], warnings: [], config: {} };
   let problem: string | undefined;
   let isWhole = false;
+
   for await (const line of server) {
     const { id, method, params, result, error } = JSON.parse(line);
     problem ??= error?.message;
@@ -40,6 +41,7 @@ export async function askAboutFolder(cwd: string): Promise<CodexFolderReport | s
     isWhole = true;
     server.stdin.end();
   }
+
   const { stderr } = await server;
   if (isWhole && !problem) return report;
   return oneLine(problem || stderr.trim().split("\n").at(-1) || "It gave no answer.", 400);

@@ -28,6 +28,7 @@ export function hookEntries(target: InstallTarget): JsonEntry[] {
       hooks: [{ type: "command", command, commandWindows: windowsCommand(target), ...more }],
     },
   });
+
   return [
     entry("SessionStart"),
     entry("PreToolUse", [TOOLS.spawn, TOOLS.send].join("|")),

@@ -30,6 +30,7 @@ export async function checks(target: InstallTarget): Promise<DoctorCheck[]> {
   const names = installedNames(target);
   const found = [settingsLoad("opencode", config), ...(known ? agentChecks(known, names) : [])];
   if (scope === "user") return found;
+
   const answers = await hookAnswers(`node ${bundles}/four-powers.cjs hook opencode`, root);
   // OpenCode sends the whole of AGENTS.md, so rules that are there reach the model.
   return [...found, ...(known ? projectChecks(known, names) : []), readRules(root).present, answers];
@@ -38,10 +39,12 @@ export async function checks(target: InstallTarget): Promise<DoctorCheck[]> {
 /** Gives the client's own words if it cannot start, and nothing if it is not installed. */
 async function readConfig(cwd: string): Promise<OpenCodeConfig | string | undefined> {
   if (!onPath("opencode")) return undefined;
+
   const { execa } = await import("execa");
   const env = { PWD: cwd, NO_COLOR: "1", OPENCODE_DISABLE_AUTOUPDATE: "1", OPENCODE_DISABLE_MODELS_FETCH: "1" };
   const options = { cwd, env, stdin: "ignore", reject: false, timeout: 90_000 } as const;
   const { stdout, stderr, failed, shortMessage = "" } = await execa("opencode", ["debug", "config"], options);
+
   return failed ? oneLine(stripVTControlCharacters(stderr) || shortMessage, 400) : JSON.parse(stdout);
 }
 
@@ -54,6 +57,7 @@ function agentChecks({ agent: agents = {} }: OpenCodeConfig, names: Record<Role,
   });
   const judges = ROLES.filter(isJudge).map((role) => names[role]);
   const editing = judges.filter((name) => agents[name] && !denies(agents[name].permission, "edit"));
+
   return [
     agentsLoad(unloaded),
     check(

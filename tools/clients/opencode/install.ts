@@ -63,6 +63,7 @@ function agentFile(
   const scratch = { external_directory: { [`*/${SCRATCH_PREFIX}*`]: "allow" } };
   const permission = { task: "deny", ...(isJudge(role) && { edit: "deny", ...scratch }) };
   const content = withFrontMatter({ description, mode: "subagent", model, reasoningEffort: effort, permission }, body);
+
   return { kind: "file", path: join(scope === "user" ? userFolder() : ".opencode", `agents/${name}.md`), content };
 }
 

@@ -53,6 +53,7 @@ export function applyPlans(
   const due = plans.filter((plan) => changes(root, plan));
   sweep([file, ...plans.map(({ path }) => resolve(root, path))]);
   if (next && due.some(({ trace }) => trace)) writeAtomic(file, renderManifest(spanning(previous, next, due)));
+
   for (const plan of due) {
     const path = destination(resolve(root, plan.path));
     if (plan.backup) writeAtomic(backupPath(plan, backups), plan.before ?? "");
@@ -63,6 +64,7 @@ export function applyPlans(
   }
   if (!next) rmSync(file, { force: true });
   else if (digest(readExact(file) ?? "") !== digest(renderManifest(next))) writeAtomic(file, renderManifest(next));
+
   const folders = (previous?.folders ?? []).filter((folder) => !next?.folders.includes(folder));
   for (const folder of folders.sort().reverse()) removeIfEmpty(resolve(root, folder));
 }
@@ -83,6 +85,7 @@ function spanning(previous: Manifest | undefined, next: Manifest, due: FilePlan[
     const base = due.find((plan) => plan.path === path)?.mergedFrom ?? trace.base;
     files[path] = { ...trace, base, digests: both(digests, trace.digests), entries: both(entries, trace.entries) };
   }
+
   return { ...next, unfinished: true, folders: both(previous?.folders, next.folders), files };
 }
 

@@ -20,6 +20,7 @@ export function findBlock(text: string, path: string): FoundBlock | undefined {
     const content = text.slice(begin.index + begin[0].length, end.index);
     return { start: begin.index, end: end.index + end[0].length, content };
   }
+
   const seen = markers.slice(0, 8).map((match) => `${match[1]} on line ${lineAt(text, match.index)}`);
   throw new UsageError(
     `${path}:${lineAt(text, begin.index)}: the kit's markers are damaged (${seen.join(", ")}). ` +
@@ -40,6 +41,7 @@ export function withBlock(text: string, path: string, content: string, first = f
   const found = findBlock(text, path);
   const start = found?.start ?? (first ? (/^\ufeff?(#!.*\r?\n)?/.exec(text)?.[0].length ?? 0) : text.length);
   const added = (found || first ? "" : gapAfter(text)) + block;
+
   return text.slice(0, start) + added.replace(/\r?\n/g, lineEnd(text)) + text.slice(found?.end ?? start);
 }
 
@@ -48,6 +50,7 @@ export function withoutBlock(text: string, { start, end }: FoundBlock, gap = "")
   const [above, below] = [text.slice(0, start), text.slice(end)];
   const spelt = gap.replaceAll("\n", lineEnd(text));
   const isOurs = below === "" && above.endsWith(gap.length === 1 ? `\n${spelt}` : spelt);
+
   return above.slice(0, above.length - (isOurs ? spelt.length : 0)) + below;
 }
 

@@ -27,5 +27,6 @@ export async function detectClients(site: Site): Promise<Client[]> {
     const marks = scope === "project" ? installer.marks.map((mark) => join(root, mark)) : [];
     if ([...marks, installer.userFolder()].some(existsSync) || onPath(name)) used.push(name);
   }
+
   return used.length > 0 ? used : ["claude"];
 }

@@ -12,6 +12,7 @@ export function readExact(path: string): string | undefined {
   if (!stats) return undefined;
   if (!stats.isFile()) throw new UsageError(`${path} is not a file. Move it away and try again.`);
   if (stats.size > MAX_MB * 2 ** 20) throw new UsageError(`${path} is over ${MAX_MB} MB. Shorten it and try again.`);
+
   const bytes = readFileSync(path);
   if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString();
   throw new UsageError(`${path} is not UTF-8 text. Save it as UTF-8 and try again.`);
@@ -30,6 +31,7 @@ export function lineEnd(text: string): string {
 /** Where a write to this path lands, also through a link whose target does not exist yet. */
 export function destination(path: string): string {
   if (existsSync(path)) return realpathSync(path);
+
   const folder = destination(dirname(path));
   const isLink = ifPresent(() => lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink());
   return isLink ? destination(resolve(folder, readlinkSync(path))) : join(folder, basename(path));

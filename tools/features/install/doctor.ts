@@ -62,6 +62,7 @@ function bundleChecks(site: Site, manifest: Manifest): DoctorCheck[] {
   const damaged = damagedBundles(join(site.root, site.bundles), manifest);
   if (damaged.length > 0)
     return [check(name, `Missing or changed in ${site.bundles}/: ${listSome(damaged)}.`, FROM_PACKAGE)];
+
   const problem =
     !isThisBuild(site, manifest) &&
     `They are version ${manifest.version}, from another build than this ${KIT_VERSION}.`;
@@ -81,6 +82,7 @@ async function fileChecks(site: Site, manifest: Manifest): Promise<DoctorCheck[]
     found.length > 0 && `${words}: ${listSome(found.map(({ path }) => path))}.`;
   const missing = due.filter(({ before }) => before === undefined);
   const edited = own.filter(({ kept }) => kept);
+
   return [
     check(
       "the kit's files are in place",
@@ -105,6 +107,7 @@ async function clientChecks(site: Site, client: Client): Promise<DoctorCheck[]> 
     const fix = `Start ${installer.title} in ${site.root}, then run doctor again.`;
     checks.push(check("the hooks have run", !existsSync(heard) && "None has run in this clone yet.", fix, true));
   }
+
   return checks.map((each) => ({ ...each, name: `${installer.title}: ${each.name}` }));
 }
 
@@ -113,6 +116,7 @@ async function commitChecks(root: string, { files }: Manifest): Promise<DoctorCh
   const tracked = new Set(await gitList(root, ["--literal-pathspecs", "ls-files", "-z", "--", ...paths]));
   const absent = paths.filter((path) => !tracked.has(path));
   const problem = absent.length > 0 && `Git does not track ${listSome(absent, 3)}.`;
+
   return [
     check("the kit is in git", problem, "Commit them, or teammates and agents in worktrees will lack them.", true),
   ];
@@ -123,5 +127,6 @@ function archiveChecks(project: Project): DoctorCheck[] {
   const [first] = problems;
   const problem =
     first && `${plural(problems.length, "problem")}. In ${first.session}, entry ${first.seq} ${first.problem}.`;
+
   return [check("the archive verifies", problem, `${first?.remedy} "${KIT} verify" lists them all.`)];
 }

@@ -15,6 +15,7 @@ export async function withInstallLock<T>(lock: string, work: () => Promise<T>): 
       rmdirSync(`${lock}.lock`);
     });
   }
+
   const holder = `${lock}.${process.pid}.pid`;
   return withLock(lock, () => {
     writeFileSync(holder, "");

@@ -28,7 +28,9 @@ export async function settleEntries(
   const stale = added.filter((entry) => !has(wanted, entry));
   text = removeAll(addAll(text, missing, empty, added), stale, empty);
   const nextOld = () => source.includes("four-powers.cjs") && oldHook(text, wanted);
+
   for (let old = nextOld(); old; old = nextOld()) text = prune(removeFrom(text, old.node), old.at, empty);
+
   const entries = wanted.filter((entry) => has(missing, entry) || has(added, entry) || callsUs(entry.value));
   return { text: mark + text, entries, empty };
 }
@@ -37,6 +39,7 @@ async function validate(text: string, path: string, wanted: JsonEntry[]): Promis
   if (depthOf(text) > MAX_DEPTH)
     throw new UsageError(`${path} is nested over ${MAX_DEPTH} levels deep. Repair it and try again.`);
   if (treeOf(text).errors.length > 0) await parseJsonc(text, path);
+
   const events = members(nodeAt(text, ["hooks"])).map(([event]) => ["hooks", event]);
   for (const keys of [...wanted.map(({ at }) => at), ...(wanted.length > 0 ? events : [])]) {
     for (let depth = 0; depth <= keys.length; depth++) {
@@ -54,6 +57,7 @@ function addAll(source: string, missing: JsonEntry[], empty: Record<string, stri
   const isBlank = missing.length > 0 && !nodeAt(source, []);
   const text = isBlank ? source + blankEnding(source) : source;
   const additions = new Map<Node, Nest>();
+
   for (const { at, value } of missing) {
     const keys = at.filter((_, index) => nodeAt(text, at.slice(0, index + 1)));
     const parent = nodeAt(text, keys) as Node;
@@ -86,9 +90,11 @@ function lastFirst(nodes: Node[]): Node[] {
 function prune(text: string, keys: string[], empty: Record<string, string>): string {
   const node = nodeAt(text, keys);
   if (!node || !["array", "object"].includes(node.type) || inside(text, node).trim()) return text;
+
   const former = empty[keys.join(".")];
   if (former !== undefined) return withInside(text, node, former);
   if (keys.length > 0) return prune(removeFrom(text, node), keys.slice(0, -1), empty);
+
   const rest = text.slice(node.offset + node.length).replace(/^\r?\n/, "");
   return text.slice(0, node.offset).replace(/\r?\n$/, "") + rest;
 }

@@ -49,10 +49,12 @@ export function appendTo(text: string, parent: Node, more: object): string {
   const outer = lineEnd(text) + (/^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", parent.offset) + 1))?.[0] ?? "");
   const member = JSON.stringify(more, null, unit).slice(1, -2).replaceAll("\n", outer);
   if (parent.length === 2) return withInside(text, parent, member + outer);
+
   const at = text.slice(0, parent.offset + parent.length - 1).trimEnd().length;
   const last = parent.children?.at(-1);
   if (!last) return text.slice(0, at) + member + text.slice(at);
   if (commaAfter(text, last) !== undefined) return `${text.slice(0, at)}${member},${text.slice(at)}`;
+
   const end = last.offset + last.length;
   return `${text.slice(0, end)},${text.slice(end, at)}${member}${text.slice(at)}`;
 }
@@ -72,6 +74,7 @@ export function removeFrom(text: string, value: Node): string {
   // If the line goes on, the line end above must stay: it may be what closes a comment.
   const trimmed = above.trimEnd();
   const closesComment = trimmed.slice(trimmed.lastIndexOf("\n") + 1).includes("//") && !/^[ \t]*\r?\n/.test(below);
+
   return (closesComment && endsInComment(trimmed) ? above : trimmed) + below;
 }
 
@@ -79,6 +82,7 @@ function commaAfter(text: string, { offset, length }: Node): number | undefined 
   const scanner = createScanner(text, true);
   scanner.setPosition(offset + length);
   scanner.scan();
+
   return text[scanner.getTokenOffset()] === "," ? scanner.getTokenOffset() : undefined;
 }
 

@@ -21,11 +21,13 @@ const CONFIGS = ["", "-local"].flatMap((local) =>
 export function lefthookItems(root: string, script: string): InstallItem[] {
   const [config = ""] = lefthookConfigs(root);
   if (!/lefthook\.ya?ml$/.test(config)) return [];
+
   const text = readText(join(root, config)) ?? "";
   const block = findBlock(text, config);
   const theirs = block ? withoutBlock(text, block) : text;
   const isPlainMap = /^\w[\w-]*:/m.test(theirs) || !/^\s*[^#\s]/m.test(theirs);
   if (!isPlainMap || /^["']?extends\b|^\.\.\.|^\{/m.test(theirs) || mentions(theirs, script)) return [];
+
   return [
     { kind: "file", path: EXTENSION, content: `${lefthookLines("pre-commit", script)}\n` },
     { kind: "block", path: config, content: `extends:\n  - ${EXTENSION}` },
@@ -46,6 +48,7 @@ export function lefthookAdvice(root: string, event: string, script: string): str
 export function lefthookRuns(root: string, event: string, script: string): boolean {
   const texts = lefthookConfigs(root).map((config) => readText(join(root, config)) ?? "");
   if (texts.some((text) => mentions(text, EXTENSION))) texts.push(readText(join(root, EXTENSION)) ?? "");
+
   const sections = texts.flatMap(sectionsOf);
   return sections.some((section) => mentions(section, event) && mentions(section, script));
 }
@@ -84,6 +87,7 @@ export async function lefthookWithOnly(
     commands: Object.fromEntries(Object.entries(commands).filter(([, job]) => isOurs(job))),
     jobs: jobs.filter(isOurs),
   };
+
   return JSON.stringify({
     skip_lfs: true,
     no_auto_install: true,

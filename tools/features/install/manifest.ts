@@ -53,6 +53,7 @@ export function manifestPath({ root, bundles }: Pick<InstallTarget, "root" | "bu
 export function readManifest(target: InstallTarget): Manifest | undefined {
   const path = manifestPath(target);
   if (!existsSync(path)) return undefined;
+
   const json = readJson(path);
   const manifest = v.is(schema, json) ? json : undefined;
   // A project's manifest comes with a clone, and its paths are deleted on removal.

@@ -8,6 +8,7 @@ import { HOOK, HOOK_ASIDE, hookPlaces } from "./hook-places.ts";
 export async function setupNotice({ root, home, gitDir }: Project): Promise<string | undefined> {
   const script = [HOOK_ASIDE, HOOK].find((path) => existsSync(join(root, path)));
   if (!gitDir || !script) return undefined;
+
   const places = await hookPlaces({ root, home, gitDir }, script);
   if (places.every(({ state }) => state === "wired")) return undefined;
   return `The Four Powers commit check is not active in this clone. To set it up, run: ${KIT} init`;

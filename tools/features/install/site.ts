@@ -50,6 +50,7 @@ function userSite(): Omit<Site, "installers"> {
 function projectSite(dir: string): Omit<Site, "installers"> {
   if (!ifPresent(() => statSync(dir).isDirectory()))
     throw new UsageError(`${dir} is not a folder. Name the folder of your project.`);
+
   const project = findRepository(dir);
   // The clients' project settings would there be the user's own, and our hooks would run in every project.
   if (project.root === destination(homedir()))

@@ -163,6 +163,7 @@ async function unshared(root: string, paths: string[]): Promise<string[]> {
   const input = real.map((file) => relativePath(root, file)).join("\0");
   const ignored = await gitList(root, ["check-ignore", "--no-index", "-z", "--stdin"], { input }).catch(() => []);
   const loss = "so teammates and worktrees will lack";
+
   return [
     ...foreign.map((top) => `${top} is a submodule or a link out of this repository, ${loss} the kit's part of it.`),
     ...(ignored.length > 0 ? [`Git ignores ${listSome(ignored, 3)}, ${loss} them. Add them with "git add -f".`] : []),
@@ -187,6 +188,7 @@ async function nextSteps(site: Site, { previous, next, plans }: InstallResult): 
     const titles = installers.map(({ title }) => title).join(", ");
     return [`Restart ${titles}.`, "For the rules, the archive and the gates, also run init in each project.", test];
   }
+
   const hasNewState = plans.some(({ path }) => path === STATE_FILE);
   return [
     "Commit these files: teammates, and agents in worktrees, get the kit from git.",
