@@ -216,3 +216,16 @@ test("as on Windows, a .cmd file is started through the command interpreter, wit
   const { stdout } = await here.run("four-powers", ["run", "--wait", "--", "./build.cmd", "a&b"], { env });
   expect(stdout).toContain(`/c ""${here.path("build.cmd")}" "a&b""`);
 });
+
+test("a reviewer is handed every attempt at a comparison, also one that named no task", async () => {
+  const here = scene({ "loss.sh": "echo 10\n" });
+  const compare = (...flags) => here.kit("compare", ...flags, "--metric", "(\\d+)", "--wait", "--", "sh", "loss.sh");
+  await here.talk.work("T1", { "loss.sh": "echo 30\n" });
+  await compare();
+  expect(await here.handed()).toMatch(/named no task\. The comparisons among them:\n- compare-.*\n(?:.*\n)? {2}worse/);
+
+  await compare("--task", "T1");
+  here.write("loss.sh", "echo 5\n");
+  await compare("--task", "T1");
+  expect(await here.handed()).toMatch(/Attempt 1 of 2.*\n {2}worse[\s\S]*Attempt 2 of 2.*\n {2}better/);
+});

@@ -123,3 +123,14 @@ test("a link below another link leaves the user's files alone", async () => {
   removeCopy(dir);
   expect(here.read("data/large/input")).toBe("precious");
 });
+
+test("outside a copy, a run is the reviewer's own only if the reviewer typed it", async () => {
+  const here = scene(FILES);
+  await here.talk.work("T1", { "a.c": "1\n" });
+  const reviewer = await here.talk.start("reviewer", "Task: T1");
+  await reviewer.shell("node tools/session/four-powers.cjs run --task T1 --wait -- false 'cold cache' 2>&1 | tail");
+
+  await here.kit("run", "--task", "T1", "--wait", "--", "false", "cold cache");
+  await here.kit("run", "--task", "T1", "--wait", "--", "false");
+  expect(here.ends().map(({ data }) => data.reviewer)).toEqual([true, undefined]);
+});

@@ -25,7 +25,10 @@ export function noteReviewerCommand(project: Project, line: string): void {
 export function wasTypedByReviewer(project: Project, args: string[], since: string): boolean {
   const words = withoutQuoting(args.join(" "));
   const holdsWords = (line: string): boolean =>
-    withoutQuoting(line).split(words).slice(1).some((rest) => COMMAND_END.test(rest));
+    withoutQuoting(line)
+      .split(words)
+      .slice(1)
+      .some((rest) => COMMAND_END.test(rest));
 
   return notedCommands(project).some(({ time, line }) => time >= since && holdsWords(line));
 }

@@ -4,8 +4,8 @@ import type { Task, Worker } from "../../../core/gates/task.ts";
 import { isJudge } from "../../../core/protocol/names.ts";
 import { UsageError } from "../../../platform/errors.ts";
 import type { Project } from "../../../platform/project.ts";
-import { wasTypedByReviewer } from "../reviewer-commands.ts";
 import { listSome } from "../../../platform/text.ts";
+import { wasTypedByReviewer } from "../reviewer-commands.ts";
 
 /** Whose evidence a run is. */
 export interface RunOwner {

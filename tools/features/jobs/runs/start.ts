@@ -16,8 +16,8 @@ import { submit } from "../slurm/submit.ts";
 import { archiveRun } from "./archive.ts";
 import { createFolder, FILES, type Run, runsFolder, writeRun } from "./folder.ts";
 import { overlappingRuns } from "./overlap.ts";
-import { type Supervised, supervise } from "./supervise.ts";
 import { runOwner } from "./owner.ts";
+import { type Supervised, supervise } from "./supervise.ts";
 
 export interface RunRequest {
   command: string[];
