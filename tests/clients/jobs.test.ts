@@ -21,7 +21,7 @@ test("a job outlives Claude Code, and the next session finds it, waits for it an
   expect(briefs[0].all).toMatch(/job-\w{6} ended with exit status 3/);
 });
 
-test("a reviewer's experiment in a copy is kept by the project, and its failure holds up no acceptance", async () => {
+test("a reviewer's experiments, in a copy or not, are kept, and their failure holds up no acceptance", async () => {
   const repo = repository({ "a.c": "0\n" });
   await repo.kit("init", "--client", "claude");
   repo.commit("Install");
@@ -30,11 +30,16 @@ test("a reviewer's experiment in a copy is kept by the project, and its failure 
 
   const { seen } = await play(repo, [
     delegate("executor", "Task: T1\nGo.", [bash(harness), report()]),
-    delegate("reviewer", "Task: T1\nReview.", [bash(experiment), APPROVE]),
+    delegate("reviewer", "Task: T1\nReview.", [
+      bash(`(${experiment})`),
+      bash(`${KIT} run --wait --task T1 -- false`),
+      APPROVE,
+    ]),
     bash(`${KIT} accept T1`),
   ]);
   expect(seen[2]).toContain("T1 is accepted");
   expect(repo.entries().filter(({ type }) => type === "run-end")).toMatchObject([
     { task: "T1", data: { reviewer: true, tail: ["cold: 5x"] } },
+    { task: "T1", data: { reviewer: true, status: 1 } },
   ]);
 });

@@ -51,6 +51,7 @@ function fromProc(pid: number): ProcessView | undefined {
     // The program's name comes first, and may hold spaces and brackets.
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ", 20);
     const [letter = "", threads, birth] = [fields[0], Number(fields[17]), fields[19]];
+
     // A process whose first thread has ended shows as a zombie while the others work on.
     const state = letter === "Z" && threads > 1 ? "running" : stateOf(letter);
     return {
@@ -70,6 +71,7 @@ function fromProc(pid: number): ProcessView | undefined {
 export async function fromPs(pid: number): Promise<ProcessView> {
   const known = psAnswers.get(pid);
   if (known && Date.now() - known.at < PS_EVERY_MS * psAnswers.size) return known.view;
+
   const { execa } = await import("execa");
   const options = { env: { LC_ALL: "C", TZ: "UTC" }, reject: false };
   const { stdout = "" } = await execa("ps", ["-o", "stat=", "-o", "lstart=", "-p", `${pid}`], options);

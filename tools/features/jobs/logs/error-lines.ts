@@ -102,6 +102,7 @@ export const DEFAULT_MATCHER: Matcher = {
 export async function matcherFor(source: string | undefined): Promise<Matcher> {
   if (source === undefined) return DEFAULT_MATCHER;
   if (source === "") return { key: "none", sieves: [], find: () => -1 };
+
   // With this, a pattern such as (a+)+b falls back to an engine that takes linear time, and cannot hang the wait.
   (await import("node:v8")).setFlagsFromString("--enable-experimental-regexp-engine-on-excessive-backtracks");
   const pattern = compile(source);
@@ -114,6 +115,7 @@ function compile(source: string): RegExp {
   };
   if (/\[:[a-z]+:\]/.test(source)) refuse("has a POSIX class, where \\d, \\s or \\w is needed");
   let pattern: RegExp;
+
   try {
     pattern = source.startsWith("(?i)") ? new RegExp(source.slice(4), "i") : new RegExp(source);
   } catch (error) {

@@ -28,8 +28,10 @@ export function newCursor(): Cursor {
 export function follow(path: string, cursor: Cursor, scan: Scan): boolean {
   const { rotated } = cursor;
   if (rotated && advance(rotated.path, rotated, scan) === false) return false;
+
   const done = advance(path, cursor, scan);
   if (done !== undefined || !cursor.file) return done ?? true;
+
   const moved = finishRotated(path, cursor, { ...scan, settled: true, until: Number.POSITIVE_INFINITY });
   Object.assign(cursor, newCursor(), { file: undefined, print: undefined, reported: false, shown: 0, rotated: moved });
   return advance(path, cursor, scan) ?? true;
@@ -41,6 +43,7 @@ function advance(path: string, cursor: Cursor, scan: Scan, copy = false): boolea
     const stats = fstatSync(fd);
     if (cursor.file && !((copy || isSameFile(cursor.file, stats)) && cursor.print === printOf(fd, cursor.size)))
       return undefined;
+
     const file = { inode: stats.ino, born: stats.birthtimeMs };
     Object.assign(cursor, { file, size: stats.size, print: printOf(fd, stats.size) });
     return scanFile(fd, stats.size, cursor, scan);
@@ -61,6 +64,7 @@ function finishRotated(path: string, cursor: Cursor, scan: Scan): Cursor["rotate
   const numbered = files.filter((file) => {
     // What an earlier job left is no copy of this log, although any file starts like an empty one.
     if (file.stats.mtimeMs < (cursor.file?.born ?? 0)) return false;
+
     const other = basename(file.path);
     const dated = other.startsWith(`${name}.`) && /^[\d._-]+$/.test(basename(other, ext).slice(name.length));
     return dated || (other.startsWith(base) && /^[._-](?:[\d._T-]+|old|bak)$/.test(other.slice(base.length)));
@@ -69,6 +73,7 @@ function finishRotated(path: string, cursor: Cursor, scan: Scan): Cursor["rotate
   const old = { ...cursor, rotated: undefined };
   const holder = [...renamed, ...numbered.toReversed()].find((file) => advance(file.path, old, scan, true));
   if (!holder) return undefined;
+
   for (const file of numbered) {
     if (file.stats.mtimeMs >= holder.stats.mtimeMs && file !== holder && file.path !== cursor.rotated?.path)
       advance(file.path, newCursor(), scan);

@@ -72,6 +72,7 @@ function searchLines(text: string, from: number, { matcher, matches }: Scan): bo
     sieve.lastIndex = at;
     return sieve.test(text) ? sieve.lastIndex - 1 : text.length;
   };
+
   // Each sieve runs ahead to its next hit, and the earliest is taken, so lines come in order and once each.
   const cursors = matcher.sieves.map((sieve) => ({ sieve, hit: next(sieve, from) }));
   const earliest = (): number => cursors.reduce((least, { hit }) => Math.min(least, hit), text.length);
@@ -80,6 +81,7 @@ function searchLines(text: string, from: number, { matcher, matches }: Scan): bo
     while (start > 0 && block[start - 1] !== 10 && block[start - 1] !== 13) start--;
     const found = errorIn(withoutColour(block.toString("utf8", start, end)), matcher);
     if (found) keep(matches, found, () => frameBefore(start));
+
     for (const cursor of cursors) if (cursor.hit < end) cursor.hit = next(cursor.sieve, end);
   }
   return matches.count > before;
@@ -96,6 +98,7 @@ function errorIn(line: string, matcher: Matcher): string | undefined {
   for (let start = 0; start === 0 || start + OVERLAP < line.length; start += PIECE - OVERLAP) {
     const found = matcher.find(line.slice(start, start + PIECE));
     if (found < 0) continue;
+
     const at = start + found;
     return at > 120 ? `…${line.slice(at - 40, at + 400)}` : line.slice(0, 500);
   }
@@ -112,6 +115,7 @@ function keep(matches: Matches, found: string, frame: () => string | undefined):
   matches.kinds.set(kind, seen + 1);
   const line = oneLine(found);
   if (matches.lines.includes(line)) return;
+
   const place = /(?:Error|Exception)\b/.test(line) ? frame() : undefined;
   if (place && !matches.lines.includes(place)) matches.lines.push(place);
   matches.lines.push(line);

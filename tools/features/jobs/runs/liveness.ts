@@ -35,6 +35,7 @@ export async function localStatus(run: Run, local: LocalProcess): Promise<JobSta
 export function recorded(run: Run): JobStatus | undefined {
   const ending = readEnding(run);
   if (!ending) return undefined;
+
   const after = ending.time
     ? ` ${duration(Date.parse(ending.time) - Date.parse(run.started))} after`
     : ", some time after";
@@ -63,14 +64,17 @@ async function probe(run: Run, { job, supervisor, boot, pidSpace }: LocalProcess
       return { state: "unknown", text: "its end is being recorded", settling: true };
     if (sameHost) return lost("it was killed or the machine restarted before an end was recorded");
   }
+
   const beat = statSync(join(run.dir, FILES.heartbeat), { throwIfNoEntry: false })?.mtimeMs ?? Date.parse(run.started);
   const silence = Date.now() - beat;
   if (sameHost && boot !== machine.boot && silence > uptime() * 1000) return lost("the machine restarted");
+
   // When a laptop wakes, a wait may look before the supervisor has had time to beat.
   if (Date.now() - lookedAt > SILENCE_MS.sameHost) wokeAt = Date.now();
   lookedAt = Date.now();
   if (Math.min(silence, lookedAt - wokeAt) > SILENCE_MS[sameHost ? "sameHost" : "otherHost"])
     return lost("its heartbeat stopped", true);
+
   const place = sameHost ? "here" : `here, since it was started on ${run.host}`;
   return { state: "unknown", text: `cannot be seen from ${place}; last sign of life ${duration(silence)} ago` };
 }

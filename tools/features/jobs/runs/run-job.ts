@@ -28,12 +28,14 @@ export function runJob(run: Run, slurm: Slurm): Job {
     },
   };
   if (local) return { ...common, look: () => localStatus(run, local) };
+
   const { id, cluster, array, ownOutput } = run.slurm as NonNullable<Run["slurm"]>;
   const end = recorded(run);
   if (end) {
     const logs = (end.ending?.logs ?? []).filter((path) => existsSync(path));
     return { ...common, look: async () => ({ ...end, logs }) };
   }
+
   const own = ownRecords(dir, array ? arrayIndexes(array) : [""], (index) =>
     ownOutput ? undefined : [slurmLog(dir, index)],
   );

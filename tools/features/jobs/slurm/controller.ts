@@ -66,6 +66,7 @@ export function pacedController(
     gap = Math.min(gap * 2, PACE.idleMs);
     [answered, pending] = [covers, undefined];
   };
+
   return {
     track: (id) => void ids.add(id),
     forget: (id) => void ids.delete(id),
@@ -91,6 +92,7 @@ async function gather(
 ): Promise<Map<string, SlurmNews>> {
   const queue = await askQueue({ ids, cluster, timeoutMs, cancel });
   if (queue.problem !== undefined) return new Map(ids.map((id) => [id, queue]));
+
   // The controller may have forgotten a whole job, or the early tasks of an array.
   const patchy = ids.filter((id) => !queue.jobs.get(id)?.[""] && Object.values(queue.jobs.get(id) ?? {}).every(isOver));
   const past: SlurmAnswer =

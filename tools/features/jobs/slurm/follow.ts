@@ -14,6 +14,7 @@ const REMEMBERS_MS = 300_000;
 export function slurmJob(given: string, slurm: Slurm): Job {
   const [, id, index, cluster] = /^([1-9]\d{0,9})(?:_(\d+))?(?:;([\w.-]+))?$/.exec(given.trim()) ?? [];
   if (!id) throw new UsageError(`--slurm takes a job ID such as 4711 or 4711_3, not "${given}".`);
+
   const memoryFile = temporaryMemory(`slurm ${process.env.SLURM_CONF} ${given.trim()}`);
   const memory = loadMemory(memoryFile);
   const name = `Slurm job ${id}${index ? `_${index}` : ""}`;
@@ -43,6 +44,7 @@ export function followSlurm(
       if (jobStatus.ending && index === undefined) controller.forget(id);
       last = { news, jobStatus, closing: Object.values(tasks).some(({ state }) => state === "COMPLETING") };
     }
+
     // Files tell for nothing when the controller has something new to say.
     const signNow = own ? own.stamp() : existsSync(last.jobStatus.logs?.[0] ?? "");
     if (sign !== undefined && sign !== signNow) controller.hurry();

@@ -16,12 +16,14 @@ export function merge(news: SlurmNews, remembered: SlurmTasks, own: OwnRecords |
   const complete = indexes.size > 0 && [...indexes].every((key) => queue[key]);
   const noted = complete ? {} : (own?.read() ?? {});
   const tasks: SlurmTasks = {};
+
   for (const key of new Set([...indexes, ...Object.keys(noted)])) {
     const earlier = remembered[key];
     const seenToEnd = earlier && isOver(earlier) && earlier.state !== "UNKNOWN";
     const neverRan = !earlier?.started && !noted[key];
     const unlisted = (): SlurmTask => (neverRan && rest) || forgotten({ ...earlier, state: "UNKNOWN", ...noted[key] });
     const task = listed[key] ?? (seenToEnd ? earlier : unlisted());
+
     // Accounting drops the top bit of an exit status, so 137 comes back as 9.
     const exact = [noted[key], earlier].find(
       (other) => other?.state === "FAILED" && other.status === (task.status ?? 0) + 128,

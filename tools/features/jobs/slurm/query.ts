@@ -41,11 +41,13 @@ export function parseQueue(output: string, wanted: string[]): Map<string, SlurmT
     const [id = "", array = "", spec = "", state, code = "", restarts, reason, ...rest] = line.split(SEPARATOR);
     const [submit, start, end, host = "", user = "", name = "", folder = "", ...outputs] = rest;
     if (!state) continue;
+
     const times = { submitted: isoTime(submit), ended: isoTime(end) };
     const task: SlurmTask = { state, ...exitOf(code), reason, restarts: Number(restarts) || 0, ...times };
     // A job that was cancelled in the queue has a start time too, but no host.
     if (!isQueued(task) && !/^(?:n\/a|\(null\)|)$/i.test(host)) Object.assign(task, { host, started: isoTime(start) });
     const isArray = /^\d/.test(spec);
+
     // Queued tasks of an array share one row, and have no logs yet.
     if (!isArray || (/^\d+$/.test(spec) && !isQueued(task))) {
       const values = { j: id, J: id, A: array, a: isArray ? spec : "4294967294", x: name, u: user, N: host };
@@ -64,6 +66,7 @@ function parseAccounting(output: string): Map<string, SlurmTasks> {
     const [, id, spec, state, code = "", start, end] =
       /^(\d+)(?:_([^|]+)|\+0)?\|([A-Z_]+)[^|]*\|(\d+:\d+)\|([^|]*)\|([^|]*)/.exec(line) ?? [];
     if (!id || !state) continue;
+
     const task = { state, ...exitOf(code), started: isoTime(start), ended: isoTime(end) };
     add(jobs, id, spec ? arrayIndexes(spec) : [""], task);
   }

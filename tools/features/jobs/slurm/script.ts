@@ -94,6 +94,7 @@ export function ownRecords(
     const task = { state, host, status: Number(status ?? 0), signal: undefined, restarts: Number(restarts) || 0 };
     return [index, { ...task, ...times, ...(logs && { logs }) }];
   };
+
   const names = (): string[] => listFolder(folder).filter((name) => /^(?:job|\d+)$/.test(name));
   return {
     expected,

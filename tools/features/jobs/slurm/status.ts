@@ -25,6 +25,7 @@ export function slurmStatus(
     const hint = noted && noted.state !== "UNKNOWN" ? `; its script noted ${taskEnding(noted).text}` : "";
     return { ...common, state: "unknown", text: `no answer from Slurm (${news.problem})${hint}`, excused: true };
   }
+
   const restarts = all.reduce((sum, task) => sum + (task.restarts ?? 0), 0);
   const requeued = restarts > 0 ? `, requeued ${plural(restarts, "time")}` : "";
   if (all.every(isOver)) {
@@ -36,11 +37,13 @@ export function slurmStatus(
     if (partial) ending.text += "; without accounting, tasks that Slurm forgot before the first wait are not counted";
     return { ...common, state: "ended", text, ending: doubtful ? { ...ending, provisional: true } : ending };
   }
+
   const running = all.some((task) => !isOver(task) && !isQueued(task));
   const single = tasks[""];
   const reason = all.find(isQueued)?.reason?.replace(/^None$/, "");
   const where = single?.host && running ? ` on ${single.host}` : "";
   const state = single ? `is ${single.state}${where}` : `has ${summarise(tasks)}`;
+
   return {
     ...common,
     state: running ? "running" : "queued",

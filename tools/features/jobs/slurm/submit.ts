@@ -44,10 +44,12 @@ export async function submit(
   const text = batchScript(dir, script.command, script.directives, passTerm);
   writeFileSync(join(dir, "batch.sh"), text);
   const { execa } = await import("execa");
+
   // On standard input, the script cannot be mistaken for the value of an option that lacks one.
   const result = await execa("sbatch", ["--parsable", ...defaults, ...options], { input: text, reject: false });
   if (result.code === "ENOENT")
     throw new UsageError("sbatch is not on PATH. Submit from a login node, or drop --slurm.");
+
   const [, id, cluster] = /^(\d+)(?:;(\S+))?$/m.exec(result.stdout) ?? [];
   const said = oneLine(result.stderr, 1000);
   if (!id) throw new Error(`sbatch gave no job ID, so no run was recorded. ${said}`);
@@ -69,6 +71,7 @@ function adoptScript(dir: string, command: string[]): { command: string[]; direc
   const [, interpreter, argument] = /^#!\s*(\S+)\s*(.*\S)?/.exec(lines[0] ?? "") ?? [];
   if (!interpreter && directives.length === 0) return { command, directives };
   if (!interpreter) throw new UsageError(`${file} has #SBATCH lines but no interpreter. Start it with #!/bin/bash.`);
+
   // Any other script stays where it is, since it may look for files beside itself.
   const path = directives.length > 0 ? join(dir, "script") : resolve(file);
   if (directives.length > 0) writeFileSync(path, lines.join("\n"));

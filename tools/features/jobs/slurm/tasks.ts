@@ -60,6 +60,7 @@ export function jobEnding(tasks: SlurmTasks): Ending {
   const all = Object.values(tasks);
   if (all.length === 0) return { ...unknownEnd("Slurm does not know this job: check the ID"), provisional: true };
   if (tasks[""]) return taskEnding(tasks[""]);
+
   const endings = all.map(taskEnding);
   const failure = endings.find(({ ok }) => !ok);
   const time = endings.reduce((last, { time = "" }) => (time > last ? time : last), "") || undefined;
@@ -78,6 +79,7 @@ export function summarise(tasks: SlurmTasks): string {
     group.indexes.push(index);
     groups.set(label, group);
   }
+
   const parts = [...groups]
     .sort(([, a], [, b]) => Number(a.bad) - Number(b.bad))
     .map(([label, { indexes, bad }]) =>

@@ -25,6 +25,7 @@ export function eventOf(watch: Watch, rules: WaitRules, now: number): JobEvent |
   const { job, before, jobStatus, matches } = watch;
   const { phase, queue, quietSince = now } = job.memory;
   if (jobStatus.ending) return { reason: "EXITED", text: `ended with ${jobStatus.ending.text}` };
+
   // Slurm writes an error line when it requeues a job, which is no fault of the job.
   if (queue && before.queue && queue.restarts > before.queue.restarts) return changed("was requeued");
   if (matches.count > 0) return { reason: "ERROR_SEEN", text: "logged an error" };
@@ -40,6 +41,7 @@ export function decide(watches: Watch[], rules: WaitRules, now: number): WaitRea
   const unfinished = watches.filter(({ jobStatus }) => !jobStatus.ending);
   if (unfinished.length === 0) return "EXITED";
   if (rules.all) return unfinished.every((watch) => isStalled(watch, rules, now)) ? "STALLED" : undefined;
+
   const reasons = new Set(
     watches.filter((watch) => !isOldNews(watch)).map((watch) => eventOf(watch, rules, now)?.reason),
   );

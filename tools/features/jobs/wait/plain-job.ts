@@ -34,6 +34,7 @@ export async function plainJob(plain: PlainTarget): Promise<Job> {
     memory.lastExit = written;
     return parseExitFile(readEnd(exitFile, 4096) ?? "");
   };
+
   const look = async (): Promise<JobStatus> => {
     const view = pid ? await viewProcess(pid) : undefined;
     const gone = view && !isAlive(view, memory.process?.birth);
@@ -44,10 +45,12 @@ export async function plainJob(plain: PlainTarget): Promise<Job> {
     const outrun = (modified(logs[0]) ?? 0) - (modified(exitFile) ?? Number.POSITIVE_INFINITY) > OUTRUN_MS;
     const doubt = outrun ? "; the log is newer than the exit file, which may be from an earlier job" : "";
     if (ending) return { state: "ended", text: text + doubt, ending };
+
     const stale =
       memory.staleExit && memory.staleExit === modified(exitFile) ? "; the exit file is from an earlier job" : "";
     return { state: view ? "running" : "unknown", text: text + stale };
   };
+
   // With no file to tell them apart, a later call for this pid may mean its new owner.
   const markRead = (): void => {
     if (!logs[0] && !progress && !exitFile) memory.process = undefined;
@@ -64,6 +67,7 @@ function recognise(view: ProcessView, { exitFile, logs }: PlainTarget, memory: M
   // That a job is an earlier one is a guess from its files, so each call makes it afresh.
   const known = memory.process?.birth === EARLIER && memory.process.pid === pid ? undefined : memory.process;
   if (known?.pid === pid && (!isAlive(view) || known.birth === birth || !writesLog)) return memory;
+
   // An exit file and a log that are both older than the process belong to a job that had this pid before.
   const stranger = !known && predates(exitFile) && predates(logs[0]);
   const staleExit = !stranger && isAlive(view) && predates(exitFile) ? modified(exitFile) : known && memory.lastExit;

@@ -74,6 +74,7 @@ function render(result: WaitResult, size: Size): WaitReport {
       told: watches,
     };
   }
+
   const full = jobs.filter((_, index) => inFull(watches[index] as Watch, index));
   const text = [
     `${reason}${after}: ${tally(jobs)}`,
@@ -98,6 +99,7 @@ function describeJob(watch: Watch, { rules }: WaitResult, size: Size | undefined
   const event = eventOf(watch, rules, Date.now());
   const width = size?.width ?? 120;
   const progressText = JSON.stringify(progress ?? null);
+
   return {
     name: job.name,
     reason: event?.reason ?? null,
@@ -124,6 +126,7 @@ function describeLog(watch: Watch, whole: boolean, size?: Size): Pick<JobReport,
     (log?.cursor.size ?? 0) > (whole ? 0 : (log?.cursor.shown ?? 0));
   const [path, log] = logs.find(([, log]) => log?.hasErrors) ?? logs.find(telling) ?? logs[0] ?? [];
   if (!path || !log) return { log: null, logNote: null, tail: [] };
+
   const { cursor, behind } = log;
   const from = whole ? 0 : cursor.shown;
   const tail = size ? lastLines(path, size.lines, from).map((line) => clip(line, size.width)) : [];
@@ -158,6 +161,7 @@ function groups(jobs: JobReport[]): string[] {
     const news = job.matchCount > 0 ? `${job.summary}; matched: ${job.matches.at(-1)}` : job.summary;
     alike.set(news, [...(alike.get(news) ?? []), job]);
   }
+
   const lines = [...alike].map(([news, members]) => {
     const plain = !members[0]?.reason || (members[0].ok && members[0].matchCount === 0);
     const names = members.map(({ name }) => name);

@@ -39,9 +39,11 @@ export async function waitFor(jobs: Job[], { max, matcher, ...rules }: WaitOptio
   const watches = jobs.map(newWatch);
   const look = async (chosen: Watch[]): Promise<WaitReason | undefined> => {
     const until = Math.max(deadline, began + MIN_SEARCH_MS);
+
     for (const watch of chosen) if (!watch.jobStatus.ending) await observe(watch, matcher, until);
     return decide(watches, rules, Date.now());
   };
+
   const pause = (ms: number): Promise<void> => sleep(Math.max(0, Math.min(ms, deadline - performance.now())));
   const turns = Math.ceil(watches.length / LOOKS_A_TICK);
 
@@ -59,6 +61,7 @@ export async function waitFor(jobs: Job[], { max, matcher, ...rules }: WaitOptio
       reason = await look(watches.filter(({ matches }) => matches.count > 0));
     } while (performance.now() < patience && watches.some((w) => w.matches.count > 0 && w.jobStatus.settling));
   }
+
   // Those whose turn had not come may have news too.
   if (!reason && max > 0) reason = await look(watches);
   return { reason: reason ?? "TIMEOUT", watches, rules, waitedMs: performance.now() - began };

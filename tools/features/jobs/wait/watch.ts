@@ -47,6 +47,7 @@ export async function observe(watch: Watch, matcher: Matcher, until: number): Pr
   memory.queue = watch.jobStatus.queue ?? memory.queue;
   before.queue ??= memory.queue;
   const errors = matches.count;
+
   for (const path of new Set([...job.logs, ...(watch.jobStatus.logs ?? [])])) readLog(watch, path, matcher, until);
   if (errors === 0 && matches.count > 0 && job.hurry && !watch.jobStatus.ending) {
     job.hurry();
