@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { until } from "../jobs/support.ts";
 import { statusOf } from "../support/conversation.ts";
 import { BLOCK } from "../support/words.ts";
 import { approvalOf, BARE_APPROVAL, scene, startJob } from "./support.ts";
@@ -14,6 +15,17 @@ test("a job that appends to an untracked file voids no approval", async () => {
   expect(prompt).not.toContain("old.csv");
   expect(Object.keys(repo.entries().at(-1).scope.files)).toEqual(["a.py", "slow.csv"]);
   for (const file of ["old.csv", "metrics.csv", "slow.csv"]) append(file, "3\n");
+  await accepts();
+});
+
+test("a job that appends without a pause voids none either", async () => {
+  const { repo, talk, accepts } = scene();
+  const writer = `setInterval(() => require("fs").appendFileSync("metrics.csv", "1\\n"), 1)`;
+  const { pid } = JSON.parse((await repo.kit("run", "--json", "--", "node", "-e", writer)).stdout);
+  onTestFinished(() => void process.kill(pid));
+  await talk.work("T1", { "a.py": "1" });
+  await until(() => repo.exists("metrics.csv"));
+  await talk.review("T1", BARE_APPROVAL);
   await accepts();
 });
 

@@ -7,7 +7,7 @@ import { committedBetween, committedChanges, mergeBase, resolveCommit } from "..
 import { statsOf } from "../snapshots/fingerprint.ts";
 import { isSource, isWork } from "../snapshots/kinds.ts";
 import { without } from "../snapshots/path-lists.ts";
-import { changedAmong, fingerprints, readWorktree, sizesOf } from "../snapshots/snapshot.ts";
+import { addFiles, changedAmong, readWorktree } from "../snapshots/snapshot.ts";
 import { assignsWork, isResult } from "./fold.ts";
 import { jobOutput, mayBeOutput } from "./job-output.ts";
 import { KIT_PATTERNS, matching } from "./patterns.ts";
@@ -16,6 +16,7 @@ import { firstPrompt, wordsOf } from "./worktrees.ts";
 
 /** A task that writes more bulk files than this has run a job. Only the sources among them are covered. */
 const MAX_WRITTEN_BULK = 2000;
+const MAX_WRITTEN_BULK_BYTES = 256 * 2 ** 20;
 const MAX_RANGES = 5;
 /** What the installer writes beside the kit's protected files. */
 const INSTALLED_BESIDE = [`/${BUNDLES}/four-powers.*`, `/${BUNDLES}/vendor/`, "/.gitattributes", "/.*/.gitignore"];
@@ -135,11 +136,9 @@ async function addWrittenBulk(
   if (!began || bulk.size === 0) return;
 
   const written = writtenSince(root, bulk, began, wordsOf(said()));
-  const work = written.length > MAX_WRITTEN_BULK ? written.filter(isSource) : written;
-  if (work.length === 0) return;
-
-  snapshot.files = { ...snapshot.files, ...(await fingerprints(root, work)) };
-  snapshot.untracked = { ...snapshot.untracked, ...sizesOf(root, work) };
+  const bytes = written.reduce((sum, path) => sum + (statsOf(root, path)?.size ?? 0), 0);
+  const isOutput = written.length > MAX_WRITTEN_BULK || bytes > MAX_WRITTEN_BULK_BYTES;
+  await addFiles(root, snapshot, [], isOutput ? written.filter(isSource) : written);
 }
 
 /** Output that predates the task, and went on growing once its agents had reported. */

@@ -58,9 +58,7 @@ export async function coverage(context: Context, start: ReviewStart, listed: Fil
   const scope: Scope = { ...own, protected: uncleared, ...(rest.length > 0 && { others: rest }) };
   if (listed.filesNone || listed.files.length > 0) scope.named = listed.files;
 
-  const spoilt = [own, ...rest].flatMap((part) => Object.keys(part.spoilt ?? {})).sort();
-  const remedy = task ? ` If that was not meant, "${KIT} restore ${task}" undoes it.` : "";
-  const flaw = spoilt.length > 0 ? `${oneLine(listSome(spoilt))} changed during the review.${remedy}` : undefined;
+  const flaw = flawOf([own, ...rest], task);
   return { scope, flaw, unbound: named.unbound };
 }
 
@@ -77,6 +75,19 @@ export function judgedFields(
   const isUpheld = review.agent === "senior-reviewer" && task.approval !== undefined;
   const problems = problemsOf(scope, unbound, isUpheld || scope.named?.length === 0);
   return { scope, flaw: flaw ?? problems[0], problems };
+}
+
+function flawOf(parts: ScopePart[], task: string | undefined): string | undefined {
+  const spoilt = parts.flatMap((part) => Object.keys(part.spoilt ?? {})).sort();
+  if (spoilt.length === 0) return undefined;
+
+  const mayBeOutput = parts.some(({ mayGrow = {} }) => spoilt.some((path) => Object.hasOwn(mayGrow, path)));
+  const sentences = [
+    `${oneLine(listSome(spoilt))} changed during the review.`,
+    task && `If that was not meant, "${KIT} restore ${task}" undoes it.`,
+    mayBeOutput && "Add a program's output to .gitignore.",
+  ];
+  return sentences.filter(Boolean).join(" ");
 }
 
 function problemsOf(scope: Scope, unbound: string[], filesNone: boolean): string[] {

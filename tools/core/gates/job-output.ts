@@ -1,13 +1,12 @@
 import { join } from "node:path";
 import { listFolder } from "../../platform/files.ts";
-import { git } from "../../platform/git.ts";
 import { readJson } from "../../platform/json.ts";
 import type { Project } from "../../platform/project.ts";
 import type { ScopePart } from "../protocol/entry.ts";
 import { WORKSPACE } from "../protocol/layout.ts";
 import { CLOCK_TICK_MS } from "../snapshots/bulk.ts";
-import { MODES, parseContentId } from "../snapshots/content-id.ts";
-import { readStart, statsOf } from "../snapshots/fingerprint.ts";
+import { MODES } from "../snapshots/content-id.ts";
+import { idOfStart, statsOf } from "../snapshots/fingerprint.ts";
 import { isSource } from "../snapshots/kinds.ts";
 
 /** From when to when a run lived, in milliseconds. One that has not ended lives for ever. */
@@ -49,11 +48,7 @@ export function writtenDuringRuns(project: Project, paths: string[], stillAlive 
 export async function hasOnlyGrown(root: string, path: string, id: string, size: number): Promise<boolean> {
   const stats = statsOf(root, path);
   if (!stats?.isFile() || stats.size <= size) return false;
-  if (id.startsWith("large:")) return true;
-
-  const input = readStart(root, path, size);
-  const start = await git(root, ["hash-object", "--stdin", `--path=${path}`], { input });
-  return start === parseContentId(id)?.objectId;
+  return id.startsWith("large:") || (await idOfStart(root, path, size)) === id;
 }
 
 /** From the runs' folders, since the fold knows only the runs that name a task. */

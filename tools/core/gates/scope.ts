@@ -127,7 +127,8 @@ async function scopePart(
   const paths = [...new Set([...changed, ...builtOn, ...required])];
   const known = snapshot?.files ?? {};
   const read = await fingerprints(root, without(paths, Object.keys(known)));
-  const files = Object.fromEntries(paths.map((path) => [path, read[path] ?? known[path] ?? ""]));
+  const ids = { ...known, ...read };
+  const files = Object.fromEntries(paths.map((path) => [path, ids[path] ?? ""]));
 
   const optional = new Set(without(paths, required));
   const untracked = Object.entries(snapshot?.untracked ?? {});

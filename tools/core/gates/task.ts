@@ -58,8 +58,6 @@ export interface Task {
   selfReported?: boolean;
   /** Why the senior reviewer is needed. They take effect once a verdict stands. */
   escalation: Trigger[];
-  /** The texts of `escalation`. */
-  triggers: string[];
   /** When the senior reviewer last asked for evidence. */
   evidenceAsked?: string;
   ruling?: { time: string; standing: Standing };
@@ -90,7 +88,7 @@ export interface Task {
 export type Tasks = Map<string, Task>;
 
 export function newTask(id: string, time: string): Task {
-  const lists = { blockers: [], escalation: [], triggers: [], atWork: [], results: [], runs: [], files: [] };
+  const lists = { blockers: [], escalation: [], atWork: [], results: [], runs: [], files: [] };
   return { id, started: time, updated: time, entries: {}, cleared: {}, rounds: { R: 0, E: 0 }, ...lists };
 }
 
@@ -134,7 +132,6 @@ export function unclearedIn(task: Task, scope: Scope): string[] {
 export function raise(task: Task, kind: Trigger["kind"], text: string | undefined): void {
   if (!text || task.escalation.some((trigger) => trigger.text === text)) return;
   task.escalation.push({ kind, text });
-  task.triggers.push(text);
 }
 
 /** Whether a result or a run came after the blocker and before a review that began at `began`. */

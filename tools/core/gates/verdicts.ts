@@ -104,7 +104,6 @@ function rule(task: Task, entry: Entry, standing: Standing): void {
 
 function endEscalation(task: Task, { time }: Entry, standing: Standing): void {
   task.escalation = [];
-  task.triggers = [];
   task.ruling = { time, standing };
 }
 

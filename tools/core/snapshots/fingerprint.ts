@@ -20,28 +20,9 @@ interface RegularFile {
 }
 
 /** The content ID of each path, as git would commit it now. Any folder gets `FOLDER`. */
-export async function fileIds(root: string, paths: string[]): Promise<Fingerprints> {
-  const ids = new Map<string, string>();
-  const regular: RegularFile[] = [];
-
-  for (const path of new Set(paths)) {
-    const stats = statsOf(root, path);
-    ids.set(path, stats ? sizeAndTime(stats) : ABSENT);
-    if (stats?.isDirectory()) ids.set(path, FOLDER);
-    else if (stats?.isSymbolicLink()) ids.set(path, await linkId(root, path));
-    else if (stats?.isFile() && isReadable(root, path)) regular.push({ path, stats });
-  }
-
-  const large = regular.filter(({ stats }) => stats.size > MAX_HASHED_BYTES);
-  const tracked = await trackedAmong(root, pathsOf(large));
-  const hashed = regular.filter(({ path, stats }) => stats.size <= MAX_HASHED_BYTES || tracked.has(path));
-  if (hashed.length === 0) return Object.fromEntries(ids);
-
-  const project = findProject(root);
-  const objects = await objectIds(project, hashed);
-  const modeOf = await modeReader(project, hashed);
-  for (const file of hashed) ids.set(file.path, contentId(modeOf(file), objects.get(file.path) ?? ""));
-  return Object.fromEntries(ids);
+export function fileIds(root: string, paths: string[]): Promise<Fingerprints> {
+  // A job's temporary file can vanish between the look at it and the reading.
+  return readIds(root, paths).catch(() => readIds(root, paths));
 }
 
 /** Undefined where no file can be seen. */
@@ -67,7 +48,37 @@ export function isReadable(root: string, path: string): boolean {
   }
 }
 
-export function readStart(root: string, path: string, length: number): Buffer {
+/** The content ID that a plain file had when it was only this long, if it has only grown since. */
+export async function idOfStart(root: string, path: string, length: number): Promise<string> {
+  const input = readStart(root, path, length);
+  return contentId(MODES.file, await git(root, ["hash-object", "--stdin", `--path=${path}`], { input }));
+}
+
+async function readIds(root: string, paths: string[]): Promise<Fingerprints> {
+  const ids = new Map<string, string>();
+  const regular: RegularFile[] = [];
+
+  for (const path of new Set(paths)) {
+    const stats = statsOf(root, path);
+    ids.set(path, stats ? sizeAndTime(stats) : ABSENT);
+    if (stats?.isDirectory()) ids.set(path, FOLDER);
+    else if (stats?.isSymbolicLink()) ids.set(path, await linkId(root, path));
+    else if (stats?.isFile() && isReadable(root, path)) regular.push({ path, stats });
+  }
+
+  const large = regular.filter(({ stats }) => stats.size > MAX_HASHED_BYTES);
+  const tracked = await trackedAmong(root, pathsOf(large));
+  const hashed = regular.filter(({ path, stats }) => stats.size <= MAX_HASHED_BYTES || tracked.has(path));
+  if (hashed.length === 0) return Object.fromEntries(ids);
+
+  const project = findProject(root);
+  const objects = await objectIds(project, hashed);
+  const modeOf = await modeReader(project, hashed);
+  for (const file of hashed) ids.set(file.path, contentId(modeOf(file), objects.get(file.path) ?? ""));
+  return Object.fromEntries(ids);
+}
+
+function readStart(root: string, path: string, length: number): Buffer {
   const buffer = Buffer.alloc(length);
   const descriptor = openSync(onDisk(root, path), "r");
   try {

@@ -7,7 +7,7 @@ import type { Fingerprints, Snapshot } from "../protocol/entry.ts";
 import { type Bulk, splitBulk } from "./bulk.ts";
 import { committedBetween } from "./commits.ts";
 import { ABSENT, contentId, FOLDER, MODES } from "./content-id.ts";
-import { fileIds, isReadable, statsOf } from "./fingerprint.ts";
+import { fileIds, idOfStart, isReadable, statsOf } from "./fingerprint.ts";
 import { firstReleaseDigest, isFirstReleaseDigest } from "./first-release.ts";
 import { isKitWorkspace, isWork } from "./kinds.ts";
 import { readStatus } from "./status.ts";
@@ -38,12 +38,8 @@ export async function readWorktree(
   const visible = new Set(matches.length > 0 ? untracked : []);
   const ignored = matches.filter((path) => !visible.has(path));
 
-  const snapshot: Snapshot = {
-    worktree: relativePath(home, root),
-    head,
-    files: await fingerprints(root, [...changed, ...real]),
-  };
-  if (real.length > 0) snapshot.untracked = sizesOf(root, real);
+  const snapshot: Snapshot = { worktree: relativePath(home, root), head, files: {} };
+  await addFiles(root, snapshot, changed, real);
   if (bulk.size > 0) snapshot.bulk = Object.fromEntries([...bulk].map(([kind, paths]) => [kind, paths.length]));
   if (ignored.length > 0) snapshot.watched = await fingerprints(root, ignored);
   return { snapshot, bulk };
@@ -108,8 +104,24 @@ export async function idsAt(root: string, snapshot: Snapshot, paths: string[]): 
   return Object.fromEntries(paths.map((path) => [path, recorded[path] ?? committed[path] ?? ABSENT]));
 }
 
-export function sizesOf(root: string, paths: string[]): Record<string, number> {
-  return Object.fromEntries(paths.map((path) => [path, statsOf(root, path)?.size ?? 0]));
+/** Reads files into a snapshot. An untracked file's ID and size are of one moment, even if a job is appending to it. */
+export async function addFiles(
+  root: string,
+  snapshot: Snapshot,
+  tracked: string[],
+  untracked: string[],
+): Promise<void> {
+  const sizeOf = (path: string): number => statsOf(root, path)?.size ?? 0;
+  const sizes = new Map(untracked.map((path) => [path, sizeOf(path)]));
+  const files = await fingerprints(root, [...tracked, ...untracked]);
+
+  for (const [path, size] of sizes) {
+    const hasGrown = files[path]?.startsWith(MODES.file) && sizeOf(path) > size;
+    if (hasGrown) files[path] = await idOfStart(root, path, size);
+  }
+
+  snapshot.files = { ...snapshot.files, ...files };
+  if (sizes.size > 0) snapshot.untracked = { ...snapshot.untracked, ...Object.fromEntries(sizes) };
 }
 
 async function untrackedMatches(root: string, patterns: string[]): Promise<string[]> {

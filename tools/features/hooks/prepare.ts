@@ -55,9 +55,7 @@ export async function prepareJudge(
 }
 
 async function describeRuns({ project }: Context, history: Entry[]): Promise<string> {
-  if (!history.some(({ type }) => type === "run")) return "";
-
-  const evidence = await import("../jobs/evidence.ts");
+  const evidence = await import("../jobs/describe-runs.ts");
   const runs = await evidence.describeRuns(project, history);
   return runs && `## Runs\n${runs}`;
 }
