@@ -82,6 +82,7 @@ async function fileChecks(site: Site, manifest: Manifest): Promise<DoctorCheck[]
     found.length > 0 && `${words}: ${listSome(found.map(({ path }) => path))}.`;
   const missing = due.filter(({ before }) => before === undefined);
   const edited = own.filter(({ kept }) => kept);
+  const behind = edited.filter(({ kept }) => kept?.why === "conflict");
 
   return [
     check(
@@ -92,8 +93,9 @@ async function fileChecks(site: Site, manifest: Manifest): Promise<DoctorCheck[]
     ),
     check(
       "the prompts and hooks are the kit's own",
-      list(edited, "Your text stands in for the kit's"),
-      `If you did not mean that, "${site.init} --dry-run" shows the difference.`,
+      list(behind, "Not upgraded, since your edits conflict with the kit's changes") ||
+        list(edited, "Your text stands in for the kit's"),
+      `"${site.init} --dry-run" shows the difference. Edits that you meant can stay.`,
       true,
     ),
   ];
