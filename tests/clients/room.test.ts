@@ -21,7 +21,7 @@ test.each(["round-robin", "popcorn", "orchestrator", "parallel"])("%s reaches a 
   expect(result.cost).toBeGreaterThan(0);
   expect(of(place, "speaker").map(({ turn }) => turn)).toEqual([0, 0, 0, 1, 1, 1]);
   for (const { job, tools } of place.calls) {
-    const reading = job === "speaker" ? ["Glob", "Grep", "Read", "WebFetch", "WebSearch"] : [];
+    const reading = job === "speaker" ? ["Glob", "Grep", "Read"] : [];
     expect(tools.filter((tool) => tool !== "StructuredOutput")).toEqual(reading);
   }
   expect(place.temporary()).toEqual([]);

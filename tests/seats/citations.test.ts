@@ -15,7 +15,8 @@ const repo = repository(Object.fromEntries(names.map((name) => [name, three])));
 const outside = join(folder(), "other.txt");
 writeFileSync(outside, three);
 symlinkSync(outside, repo.path("link.txt"));
-const wrong = async (text) => (await markCitations(text, new ProjectFiles(repo.dir, HIDDEN))).wrong;
+const wrong = async (text) =>
+  (await markCitations(text, new ProjectFiles({ root: repo.dir, hidden: HIDDEN, denied: [] }))).wrong;
 
 test.each([
   "src/a.ts:3, ./src/a.ts:1-3 and (a.ts:2).",
@@ -44,7 +45,7 @@ test.each([
 
 test("marking only adds marks, and adds none a second time", async () => {
   const pieces = fc.constantFrom("src/a.ts", "b.ts", ":", "1", "9", "-", " ", "`", "\n", "(", ".");
-  const projectFiles = new ProjectFiles(repo.dir, HIDDEN);
+  const projectFiles = new ProjectFiles({ root: repo.dir, hidden: HIDDEN, denied: [] });
   const property = fc.asyncProperty(fc.array(pieces, { maxLength: 30 }), async (parts) => {
     const { text } = await markCitations(parts.join(""), projectFiles);
     expect(text.replace(/ \(citation fails: [^)]*\)/g, "")).toBe(parts.join(""));

@@ -16,7 +16,7 @@ import { continuation, createFrontend, seatFlags } from "../discussion.ts";
 import { print, printJson } from "../output.ts";
 import { examples, taskArgument } from "../program.ts";
 
-type Flags = Omit<CommitteeRequest, "target" | "options"> & { json?: boolean };
+type Flags = Omit<CommitteeRequest, "target" | "options"> & { json?: boolean; web?: boolean; preApproved?: boolean };
 
 export function define(command: Command): void {
   const names = (value: string, earlier: string[] = []): string[] => [...earlier, ...listField(value)];
@@ -40,8 +40,9 @@ export function define(command: Command): void {
   ).action(run);
 }
 
-async function run(words: string[], { json, resume, again, members, add, yes, ...options }: Flags): Promise<void> {
-  const frontend = createFrontend("committee");
+async function run(words: string[], flags: Flags): Promise<void> {
+  const { json, resume, again, members, add, yes, preApproved, ...options } = flags;
+  const frontend = createFrontend("committee", preApproved);
   const ask =
     process.stdin.isTTY && process.stderr.isTTY && !conversationOfShell() ? asker(frontend.signal) : undefined;
   const target = words.length === 0 && !resume && !again && ask ? [unquote(await ask(`${NO_TARGET}\n> `))] : words;

@@ -11,7 +11,7 @@ import { collect, examples } from "../program.ts";
 
 interface Flags {
   persona?: string[];
-  web: boolean;
+  preApproved?: boolean;
   brief?: boolean;
   json?: boolean;
   resume?: string | true;
@@ -25,7 +25,8 @@ export function define(command: Command): void {
     .option("--max-turns <count>", `the most turns, openings included (default: ${DEFAULTS.maxTurns})`)
     .option("--threshold <0..1>", `how sure the check must be of a consensus (default: ${DEFAULTS.threshold})`)
     .option("--persona <who>", 'a persona\'s name or file, or "Name: description"; may be repeated', collect)
-    .option("--no-web", "no web search or fetch")
+    .option("--web", "let speakers search and fetch (default: only as far as your own settings allow that)")
+    .option("--no-web", "no web search or fetch, whatever your settings allow")
     .option("--brief", "show one line a turn")
     .option("--silent", "show only the synthesis");
   examples(
@@ -35,13 +36,13 @@ export function define(command: Command): void {
   ).action(run);
 }
 
-async function run(words: string[], { persona, web, brief, json, resume, ...flags }: Flags): Promise<void> {
+async function run(words: string[], { persona, preApproved, brief, json, resume, ...flags }: Flags): Promise<void> {
   // What follows --resume is a correction unless it could be an ID.
   const corrects = typeof resume === "string" && !/^[\w-]+$/.test(resume);
   const argument = [...(corrects ? [resume] : []), ...words].join(" ");
-  const options = { ...flags, personas: persona?.map(personaRef), web: web ? undefined : false };
+  const options = { ...flags, personas: persona?.map(personaRef) };
   const given = await readGiven(argument, options, resume ? undefined : process.env.ROOM_CONFIG);
-  const frontend = createFrontend("room", given.silent);
+  const frontend = createFrontend("room", preApproved, given.silent);
   const show = json ? warn : print;
   const onTurn = ({ speaker, position, text }: Turn, number: number): void => {
     if (given.silent) return;

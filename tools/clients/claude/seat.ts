@@ -1,71 +1,94 @@
-import type { ClientProcess, Driver, SeatReply, SeatSpec } from "../../core/protocol/seat.ts";
-
-/** The fields that we use of the client's `stream-json` events. */
-interface StreamEvent {
-  type: string;
-  model?: string;
-  subtype?: string;
-  is_error?: boolean;
-  api_error_status?: number | null;
-  result?: string;
-  errors?: string[];
-  structured_output?: unknown;
-  total_cost_usd?: number;
-  usage?: Record<string, number | undefined>;
-}
-
-const READ = ["Read", "Glob", "Grep"];
-const WEB = ["WebSearch", "WebFetch"];
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Driver, SeatSpec } from "../../core/protocol/seat.ts";
+import { DEPENDENCY_FOLDERS } from "../../features/discussions/seats/hidden.ts";
+import { readSeatLayers } from "./seat-layers.ts";
+import { type ClaudeRules, deniedPaths, limitsWeb, rulesOf, seatPermissions } from "./seat-permissions.ts";
+import { type ClaudeProvider, providerOf } from "./seat-provider.ts";
+import { StreamConversation } from "./seat-stream.ts";
 
 const ENV = {
   // Otherwise "@path" in a prompt attaches that file, and prompts hold other people's text.
   CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
   CLAUDE_CODE_DISABLE_CLAUDE_MDS: "1",
   CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
-  // One retry lets the client renew an expired login. The default of ten would make a 401 take minutes.
-  CLAUDE_CODE_MAX_RETRIES: "1",
+  // The client then outlasts an overload with its conversation intact, and announces each wait, however long.
+  CLAUDE_CODE_RETRY_WATCHDOG: "1",
+  CLAUDE_CODE_MAX_RETRIES: undefined,
+  // Each of these would change a seat's tools or its voice.
+  CLAUDE_CODE_SIMPLE: undefined,
+  CLAUDE_CODE_AGENT: undefined,
+  CLAUDE_CODE_BRIEF: undefined,
+  CLAUDE_CODE_COORDINATOR_MODE: undefined,
+  CLAUDE_CODE_PLUGIN_DIRS: undefined,
 };
+
+const LOGIN = 'Run "claude auth login", or set ANTHROPIC_API_KEY.';
+const WITHHELD_TOKEN =
+  "If this session logs in with CLAUDE_CODE_OAUTH_TOKEN, Claude Code withholds that from its shell, so no seat can have it. " +
+  'Ask the user to run "claude auth login", to set ANTHROPIC_API_KEY or an apiKeyHelper, or to run this command in their own terminal.';
+
+export const SANDBOX_ADVICE =
+  "The Claude Code sandbox keeps a seat from its provider. Run this command outside the sandbox, with the user's approval, " +
+  'or have the user add it to "sandbox.excludedCommands".';
+
+/** The search tool skips what git ignores, unless a glob names it. The first glob here names every folder. */
+const SEARCH_HOOK = `const input = JSON.parse(require("node:fs").readFileSync(0, "utf8")).tool_input;
+const skipped = ${JSON.stringify(DEPENDENCY_FOLDERS.map((folder) => `!${folder}`))};
+const wanted = input.glob ?? "";
+const globs = ["*/", ...(wanted && !wanted.startsWith("!") ? [] : ["*"]), wanted, "!.git", ...skipped];
+const updatedInput = { ...input, glob: globs.filter(Boolean).join(" ") };
+if (!input.type) console.log(JSON.stringify({ hookSpecificOutput: { hookEventName: "PreToolUse", updatedInput } }));
+`;
 
 export const driver: Driver = {
   // An editor's extension brings its own copy, which need not be on PATH.
   program: process.env.CLAUDE_CODE_EXECPATH || "claude",
-  login: 'Run "claude auth login", or set ANTHROPIC_API_KEY.',
+  login: isHost() && !process.env.ANTHROPIC_API_KEY ? WITHHELD_TOKEN : LOGIN,
   streams: true,
-  isHost: () => Boolean(process.env.CLAUDE_CODE_SESSION_ID || process.env.CLAUDECODE),
-  open(spec, launch) {
-    const child = launch(flags(spec), { ...ENV, CLAUDE_CODE_TMPDIR: spec.scratch });
-    const paid = { dollars: 0 };
+  isHost,
+  sandboxAdvice: () => (isHost() && process.env.SANDBOX_RUNTIME ? SANDBOX_ADVICE : undefined),
+
+  async readSetup(project) {
+    const layers = await readSeatLayers(project);
+    const rules = rulesOf(layers);
+    const provider = providerOf(layers);
+
     return {
-      ask(prompt) {
-        child.write(`${JSON.stringify({ type: "user", message: { role: "user", content: prompt } })}\n`);
-        return readReply(child, paid);
+      denied: deniedPaths(rules, project.root),
+      limitsWeb: limitsWeb(rules),
+      model: provider.model,
+      obstacle: () => provider.obstacle,
+      open(spec, launch) {
+        const env = { ...provider.env, ...ENV, CLAUDE_CODE_TMPDIR: spec.scratch, PWD: spec.root };
+        return new StreamConversation(launch(flags(spec, rules, provider), env));
       },
     };
   },
 };
 
-function flags({ system, model, effort, tools, schema, handouts, hidden, maxCost }: SeatSpec): string[] {
-  const permissions = {
-    // Reading inside the project needs no rule, and a bare "Read" here would open the whole disk.
-    allow: tools === "web" ? WEB : [],
-    deny: hidden.map((pattern) => `Read(${pattern.startsWith("/") ? "." : "**/"}${pattern})`),
-    blockReadsOutsideWorkingDirectories: true,
-  };
+function isHost(): boolean {
+  return Boolean(process.env.CLAUDE_CODE_SESSION_ID || process.env.CLAUDECODE);
+}
+
+function flags(spec: SeatSpec, rules: ClaudeRules, provider: ClaudeProvider): string[] {
+  const { tools, permissions } = seatPermissions(rules, spec);
   const options = {
     "input-format": "stream-json",
     "output-format": "stream-json",
-    tools: { none: [], read: READ, web: [...READ, ...WEB] }[tools].join(),
-    // The user's settings may hold the login. The project's are not trusted.
-    "setting-sources": "user",
-    settings: JSON.stringify({ disableAllHooks: true, permissions }),
+    tools: tools.join(),
+    // The client reads no settings but ours, which hold what a seat takes from the others.
+    "setting-sources": "",
+    settings: writeSettings(spec.scratch, { ...provider.settings, permissions }),
     "permission-mode": "dontAsk",
-    "add-dir": handouts,
-    "system-prompt": system,
-    "json-schema": JSON.stringify(schema),
-    "max-budget-usd": String(maxCost),
-    model,
-    effort,
+    "add-dir": spec.handouts,
+    "system-prompt": spec.system,
+    "json-schema": JSON.stringify(spec.schema),
+    "max-budget-usd": String(spec.maxCost),
+    model: spec.model,
+    effort: spec.effort,
   };
+
   return [
     "--print",
     "--verbose",
@@ -77,25 +100,15 @@ function flags({ system, model, effort, tools, schema, handouts, hidden, maxCost
   ];
 }
 
-/** `paid` is the client's running total, of which each reply gets its own part. */
-async function readReply(child: ClientProcess, paid: { dollars: number }): Promise<SeatReply> {
-  let model: string | undefined;
-  for (let event = await child.next<StreamEvent>(); event; event = await child.next<StreamEvent>()) {
-    model = event.model ?? model;
-    if (event.type !== "result") continue;
-    const { usage = {}, total_cost_usd: total = paid.dollars } = event;
-    const tokens = {
-      input: usage.input_tokens ?? 0,
-      output: usage.output_tokens ?? 0,
-      cacheRead: usage.cache_read_input_tokens ?? 0,
-      cacheWrite: usage.cache_creation_input_tokens ?? 0,
-    };
-    const used = { model, tokens, cost: Math.max(0, total - paid.dollars) };
-    paid.dollars = total;
-    // A failure of the API has the subtype "success" too.
-    if (!event.is_error && event.subtype === "success") return { ...used, answer: event.structured_output };
-    const message = event.result || event.errors?.join(" ") || `${event.subtype}`;
-    return { ...used, error: { message, status: event.api_error_status ?? undefined } };
-  }
-  return { error: { message: await child.exitReport() } };
+/** A file, since a login helper's command may hold a key, and other users can read a command line. */
+function writeSettings(folder: string, settings: object): string {
+  const script = join(folder, "search-hook.cjs");
+  writeFileSync(script, SEARCH_HOOK);
+
+  const file = join(folder, "settings.json");
+  const hooks = {
+    PreToolUse: [{ matcher: "Grep", hooks: [{ type: "command", command: process.execPath, args: [script] }] }],
+  };
+  writeFileSync(file, JSON.stringify({ ...settings, hooks }));
+  return file;
 }

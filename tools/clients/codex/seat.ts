@@ -1,12 +1,24 @@
 import { accessSync, constants, writeFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
-import { addTokens, NO_TOKENS, type Tokens } from "../../core/protocol/entry.ts";
-import type { ClientProcess, Driver, SeatReply } from "../../core/protocol/seat.ts";
+import { addTokens, NO_TOKENS, type Tokens, totalTokens } from "../../core/protocol/entry.ts";
+import type {
+  ClientProcess,
+  Driver,
+  Launch,
+  ProviderError,
+  ProviderRetry,
+  SeatConversation,
+  SeatReply,
+  SeatSpec,
+  SeatUsage,
+} from "../../core/protocol/seat.ts";
 import { errorCode } from "../../platform/errors.ts";
 import { userFolder } from "./home.ts";
 import { seatConfig } from "./seat-config.ts";
-import { tokensOf, type Usage } from "./transcript.ts";
+import { sessionFile } from "./seat-sessions.ts";
+import { type CodexSettings, readCodexSettings } from "./seat-settings.ts";
+import { readTranscript, tokensOf, type Usage } from "./transcript.ts";
 
 /** The fields that we use of the events of `codex exec --json`. */
 interface ExecEvent {
@@ -14,6 +26,7 @@ interface ExecEvent {
   thread_id?: string;
   item?: { type: string; text?: string; aggregated_output?: string; exit_code?: number | null };
   usage?: Usage;
+  message?: string;
   error?: { message: string };
 }
 
@@ -29,25 +42,46 @@ export const driver: Driver = {
   streams: false,
   isHost: () => Boolean(process.env.CODEX_THREAD_ID),
   sandboxDenies,
-  open(spec, launch) {
-    const schema = join(spec.scratch, "schema.json");
-    const rules = join(spec.scratch, "rules.md");
-    writeFileSync(schema, JSON.stringify(spec.schema));
-    writeFileSync(rules, spec.system);
-    const thread: CodexThread = { used: NO_TOKENS };
+  async readSetup(project) {
+    const settings = await readCodexSettings(project);
+
     return {
-      async ask(prompt) {
-        const config = (await seatConfig(spec, rules)).flatMap((setting) => ["--config", setting]);
-        const resume = thread.id ? ["resume", thread.id] : [];
-        const flags = ["--json", "--skip-git-repo-check", "--ignore-rules", "--output-schema", schema];
-        const child = launch(["exec", ...config, ...resume, ...flags, "-"]);
-        child.write(prompt);
-        child.end();
-        return { model: spec.model, ...(await readReply(child, thread)) };
-      },
+      denied: settings.denied,
+      limitsWeb: settings.search === "disabled",
+      model: () => settings.model,
+      obstacle: () => settings.obstacle,
+      open: (spec, launch) => openConversation(spec, settings, launch),
     };
   },
 };
+
+function openConversation(spec: SeatSpec, settings: CodexSettings, launch: Launch): SeatConversation {
+  const schema = join(spec.scratch, "schema.json");
+  const rules = join(spec.scratch, "rules.md");
+  writeFileSync(schema, JSON.stringify(spec.schema));
+  writeFileSync(rules, spec.system);
+
+  const thread: CodexThread = { used: NO_TOKENS };
+  return {
+    async ask(prompt, onRetry) {
+      const config = seatConfig(spec, settings, rules).flatMap((setting) => ["--config", setting]);
+      const resume = thread.id ? ["resume", thread.id] : [];
+      const flags = ["--json", "--skip-git-repo-check", "--ignore-rules", "--output-schema", schema];
+
+      const child = launch(["exec", ...config, ...resume, ...flags, "-"]);
+      child.write(prompt);
+      child.end();
+      return { model: spec.model, ...(await readReply(child, thread, onRetry)) };
+    },
+    unreported: () => unreported(thread),
+  };
+}
+
+/** The client prints its usage only when a turn completes, but its transcript has that of each request. */
+function unreported({ id, used }: CodexThread): SeatUsage {
+  const tokens = addTokens(readTranscript(sessionFile(id)).tokens ?? used, used, -1);
+  return totalTokens(tokens) > 0 ? { tokens } : {};
+}
 
 /** Codex also sets its network variable for a command that the user let out, so the sandbox itself must show. */
 function sandboxDenies(): string | undefined {
@@ -67,16 +101,23 @@ function isForbidden(call: () => unknown): boolean {
 }
 
 /** It reads to the end, since the thread cannot be resumed while this process still has it. */
-async function readReply(child: ClientProcess, thread: CodexThread): Promise<SeatReply> {
+async function readReply(
+  child: ClientProcess,
+  thread: CodexThread,
+  onRetry: (retry: ProviderRetry) => void,
+): Promise<SeatReply> {
   const reply: SeatReply = {};
+  let attempt = 0;
   for (let event = await child.next<ExecEvent>(); event; event = await child.next<ExecEvent>()) {
-    const { type, item, usage, error } = event;
+    const { type, item, usage, error, message = "" } = event;
     thread.id ??= event.thread_id;
     if (item?.type === "agent_message") reply.answer = item.text;
     // A seat that can read nothing would still answer, and nobody would know.
     if (item?.exit_code && item.aggregated_output?.startsWith("bwrap: "))
       reply.error = { message: `Codex cannot start its sandbox: ${item.aggregated_output}`, status: 400 };
-    if (type === "turn.failed" && error) reply.error = { message: error.message, status: statusOf(error.message) };
+    const reconnection = type === "error" && /^Reconnecting[^(]*(?:\((.*)\))?/s.exec(message);
+    if (reconnection) onRetry({ ...providerError(reconnection[1] ?? message), attempt: ++attempt });
+    if (type === "turn.failed" && error) reply.error = providerError(error.message);
     if (type !== "turn.completed") continue;
     reply.tokens = addTokens(tokensOf(usage), thread.used, -1);
     thread.used = tokensOf(usage);
@@ -86,7 +127,9 @@ async function readReply(child: ClientProcess, thread: CodexThread): Promise<Sea
 }
 
 /** The client gives the status only in its words, and for a bad request only the provider's own JSON. */
-function statusOf(message: string): number | undefined {
-  if (/^Missing environment variable/.test(message)) return 401;
-  return Number(/\bstatus:? (\d{3})\b/.exec(message)?.[1]) || (message.startsWith("{") ? 400 : undefined);
+function providerError(message: string): ProviderError {
+  if (message.startsWith("Missing environment variable")) return { message, status: 401 };
+
+  const named = Number(/\bstatus:? (\d{3})\b/.exec(message)?.[1]);
+  return { message, status: named || (message.startsWith("{") ? 400 : undefined) };
 }

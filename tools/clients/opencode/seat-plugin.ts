@@ -1,14 +1,18 @@
-import { realpathSync } from "node:fs";
-import { resolve } from "node:path";
+import { realpathSync, statSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
 import type { SeatSpec } from "../../core/protocol/seat.ts";
-import { ifPresent, isInside, relativePath } from "../../platform/files.ts";
+import { ifPresent, isInside, listFolder, relativePath } from "../../platform/files.ts";
 
 export const SEAT_AGENT = "four-powers-seat";
+/** The type of the line that the plugin adds to the client's output for each of its retries. */
+export const RETRY_EVENT = "four_powers_retry";
 
-const READ = ["read", "glob", "grep", "external_directory"];
-const TOOLS = { none: [], read: READ, web: [...READ, "webfetch", "websearch"] };
+/** With more names than this in a folder, a search takes all of it. */
+const MAX_NAMES = 500;
 
-type Limits = Pick<SeatSpec, "root" | "handouts" | "hidden" | "tools">;
+export interface PluginLimits extends Pick<SeatSpec, "root" | "handouts" | "hidden" | "denied"> {
+  tools: string[];
+}
 
 interface PluginConfig {
   agent: Record<string, { permission?: Record<string, string> }>;
@@ -16,35 +20,88 @@ interface PluginConfig {
   instructions?: string[];
 }
 
+interface ToolArguments {
+  filePath?: string;
+  path?: string;
+  include?: string;
+}
+
+interface BusEvent {
+  type: string;
+  properties: { status?: { type: string } };
+}
+
 /** Runs inside a seat's OpenCode. The client's own permissions cannot keep a file from its search tool. */
-export async function seatPlugin({ root, handouts, hidden, tools }: Limits): Promise<object> {
-  const isHidden = (await import("../../features/discussions/seats/hidden.ts")).matcher(hidden);
+export async function seatPlugin(limits: PluginLimits): Promise<object> {
+  const { root, handouts, tools } = limits;
+  const { DEPENDENCY_FOLDERS, unreadableMatcher } = await import("../../features/discussions/seats/hidden.ts");
+  const isUnreadable = unreadableMatcher(limits);
   const real = (path: string): string => ifPresent(() => realpathSync(resolve(root, path))) ?? resolve(root, path);
-  const mayRead = (path: string): boolean =>
-    isInside(real(handouts), real(path)) ||
-    (isInside(root, real(path)) &&
-      ![real(path), resolve(root, path)].some((file) => isHidden(relativePath(root, file))));
+
+  function mayRead(path: string): boolean {
+    const target = real(path);
+    if (isInside(real(handouts), target) || target === root) return true;
+
+    const ending = ifPresent(() => statSync(target).isDirectory()) ? "/" : "";
+    const spellings = [target, resolve(root, path)].map((file) => relativePath(root, file) + ending);
+    return isInside(root, target) && !spellings.some(isUnreadable);
+  }
+
+  /** The search tool skips what git ignores, unless its one glob names that. */
+  function everythingIn(folder: string): string {
+    const names = listFolder(folder).filter((name) => !DEPENDENCY_FOLDERS.includes(name));
+    if (names.length === 0 || names.length > MAX_NAMES) return "*";
+
+    const globs = names.map((name) => name.replace(/[^\p{L}\d._-]/gu, "\\$&"));
+    return `{${globs.flatMap((glob) => [glob, `${glob}/**`]).join()}}`;
+  }
+
   return {
     async config(config: PluginConfig) {
       const permission = config.agent[SEAT_AGENT]?.permission ?? {};
-      for (const tool of TOOLS[tools]) permission[tool] = "allow";
+      for (const tool of tools) permission[tool] = "allow";
       config.mcp = {};
       config.instructions = [];
     },
 
-    async "tool.execute.before"(_: unknown, { args }: { args: { filePath?: string; path?: string } }) {
-      const denied = [args.filePath, args.path].find((path) => path && !mayRead(path));
-      if (denied) throw new Error(`${denied} is not for this seat to read.`);
+    /** `opencode run` says nothing while it waits, be it for hours. */
+    async event({ event: { type, properties } }: { event: BusEvent }) {
+      if (type !== "session.status" || properties.status?.type !== "retry") return;
+      process.stdout.write(`${JSON.stringify({ type: RETRY_EVENT, retry: properties.status })}\n`);
     },
 
-    async "tool.execute.after"({ tool }: { tool: string }, result: { output: string }) {
+    /** The user's personal AGENTS.md comes after the seat's own rules. */
+    async "experimental.chat.system.transform"(_: unknown, { system }: { system: string[] }) {
+      for (const [index, text] of system.entries()) system[index] = text.split(/^Instructions from: /m)[0] ?? "";
+    },
+
+    async "tool.execute.before"({ tool }: { tool: string }, { args }: { args: ToolArguments }) {
+      const denied = [args.filePath, args.path].find((path) => path && !mayRead(path));
+      if (denied) throw new Error(`${denied} is not for this seat to read.`);
+
+      if (tool === "grep") args.include ||= everythingIn(real(args.path ?? "."));
+    },
+
+    async "tool.execute.after"({ tool, args }: { tool: string; args: ToolArguments }, result: { output: string }) {
+      const { output } = result;
+      const isShown = (line: string): boolean => !isAbsolute(line) || mayRead(line);
+
       // Under a file, the client adds the AGENTS.md of its folder as orders.
-      if (tool === "read") result.output = result.output.split("\n<system-reminder>")[0] ?? "";
+      if (tool === "read") result.output = output.split("\n<system-reminder>")[0] ?? "";
+      if (tool === "glob") result.output = output.split("\n").filter(isShown).join("\n") || "No files found";
       if (tool !== "grep") return;
-      // A search prints each file's path and a colon, and under that its indented lines.
-      const files = [...result.output.matchAll(/^(\S.*):\n(?: {2}.*\n*)+/gm)].filter(([, path = ""]) => mayRead(path));
-      const cut = /^\(Results.*truncated.*/m.exec(result.output)?.[0] ?? "";
-      result.output = files.map(([lines]) => lines).join("") + cut || "No matches.";
+
+      const isNarrowed = args.include !== everythingIn(real(args.path ?? "."));
+      const advice = isNarrowed ? ' To search the folders that git ignores too, leave "include" out.' : "";
+      result.output = readableMatches(output, mayRead) || `No matches.${advice}`;
     },
   };
+}
+
+/** A search prints each file's path and a colon, and under that its indented lines. */
+function readableMatches(output: string, mayRead: (path: string) => boolean): string {
+  const files = [...output.matchAll(/^(\S.*):\n(?: {2}.*\n*)+/gm)].filter(([, path = ""]) => mayRead(path));
+  const cut = /^\(Results.*truncated.*/m.exec(output)?.[0] ?? "";
+
+  return files.map(([lines]) => lines).join("") + cut;
 }

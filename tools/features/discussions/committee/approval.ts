@@ -34,7 +34,7 @@ export async function candidates(
     if (members) throw new UsageError("This panel has its members. Bring another with --add, or start a new panel.");
     return add ? latecomers(discussion, state, add) : [];
   }
-  const known = latestData<Member[]>(past, "nominees") ?? config.again?.members ?? [];
+  const known = latestData(past, "committee", "nominees") ?? config.again?.members ?? [];
   if (yes && !members && known.length === 0)
     throw new UsageError(
       "--yes approves a panel that you have named or seen. Add --members a,b,c, or leave --yes out to see a nomination.",

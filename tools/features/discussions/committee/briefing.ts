@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { UsageError } from "../../../platform/errors.ts";
 import { ifPresent, writeAtomic } from "../../../platform/files.ts";
 import { listSome } from "../../../platform/text.ts";
+import type { SeatAccess } from "../seats/access.ts";
 import { asText } from "../seats/sources.ts";
 import { joined, quoted } from "../seats/writing.ts";
 import type { Material } from "./material.ts";
@@ -14,8 +15,9 @@ const INLINE_BYTES = 150_000;
 const MAX_CONTEXT_BYTES = 100_000;
 
 /** The project's standing notes for every panel, as part of a briefing. */
-export function readContext(root: string): string[] {
-  const bytes = ifPresent(() => readFileSync(join(root, CONTEXT_FILE)));
+export function readContext(access: SeatAccess): string[] {
+  const file = join(access.root, CONTEXT_FILE);
+  const bytes = access.isDenied(file) ? undefined : ifPresent(() => readFileSync(file));
   if (bytes && bytes.length > MAX_CONTEXT_BYTES)
     throw new UsageError(`${CONTEXT_FILE} is over 100 KB, and goes to every member. Shorten it.`);
   const text = bytes && asText(bytes)?.trim();

@@ -1,7 +1,9 @@
+import { join } from "node:path";
 import { execa } from "execa";
 import { UsageError } from "../../../platform/errors.ts";
 import { git, gitAnswer, gitList } from "../../../platform/git.ts";
 import { oneLine } from "../../../platform/text.ts";
+import type { SeatAccess } from "../seats/access.ts";
 import type { CitableSource } from "../seats/sources.ts";
 import { type Gathered, isLeftOut, listedFiles, type Material, refuseTooLarge, textMaterial } from "./material.ts";
 
@@ -10,26 +12,28 @@ const DIFF = ["--no-ext-diff", "--no-textconv", "--no-color", "--unified=25", "-
 const PLAIN = ["-c", "diff.suppressBlankEmpty=false"];
 
 /** The change that `A..B` or one commit stands for, or undefined if git knows no such thing. */
-export async function gitChange(root: string, word: string): Promise<Gathered | undefined> {
+export async function gitChange(access: SeatAccess, word: string): Promise<Gathered | undefined> {
+  const { root } = access;
   const ends = word.split(/\.{2,3}/).map((end) => end || "HEAD");
   const known = (end: string) => gitAnswer(root, ["rev-parse", "--verify", "--end-of-options", `${end}^{commit}`]);
   const commits = await Promise.all(ends.map(known));
   if (ends.length > 2 || commits.includes(undefined)) return undefined;
   // Three dots leave out what the base has gained since, as a pull request does.
   const asked = ends.length === 2 ? ["diff"] : ["show", "--format=", "--first-parent"];
-  return parseDiff(await git(root, [...PLAIN, ...asked, ...DIFF, commits.join("..."), "--"]));
+  return parseDiff(access, await git(root, [...PLAIN, ...asked, ...DIFF, commits.join("..."), "--"]));
 }
 
-export async function uncommitted(root: string): Promise<Gathered> {
-  const changed = parseDiff(await git(root, [...PLAIN, "diff", ...DIFF, "HEAD", "--"]));
-  const added = listedFiles(root, root, await gitList(root, ["ls-files", "-z", "--others", "--exclude-standard"]));
+export async function uncommitted(access: SeatAccess): Promise<Gathered> {
+  const { root } = access;
+  const changed = parseDiff(access, await git(root, [...PLAIN, "diff", ...DIFF, "HEAD", "--"]));
+  const added = listedFiles(access, root, await gitList(root, ["ls-files", "-z", "--others", "--exclude-standard"]));
   return { materials: [...changed.materials, ...added.materials], leftOut: [...changed.leftOut, ...added.leftOut] };
 }
 
-export async function pullRequest(root: string, which: string): Promise<Gathered & { title: string }> {
+export async function pullRequest(access: SeatAccess, which: string): Promise<Gathered & { title: string }> {
   const gh = async (...args: string[]): Promise<string> => {
     const { failed, code, stdout, stderr } = await execa("gh", ["pr", ...args], {
-      cwd: root,
+      cwd: access.root,
       stdin: "ignore",
       reject: false,
       timeout: 60_000,
@@ -46,11 +50,12 @@ export async function pullRequest(root: string, which: string): Promise<Gathered
     gh("diff", which, "--color", "never"),
   ]);
   const { title, body }: { title: string; body: string } = JSON.parse(view);
-  const { materials, leftOut } = parseDiff(diff);
+  const { materials, leftOut } = parseDiff(access, diff);
   return { title, leftOut, materials: [textMaterial("pull-request", `${title}\n\n${body}`), ...materials] };
 }
 
-function parseDiff(diff: string): Gathered {
+function parseDiff(access: SeatAccess, diff: string): Gathered {
+  const isWithheld = (path: string): boolean => isLeftOut(path) || access.isDenied(join(access.root, path));
   const files = diff.split(/(?:^|\n)diff --git /).slice(1);
   refuseTooLarge(files.length, diff.length);
   const gathered: Gathered = { materials: [], leftOut: [] };
@@ -59,7 +64,7 @@ function parseDiff(diff: string): Gathered {
     const paths = /^(?:--- "?a\/|\+\+\+ "?b\/|rename (?:from|to) "?)(.*?)"?\t?$/gm;
     const names = [...header.matchAll(paths)].map((match) => unescapePath(match[1]));
     const name = names.at(-1) ?? unescapePath(/ "?b\/(.*?)"?$/m.exec(header)?.[1]);
-    if ([name, ...names].some((path) => isLeftOut(path))) gathered.leftOut.push(name);
+    if ([name, ...names].some(isWithheld)) gathered.leftOut.push(name);
     else gathered.materials.push(changeMaterial(name, header, hunks));
   }
   return gathered;

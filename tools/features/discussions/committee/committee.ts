@@ -5,7 +5,7 @@ import type { Discussion, Frontend } from "../seats/discussion.ts";
 import { orFailure, SeatFailure } from "../seats/failure.ts";
 import { findPersona } from "../seats/personas.ts";
 import { runDiscussion } from "../seats/run.ts";
-import { latestData } from "../seats/thread.ts";
+import { type DiscussionThread, latestData, storedData } from "../seats/thread.ts";
 import { bullets } from "../seats/writing.ts";
 import { type Asker, approve, candidates, inviteExpert, type Proposal } from "./approval.ts";
 import { readContext } from "./briefing.ts";
@@ -27,14 +27,21 @@ export function runCommittee(
   frontend: Frontend,
   ask?: Asker,
 ): Promise<CommitteeResult> {
-  const { resume } = request;
-  return runDiscussion(
-    { project, kind: "committee", resume, frontend, config: (past) => committeeConfig(project, request, past) },
-    async (discussion) => {
-      const result = finished(discussion, request) ?? (await hold(discussion, request, ask));
-      return { ...result, ...discussion.accounting() };
-    },
-  );
+  const plan = {
+    project,
+    kind: "committee",
+    resume: request.resume,
+    frontend,
+    asksForWeb: request.options.web === true,
+    config: (past?: DiscussionThread) => committeeConfig(project, request, past),
+    web: ({ web }: CommitteeConfig) => (web ? "asked" : "off"),
+    subject: ({ target }: CommitteeConfig) => `Review of ${target.join(" ")}`,
+  } as const;
+
+  return runDiscussion(plan, async (discussion) => {
+    const result = finished(discussion, request) ?? (await runPanel(discussion, request, ask));
+    return { ...result, ...discussion.accounting() };
+  });
 }
 
 export function isComplete({ outcome, absent }: PanelResult): boolean {
@@ -46,13 +53,13 @@ function finished(
   { past, config }: Discussion<CommitteeConfig>,
   { add, members }: CommitteeRequest,
 ): PanelResult | undefined {
-  const verdict = past?.entries.at(-1)?.data?.verdict as PanelResult | undefined;
-  const earlier = latestData<CommitteeConfig>(past, "config");
+  const { verdict } = storedData(past?.entries.at(-1), "committee");
+  const earlier = latestData(past, "committee", "config");
   const same = !add && !members && earlier?.task === config.task && earlier?.rounds === config.rounds;
   return verdict && same && isComplete(verdict) ? verdict : undefined;
 }
 
-async function hold(
+async function runPanel(
   discussion: Discussion<CommitteeConfig>,
   request: CommitteeRequest,
   ask?: Asker,
@@ -91,16 +98,17 @@ function checkTask({ context, tell }: Discussion<CommitteeConfig>, id: string): 
 }
 
 async function intake(
-  { config, past, context, tell }: Discussion<CommitteeConfig>,
+  { config, past, context, access, web, tell }: Discussion<CommitteeConfig>,
   state: PanelState,
 ): Promise<PanelBrief> {
   const { root } = context.project;
-  const target = await resolveTarget(root, resolve(root, config.from), config.target);
-  if (state.reviews.size > 0 && latestData(past, "digest") !== target.digest)
+  if (config.again && !past) access.requireReadable(resolve(root, config.again.report));
+  const target = await resolveTarget(access, resolve(root, config.from), config.target);
+  if (state.reviews.size > 0 && latestData(past, "committee", "digest") !== target.digest)
     throw new UsageError(
       "The target has changed since its reviews were written. Start a new panel, with --again if this one has a report.",
     );
-  const brief = { target, context: readContext(root), earlier: config.again?.findings ?? [] };
+  const brief = { target, context: readContext(access), earlier: config.again?.findings ?? [], web: web === "asked" };
   tell(intakeText(brief, config));
   return brief;
 }

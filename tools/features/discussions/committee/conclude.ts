@@ -2,6 +2,7 @@ import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { logEntry, openContext } from "../../../core/gates/context.ts";
 import { openBlockers } from "../../../core/gates/task.ts";
+import { recordVerdict } from "../../../core/records/write.ts";
 import { errorCode } from "../../../platform/errors.ts";
 import { relativePath } from "../../../platform/files.ts";
 import { oneLine, plural, today } from "../../../platform/text.ts";
@@ -82,7 +83,7 @@ export async function conclude(
     absent: [...absent.keys()],
     missingExpertise: [...new Set(state.missing.values())],
     placesLeft: placesLeft(state),
-    task: config.task && report ? blockTask(panel, config.task, counted, { report, text, began }) : undefined,
+    task: config.task && report ? await blockTask(panel, config.task, counted, { report, text, began }) : undefined,
   };
   discussion.record({ agent: "committee", type: "synthesis", summary: verdict.summary, data: { verdict } }, text);
   return verdict;
@@ -104,12 +105,12 @@ function writeReport(root: string, text: string): string {
 }
 
 /** A panel can block and escalate, and never approves. What already blocks the task is not added twice. */
-function blockTask(
+async function blockTask(
   { discussion }: Panel,
   id: string,
   counted: Tally,
   { report, text, began }: Record<"report" | "text" | "began", string>,
-): PanelResult["task"] {
+): Promise<PanelResult["task"]> {
   // A new context, since the task may have moved on while the panel met.
   const context = openContext(discussion.context.project, discussion.context.settings, discussion.context.session);
   const task = context.ledger().tasks.get(id);
@@ -120,11 +121,15 @@ function blockTask(
   const objections = blocking
     .filter((each) => !blockers.some((old) => old.startsWith(claim(each))))
     .map((each) => ({ status: "new", text: cited(each) }) as const);
-  const contested = escalating.filter((each) => !task?.triggers.some((old) => old.includes(claim(each)))).map(cited);
+  const contested = escalating
+    .filter((each) => !task?.escalation.some((old) => old.text.includes(claim(each))))
+    .map(cited);
   const escalate = contested.length > 0 ? `a panel could not settle: ${contested.join("; ")}` : undefined;
   if (objections.length > 0 || escalate) {
     const fields = { type: "panel", agent: "committee", origin: "manual", verdict: "REQUEST CHANGES" } as const;
-    logEntry(context, { ...fields, task: id, began, objections, escalate, summary: countsText(counted) }, text);
+    const summary = countsText(counted);
+    const { entry } = logEntry(context, { ...fields, task: id, began, objections, escalate, summary }, text);
+    await recordVerdict(context, entry);
   }
   return { id, blockers: objections.length, escalated: escalate !== undefined };
 }

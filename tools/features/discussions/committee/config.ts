@@ -4,7 +4,7 @@ import { relativePath } from "../../../platform/files.ts";
 import type { Project } from "../../../platform/project.ts";
 import type { DiscussionConfig } from "../seats/discussion.ts";
 import { numberFrom, readOptions, SEAT_OPTIONS, TEXT } from "../seats/options.ts";
-import { type DiscussionThread, findThread, latestData } from "../seats/thread.ts";
+import { type DiscussionThread, findThread, latestData, storedData } from "../seats/thread.ts";
 import { readEarlier } from "./earlier.ts";
 import type { Member, PanelStep } from "./state.ts";
 import type { EarlierFinding } from "./tally.ts";
@@ -25,7 +25,7 @@ export interface CommitteeConfig extends DiscussionConfig {
 /** What the user asked for. */
 export interface CommitteeRequest {
   target: string[];
-  options: object;
+  options: { web?: boolean };
   resume?: string | true;
   again?: string;
   members?: string[];
@@ -38,7 +38,7 @@ export function committeeConfig(project: Project, request: CommitteeRequest, pas
   if (past) {
     if (request.target.length > 0 || request.again)
       throw new UsageError("A resumed panel keeps its target. Leave the target out, or start a new panel.");
-    return { ...(latestData(past, "config") as CommitteeConfig), ...options };
+    return { ...storedConfig(past), ...options };
   }
   if (request.add)
     throw new UsageError("--add brings a member to a panel that has met. Give --resume too, or use --members.");
@@ -46,15 +46,21 @@ export function committeeConfig(project: Project, request: CommitteeRequest, pas
   if (!request.again) return { ...DEFAULTS, ...here, ...options };
   const { findings, thread } = readEarlier(request.again);
   const former = formerPanel(project, thread);
-  const { target, from } =
-    here.target.length === 0 && former ? (latestData(former, "config") as CommitteeConfig) : here;
+  const { target, from } = here.target.length === 0 && former ? storedConfig(former) : here;
   const members = stepsOf(former).flatMap((step) => (step.kind === "seat" ? step.members : []));
   const again = { report: relativePath(project.root, resolve(request.again)), findings, members };
   return { ...DEFAULTS, target, from, again, ...options };
 }
 
 export function stepsOf(thread: DiscussionThread | undefined): PanelStep[] {
-  return thread?.entries.flatMap(({ data }) => (data?.step as PanelStep | undefined) ?? []) ?? [];
+  return thread?.entries.flatMap((entry) => storedData(entry, "committee").step ?? []) ?? [];
+}
+
+function storedConfig(thread: DiscussionThread): CommitteeConfig {
+  const config = latestData(thread, "committee", "config");
+  if (config) return config;
+
+  throw new Error(`The archive has lost the settings of ${thread.id}. Start a new panel.`);
 }
 
 /** A report may have come from another checkout. The user then names the target, and a new panel is nominated. */

@@ -4,6 +4,7 @@ import { BUNDLES } from "../../../core/protocol/layout.ts";
 import { CREDENTIAL_FILES } from "../../../core/protocol/seat.ts";
 import { UsageError } from "../../../platform/errors.ts";
 import { ifPresent, isInside, relativePath } from "../../../platform/files.ts";
+import type { SeatAccess } from "../seats/access.ts";
 import { HIDDEN, matcher } from "../seats/hidden.ts";
 import { asText, type CitableSource, listFiles, MAX_SOURCE_BYTES, textSource } from "../seats/sources.ts";
 
@@ -59,12 +60,13 @@ export function namedFile(root: string, path: string): Material {
 }
 
 /** The files of a folder, less what git ignores. A folder that git ignores or does not know is taken whole. */
-export async function folderFiles(root: string, folder: string): Promise<Gathered> {
+export async function folderFiles(access: SeatAccess, folder: string): Promise<Gathered> {
   const known = await listFiles(folder).catch(() => []);
-  return listedFiles(root, folder, known.length > 0 ? known : [...walk(folder)]);
+  return listedFiles(access, folder, known.length > 0 ? known : [...walk(folder)]);
 }
 
-export function listedFiles(root: string, folder: string, paths: string[]): Gathered {
+export function listedFiles(access: SeatAccess, folder: string, paths: string[]): Gathered {
+  const { root } = access;
   const gathered: Gathered = { materials: [], leftOut: [] };
   const top = isInside(root, folder) ? root : dirname(folder);
   let bytes = 0;
@@ -73,7 +75,8 @@ export function listedFiles(root: string, folder: string, paths: string[]): Gath
     const real = ifPresent(() => realpathSync(join(folder, path)));
     if (!real) continue;
     const stats = statSync(real);
-    const allowed = isInside(folder, real) && !isLeftOut(name) && !isLeftOut(relativePath(top, real));
+    const isWithheld = isLeftOut(name) || isLeftOut(relativePath(top, real)) || access.isDenied(join(folder, path));
+    const allowed = isInside(folder, real) && !isWithheld;
     const material = allowed && stats.isFile() && stats.size <= MAX_SOURCE_BYTES && fileMaterial(root, real, name);
     if (material) gathered.materials.push(material);
     else gathered.leftOut.push(name);

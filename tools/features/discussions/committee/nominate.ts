@@ -67,10 +67,11 @@ export async function named(
   }));
 }
 
-export function intakeText({ target, context, earlier }: PanelBrief, { again, web, task }: CommitteeConfig): string {
+export function intakeText({ target, context, earlier, web }: PanelBrief, { again, task }: CommitteeConfig): string {
   return joined([
     `Target: ${target.understood}.`,
-    target.leftOut.length > 0 && `Left out, as credentials, the kit's own or unreadable: ${listSome(target.leftOut)}.`,
+    target.leftOut.length > 0 &&
+      `Left out, as credentials, denied, the kit's own or unreadable: ${listSome(target.leftOut)}.`,
     context.length > 0 && `Every member also gets ${CONTEXT_FILE}.`,
     again && `Earlier findings to judge, from ${again.report}: ${earlier.length}.`,
     web && "Members may search the web.",

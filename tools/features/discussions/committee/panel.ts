@@ -20,6 +20,7 @@ export interface PanelBrief {
   target: ReviewTarget;
   context: string[];
   earlier: EarlierFinding[];
+  web: boolean;
 }
 
 /** The seated members, and the way to put something to all of them at once. */
@@ -33,8 +34,9 @@ export class Panel {
     readonly state: PanelState,
     private readonly personas: Persona[],
   ) {
-    const { root } = discussion.context.project;
-    this.projectFiles = new ProjectFiles(root, [...hiddenPatterns(root, personas), REPORTS]);
+    const { root, denied } = discussion.access;
+    const hidden = [...hiddenPatterns(root, personas), REPORTS];
+    this.projectFiles = new ProjectFiles({ root, hidden, denied });
   }
 
   get present(): string[] {
@@ -95,16 +97,16 @@ export class Panel {
     const { members } = this.state;
     const place = members.findIndex(({ name }) => name === member);
     const persona = this.personas[place] as Persona;
-    const tools = this.discussion.config.web ? "web" : "read";
+
     const { hidden } = this.projectFiles;
-    const seat = this.discussion.seat(member, { ...MEMBER, tools, among: members.length, persona, hidden });
+    const seat = this.discussion.seat(member, { ...MEMBER, tools: "read", among: members.length, persona, hidden });
     seat.connect();
     const hope = members[place]?.hope;
     const files = this.personas.flatMap(({ file }) => (file ? relativePath(this.projectFiles.root, file) : []));
     const texts = [
       targetText(this.brief.target, seat.handouts, files),
       ...this.brief.context,
-      await personaNote({ ...persona, name: member }, seat.handouts),
+      await personaNote({ ...persona, name: member }, seat.handouts, this.discussion.access),
       ...(hope ? [`What the user hopes to learn from you: ${hope}`] : []),
     ];
     const taken = { seat, briefing: texts.map((text) => ({ text })) };

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { UsageError } from "../../../platform/errors.ts";
 import { isInside, sha256 } from "../../../platform/files.ts";
 import { listSome, oneLine, plural } from "../../../platform/text.ts";
+import type { SeatAccess } from "../seats/access.ts";
 import { gitChange, pullRequest, uncommitted } from "./changes.ts";
 import { folderFiles, type Gathered, type Material, namedFile, refuseTooLarge, textMaterial } from "./material.ts";
 
@@ -31,7 +32,7 @@ interface Part extends Gathered {
 }
 
 /** Leading words that name something are targets. The rest is a description, in which only the project's paths count. */
-export async function resolveTarget(root: string, from: string, given: string[]): Promise<ReviewTarget> {
+export async function resolveTarget(access: SeatAccess, from: string, given: string[]): Promise<ReviewTarget> {
   const words = given.map((word) => word.trim()).filter(Boolean);
   if (/^PR$/i.test(words[0] ?? "") && PULL_REQUEST.test(words[1] ?? "")) words.shift();
   if (words.length === 0) throw new UsageError(NO_TARGET);
@@ -41,8 +42,8 @@ export async function resolveTarget(root: string, from: string, given: string[])
     // "3 arms of 20 mice" begins with no pull request.
     const counts = /^\d+$/.test(word) && /^\S+$/.test(words[index + 1] ?? "") && given.length === words.length;
     const leads = said.length === 0 && !counts;
-    const mentioned = PATH.test(word) && isInside(root, resolve(from, word));
-    const part = leads ? await leading(root, from, word) : mentioned && (await onDisk(root, from, word));
+    const mentioned = PATH.test(word) && isInside(access.root, resolve(from, word));
+    const part = leads ? await leading(access, from, word) : mentioned && (await onDisk(access, from, word));
     if (part) parts.push(part);
     if (!part || !leads) said.push(word);
   }
@@ -73,31 +74,32 @@ export async function resolveTarget(root: string, from: string, given: string[])
   };
 }
 
-async function leading(root: string, from: string, word: string): Promise<Part | undefined> {
-  const local = await onDisk(root, from, word);
+async function leading(access: SeatAccess, from: string, word: string): Promise<Part | undefined> {
+  const local = await onDisk(access, from, word);
   if (local) return local;
   const [, number, url] = PULL_REQUEST.exec(word) ?? [];
-  const commits = COMMIT.test(word) || RANGE.test(word) ? await gitChange(root, word) : undefined;
+  const commits = COMMIT.test(word) || RANGE.test(word) ? await gitChange(access, word) : undefined;
   if (commits) return change(`${RANGE.test(word) ? "the git range" : "the commit"} ${word}`, commits);
   if (number || url) {
-    const fetched = await pullRequest(root, number ?? `${url}`);
+    const fetched = await pullRequest(access, number ?? `${url}`);
     return change(`pull request ${number ?? url}, "${oneLine(fetched.title, 100)}"`, fetched, 1);
   }
-  if (/^uncommitted$/i.test(word)) return change("the uncommitted work", await uncommitted(root));
+  if (/^uncommitted$/i.test(word)) return change("the uncommitted work", await uncommitted(access));
   if (RANGE.test(word)) throw new UsageError(`Git does not know the range ${word}. Check the names at both ends.`);
   if (PATH.test(word) || (/^[^\n]{1,200}\.(pdf|csv|tsv|docx|xlsx)$/i.test(word) && word.split(" ").length < 5))
     throw new UsageError(`${word} does not exist. Check the path. A description goes in quotes, as one argument.`);
   return undefined;
 }
 
-async function onDisk(root: string, from: string, word: string): Promise<Part | undefined> {
+async function onDisk(access: SeatAccess, from: string, word: string): Promise<Part | undefined> {
   const path = resolve(from, word);
   if (!existsSync(path)) return undefined;
+  access.requireReadable(path);
   if (statSync(path).isDirectory()) {
-    const files = await folderFiles(root, realpathSync(path));
+    const files = await folderFiles(access, realpathSync(path));
     return { ...files, what: `the folder ${word} (${plural(files.materials.length, "file")})` };
   }
-  const file = namedFile(root, path);
+  const file = namedFile(access.root, path);
   return { materials: [file], leftOut: [], what: `the file ${file.name}` };
 }
 

@@ -17,7 +17,7 @@ export interface Cast {
 
 /** Seats the personas that were given, and has a model make up the rest while the speakers' clients start. */
 export async function cast(discussion: Discussion<RoomConfig>): Promise<Cast> {
-  const { agents, web, personas: refs } = discussion.config;
+  const { agents, personas: refs } = discussion.config;
   const { root } = discussion.context.project;
   const given = await Promise.all(refs.map((ref) => findPersona(root, ref, discussion.past ? root : process.cwd())));
   refuseNamesakes(given);
@@ -25,7 +25,7 @@ export async function cast(discussion: Discussion<RoomConfig>): Promise<Cast> {
   const seats = Array.from({ length: agents }, (_, index) =>
     discussion.seat("speaker", {
       ...SPEAKER,
-      tools: web ? "web" : "read",
+      tools: "read",
       among: agents,
       persona: given[index],
       hidden,
@@ -40,7 +40,7 @@ export async function cast(discussion: Discussion<RoomConfig>): Promise<Cast> {
     const seat = seats[index];
     return seat ? { persona, seat: Object.assign(seat, { name: persona.name }) } : [];
   });
-  return { speakers, projectFiles: new ProjectFiles(root, hidden), casting };
+  return { speakers, projectFiles: new ProjectFiles({ root, hidden, denied: discussion.access.denied }), casting };
 }
 
 async function invent(discussion: Discussion<RoomConfig>, given: Persona[]) {

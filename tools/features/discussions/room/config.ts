@@ -1,13 +1,14 @@
 import * as v from "valibot";
+import type { WebAccess } from "../../../core/protocol/seat.ts";
 import { UsageError } from "../../../platform/errors.ts";
 import { parseJsonc } from "../../../platform/jsonc.ts";
 import type { DiscussionConfig } from "../seats/discussion.ts";
 import { numberFrom, oneOf, readOptions, SEAT_OPTIONS, SWITCH, TEXT } from "../seats/options.ts";
 import type { PersonaRef } from "../seats/personas.ts";
-import { type DiscussionThread, latestData } from "../seats/thread.ts";
+import { type DiscussionThread, latestData, storedData } from "../seats/thread.ts";
 
 export const METHODS = ["round-robin", "popcorn", "orchestrator", "parallel"] as const;
-export const DEFAULTS = { method: METHODS[0], agents: 3, maxTurns: 12, threshold: 0.85, budget: 5, web: true };
+export const DEFAULTS = { method: METHODS[0], agents: 3, maxTurns: 12, threshold: 0.85, budget: 5 };
 const MAX_AGENTS = 8;
 const MAX_GOAL = 100_000;
 
@@ -39,7 +40,10 @@ export interface RoomConfig extends DiscussionConfig {
   maxTurns: number;
   threshold: number;
   personas: PersonaRef[];
-  web: boolean;
+  /** Absent: as much of the web as the user's own settings allow. */
+  web?: boolean;
+  /** The user asked for the web. Without this, `web: true` is the default of an earlier release. */
+  webAsked?: boolean;
 }
 
 export type RoomOptions = Partial<RoomConfig> & { silent?: boolean };
@@ -52,7 +56,13 @@ export async function readGiven(argument: string, flags: object, variable = ""):
     isJson ? await jsonOptions(argument, "The argument") : { goal: argument.trim() || undefined },
     flags,
   ];
-  return Object.assign({}, ...layers.map((layer) => readOptions(OPTIONS, layer)));
+  const given: RoomOptions = Object.assign({}, ...layers.map((layer) => readOptions(OPTIONS, layer)));
+  return given.web ? { ...given, webAsked: true } : given;
+}
+
+export function webAccess({ web, webAsked }: RoomConfig): WebAccess {
+  if (web === false) return "off";
+  return webAsked ? "asked" : "permitted";
 }
 
 export function newConfig({ silent: _, goal, personas = [], ...given }: RoomOptions): RoomConfig {
@@ -72,8 +82,10 @@ export function resumedConfig(past: DiscussionThread, { silent: _, goal, ...give
   const fixed = (["method", "agents", "personas"] as const).find((key) => given[key] !== undefined);
   if (fixed)
     throw new UsageError(`A debate keeps its ${fixed} when it is resumed. Leave that out, or start a new one.`);
-  const earlier = latestData(past, "config") as RoomConfig;
-  const turns = past.entries.filter(({ data }) => data?.ballot).length;
+  const earlier = latestData(past, "room", "config");
+  if (!earlier) throw new Error(`The archive has lost the settings of ${past.id}. Start a new debate.`);
+
+  const turns = past.entries.filter((entry) => storedData(entry, "room").ballot).length;
   const maxTurns = goal ? Math.max(earlier.maxTurns, turns + 2 * earlier.agents) : earlier.maxTurns;
   return { ...earlier, maxTurns, ...given };
 }

@@ -67,7 +67,8 @@ export class Debate {
     await this.discussion.together(names, async (name) => {
       const { persona, seat } = this.speakers[this.names.indexOf(name)] as Speaker;
       const heard = this.notes(name, blind ? cycle : undefined);
-      const answer = await seat.ask(request, [{ text: await personaNote(persona, seat.handouts) }, ...heard]);
+      const role = await personaNote(persona, seat.handouts, this.discussion.access);
+      const answer = await seat.ask(request, [{ text: role }, ...heard]);
       await this.enter(name, cycle, answer, direction);
     });
   }

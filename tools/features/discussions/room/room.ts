@@ -4,10 +4,10 @@ import type { Discussion, Frontend } from "../seats/discussion.ts";
 import { orFailure, SeatFailure } from "../seats/failure.ts";
 import { runDiscussion } from "../seats/run.ts";
 import { prepare, type Seat, type SeatAnswer } from "../seats/seat.ts";
-import { type DiscussionThread, latestData } from "../seats/thread.ts";
+import { type DiscussionThread, latestData, storedData } from "../seats/thread.ts";
 import { bullets, prose } from "../seats/writing.ts";
 import { type Cast, cast } from "./cast.ts";
-import { newConfig, type RoomConfig, type RoomOptions, resumedConfig } from "./config.ts";
+import { newConfig, type RoomConfig, type RoomOptions, resumedConfig, webAccess } from "./config.ts";
 import { Debate } from "./debate.ts";
 import { argue, type DebateEnding } from "./methods.ts";
 import { type DebateSummary, SYNTHESIS, synthesisRequest } from "./prompts.ts";
@@ -18,7 +18,7 @@ export interface RoomFrontend extends Frontend {
   onTurn(turn: Turn, number: number): void;
 }
 
-interface DebateResult extends DebateEnding {
+export interface DebateResult extends DebateEnding {
   turns: number;
   absent: string[];
   ballots: Ballot[];
@@ -33,37 +33,65 @@ export function runRoom(
   resume: string | true | undefined,
   frontend: RoomFrontend,
 ): Promise<RoomResult> {
-  const config = (past?: DiscussionThread): RoomConfig => (past ? resumedConfig(past, given) : newConfig(given));
-  return runDiscussion({ project, kind: "room", resume, frontend, config }, async (discussion) => {
-    const { past } = discussion;
-    const correction = past && given.goal;
-    const amended =
-      past && (correction || JSON.stringify(discussion.config) !== JSON.stringify(latestData(past, "config")));
-    const last = past?.entries.at(-1);
-    const verdict = last?.data?.verdict as DebateResult | undefined;
-    if (last && !amended && verdict && isComplete(verdict))
-      return { ...verdict, ...discussion.accounting(), synthesis: readMessage(project, last) };
-    discussion.refuseIfSpent();
-    const company = await cast(discussion);
-    const transcript = replay(project, past);
-    if (!past) open(discussion, company);
-    else if (amended) amend(discussion, transcript, correction);
-    const debate = new Debate(discussion, company.speakers, transcript, company.projectFiles, frontend.onTurn);
-    frontend.tell(
-      `${discussion.id}: ${debate.names.join(", ")}; ${discussion.config.method} on ${discussion.config.client}.`,
-    );
-    const writer = discussion.seat("synthesis", SYNTHESIS);
-    const ending = await argue(debate, () => prepare([debate.moderator, writer]));
-    for (const { seat } of company.speakers) void seat.close();
-    return conclude(debate, ending, writer);
-  });
+  const plan = {
+    project,
+    kind: "room",
+    resume,
+    frontend,
+    asksForWeb: given.web === true,
+    config: (past?: DiscussionThread) => (past ? resumedConfig(past, given) : newConfig(given)),
+    web: webAccess,
+    subject: ({ goal }: RoomConfig) => goal,
+  } as const;
+
+  return runDiscussion(plan, (discussion) => runDebate(discussion, given, frontend));
+}
+
+/** Whether resuming could add nothing, unless the user corrects or extends the debate. */
+export function isComplete({ outcome, absent, summarised }: DebateResult): boolean {
+  return summarised && absent.length === 0 && (outcome === "consensus" || outcome === "split");
+}
+
+async function runDebate(
+  discussion: Discussion<RoomConfig>,
+  given: RoomOptions,
+  { onTurn }: RoomFrontend,
+): Promise<RoomResult> {
+  const { past, config, tell } = discussion;
+  const { project } = discussion.context;
+  const correction = past && given.goal;
+  const hasNewConfig = JSON.stringify(config) !== JSON.stringify(latestData(past, "room", "config"));
+  const isAmended = Boolean(correction) || hasNewConfig;
+
+  const last = past?.entries.at(-1);
+  const { verdict } = storedData(last, "room");
+  if (last && !isAmended && verdict && isComplete(verdict))
+    return { ...verdict, ...discussion.accounting(), synthesis: readMessage(project, last) };
+
+  discussion.refuseIfSpent();
+  const company = await cast(discussion);
+  const transcript = replay(project, past);
+
+  // A debate can break off before it has all its speakers.
+  if (!past || company.casting) open(discussion, company);
+  if (past && isAmended) amend(discussion, transcript, correction);
+
+  const debate = new Debate(discussion, company.speakers, transcript, company.projectFiles, onTurn);
+  tell(`${discussion.id}: ${debate.names.join(", ")}; ${config.method} on ${config.client}.`);
+
+  const writer = discussion.seat("synthesis", SYNTHESIS);
+  const ending = await argue(debate, () => prepare([debate.moderator, writer]));
+  for (const { seat } of company.speakers) void seat.close();
+
+  return conclude(debate, ending, writer);
 }
 
 function open(discussion: Discussion<RoomConfig>, { speakers, casting }: Cast): void {
   const personas = speakers.map(({ persona }) => persona);
-  const config = { ...discussion.config, personas: personas.map(({ ref }) => ref) };
+  const { config, past } = discussion;
+  config.personas = personas.map(({ ref }) => ref);
   const roster = bullets(personas.map(({ name, description }) => `**${prose(name)}**: ${prose(description)}`));
-  const fields = { agent: "room", type: "room", summary: config.goal, data: { config } } as const;
+  const fields = { agent: "room", type: past ? "turn" : "room", summary: config.goal, data: { config } } as const;
   discussion.record(fields, [config.goal, ...roster].join("\n\n"), casting);
 }
 
@@ -77,8 +105,8 @@ function amend(discussion: Discussion<RoomConfig>, transcript: Transcript, corre
 function replay(project: Project, past?: DiscussionThread): Transcript {
   const transcript = new Transcript();
   for (const entry of past?.entries ?? []) {
-    const { ballot, correction } = entry.data ?? {};
-    if (ballot) transcript.said.push({ ...(ballot as Ballot), text: readMessage(project, entry) });
+    const { ballot, correction } = storedData(entry, "room");
+    if (ballot) transcript.said.push({ ...ballot, text: readMessage(project, entry) });
     else if (correction) transcript.said.push({ correction: readMessage(project, entry) });
   }
   return transcript;
@@ -104,9 +132,4 @@ async function conclude(debate: Debate, ending: DebateEnding, writer: Seat<Debat
   const fields = { agent: "room", type: "synthesis", summary, data: { verdict } } as const;
   discussion.record(fields, synthesis, failed ? undefined : answer);
   return { ...verdict, ...discussion.accounting(), synthesis };
-}
-
-/** Whether resuming could add nothing, unless the user corrects or extends the debate. */
-export function isComplete({ outcome, absent, summarised }: DebateResult): boolean {
-  return summarised && absent.length === 0 && (outcome === "consensus" || outcome === "split");
 }

@@ -1,5 +1,5 @@
 import { addTokens, NO_TOKENS, type Tokens } from "../../../core/protocol/entry.ts";
-import type { SeatReply } from "../../../core/protocol/seat.ts";
+import type { SeatUsage } from "../../../core/protocol/seat.ts";
 import { SeatFailure } from "./failure.ts";
 
 /** Dollars for a million tokens of a strong model. They stand in where a client names no price, so the budget holds. */
@@ -27,14 +27,20 @@ export class Budget {
   }
 
   /** A conversation's first answer pays for its reading, so later ones are expected to cost half as much. */
-  pay(reply: SeatReply, first: boolean): SeatReply {
-    const { cost, tokens = NO_TOKENS } = reply;
+  pay(reply: SeatUsage, first: boolean): void {
+    const price = this.charge(reply);
+    this.recent = [...this.recent.slice(-2), first ? price / 2 : price];
+  }
+
+  /** Counts what was used, and gives its price. Alone, it is for requests that led to no reply. */
+  charge({ cost, tokens = NO_TOKENS }: SeatUsage): number {
     const price = cost ?? nominalCost(tokens);
     const dollars = Number((this.spend.dollars + price).toFixed(6));
-    this.spend = { dollars, estimated: this.spend.estimated || (cost === undefined && price > 0) };
+    const estimated = this.spend.estimated || (cost === undefined && price > 0);
+
+    this.spend = { dollars, estimated };
     this.unrecorded = addTokens(this.unrecorded, tokens);
-    this.recent = [...this.recent.slice(-2), first ? price / 2 : price];
-    return reply;
+    return price;
   }
 
   /** Refuses unless this many more answers fit, going by the dearest recent one. */

@@ -22,15 +22,19 @@ export async function loadDrivers(loaders: DriverLoaders): Promise<Drivers> {
 export function defaultClient(drivers: Drivers): Client {
   if (process.env.COPILOT_CLI) throw noSeats("Copilot CLI", drivers);
 
-  const where = (test: (driver: Driver) => unknown): Client[] =>
-    [...drivers].filter(([, driver]) => test(driver)).map(([name]) => name);
-  const hosts = where((driver) => driver.isHost());
-  const [only, ...others] = hosts.length > 0 ? hosts : where(({ program }) => findProgram(program));
+  const hosts = hostClients(drivers);
+  const installed = [...drivers].flatMap(([name, { program }]) => (findProgram(program) ? name : []));
+  const [only, ...others] = hosts.length > 0 ? hosts : installed;
   if (!only) throw new UsageError("No agent client is on PATH. Install Claude Code, Codex or OpenCode, and log in.");
   if (others.length === 0) return only;
 
   const choices = [only, ...others].map((name) => `--client ${name}`).join(" or ");
   throw new UsageError(`More than one client could run this. Say which may see the project: ${choices}.`);
+}
+
+/** The clients from whose shell this command was started. There are two where one client has started another. */
+export function hostClients(drivers: Drivers): Client[] {
+  return [...drivers].flatMap(([name, driver]) => (driver.isHost() ? name : []));
 }
 
 /** The driver of a client that can run here and now. */

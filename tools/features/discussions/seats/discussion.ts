@@ -3,9 +3,11 @@ import { type Context, logEntry } from "../../../core/gates/context.ts";
 import { addTokens, type Entry, type Fields } from "../../../core/protocol/entry.ts";
 import { chooseModel, modelProblem, type Tier } from "../../../core/protocol/models.ts";
 import type { Client } from "../../../core/protocol/names.ts";
+import type { SeatSetup, WebAccess } from "../../../core/protocol/seat.ts";
 import { UsageError } from "../../../platform/errors.ts";
-import { Budget, type Spend } from "./budget.ts";
-import { type DriverLoaders, type Drivers, defaultClient, readyDriver } from "./clients.ts";
+import { needsApproval, type SeatAccess } from "./access.ts";
+import { Budget } from "./budget.ts";
+import { type DriverLoaders, type Drivers, readyDriver } from "./clients.ts";
 import { readDeadlines } from "./connection.ts";
 import { orFailure, type SeatFailure } from "./failure.ts";
 import { HIDDEN } from "./hidden.ts";
@@ -21,6 +23,8 @@ export interface Frontend {
   tell(line: string): void;
   /** How the user spells this command, without its arguments. */
   command: string;
+  /** The command may be running with nobody's approval. */
+  preApproved: boolean;
   drivers: DriverLoaders;
 }
 
@@ -31,60 +35,99 @@ export interface DiscussionConfig {
   budget: number;
 }
 
+export interface DiscussionParts<Config> extends Pick<Frontend, "signal" | "tell"> {
+  id: string;
+  config: Config & { client: Client };
+  past?: DiscussionThread;
+  context: Context;
+  drivers: Drivers;
+  access: SeatAccess;
+  web: WebAccess;
+  temporary: string;
+}
+
 export interface SeatRole<T> extends Pick<SeatPlan<T>, "system" | "schema"> {
   tier?: Tier;
   tools?: SeatPlan<T>["tools"];
   among?: number;
-  persona?: Pick<Persona, "client" | "model">;
+  persona?: Pick<Persona, "client" | "model" | "file" | "byPath">;
   hidden?: string[];
 }
 
 /** One run of a debate or a panel: its seats, its money and its part of the archive. */
 export class Discussion<Config extends DiscussionConfig = DiscussionConfig> {
+  readonly id: string;
   readonly config: Config & { client: Client };
+  /** What earlier runs archived. */
+  readonly past?: DiscussionThread;
+  readonly context: Context;
+  readonly access: SeatAccess;
+  readonly web: WebAccess;
   readonly budget: Budget;
   readonly tell: Frontend["tell"];
   /** Why each seat that failed is absent. It gets another chance when the thread is resumed. */
   readonly absent = new Map<string, string>();
-  /** Whether the archive holds anything to resume from. */
-  archived: boolean;
+  /** The dollars that the archive knows of. Undefined while it holds nothing to resume from. */
+  archivedDollars?: number;
+  private readonly drivers: Drivers;
   private readonly shared: SeatContext;
   private readonly seats: Pick<Seat<unknown>, "close">[] = [];
   private readonly ending = new AbortController();
 
-  constructor(
-    config: Config,
-    readonly id: string,
-    /** What earlier runs archived. */
-    readonly past: DiscussionThread | undefined,
-    readonly context: Context,
-    private readonly drivers: Drivers,
-    { tell, temporary, ...frontend }: Frontend & Pick<SeatContext, "temporary">,
-  ) {
-    this.config = { ...config, client: config.client ?? defaultClient(drivers) };
-    const problem = modelProblem(this.config.client, config);
+  constructor(parts: DiscussionParts<Config>) {
+    const { config, past, drivers, tell, temporary } = parts;
+    const problem = modelProblem(config.client, config);
     if (problem) throw new UsageError(problem);
-    this.budget = new Budget(config.budget, latestData<Spend>(past, "spend"));
+
+    this.id = parts.id;
+    this.config = config;
+    this.past = past;
+    this.context = parts.context;
+    this.access = parts.access;
+    this.web = parts.web;
+    this.drivers = drivers;
     this.tell = tell;
-    this.archived = past !== undefined;
-    const signal = AbortSignal.any([frontend.signal, this.ending.signal]);
+    this.budget = new Budget(config.budget, past && latestData(past, past.kind, "spend"));
+    this.archivedDollars = past && this.budget.spend.dollars;
+
+    const signal = AbortSignal.any([parts.signal, this.ending.signal]);
     setMaxListeners(0, signal);
-    this.shared = { budget: this.budget, asking: new Map(), deadlines: readDeadlines(), temporary, signal, tell };
+    const [sandboxAdvice] = [...drivers.values()].flatMap((driver) => driver.sandboxAdvice?.() ?? []);
+    const deadlines = readDeadlines();
+    this.shared = { budget: this.budget, asking: new Map(), deadlines, sandboxAdvice, temporary, signal, tell };
   }
 
-  /** The client and model that a seat would get. Throws if that client cannot run. */
+  /** The client and model that a seat would get. Throws if there can be no such seat. */
   cast(persona: SeatRole<unknown>["persona"] = {}, tier: Tier = "strong") {
     const client = persona.client ?? this.config.client;
-    const usual = chooseModel(this.context.settings, client, tier);
-    const named = tier === "strong" && client === this.config.client ? this.config.model : undefined;
-    // An agent file that was written for one client must not stop a seat on another.
-    const own = modelProblem(client, persona) ? undefined : persona.model;
-    return { client, driver: readyDriver(this.drivers, client), ...usual, model: named ?? own ?? usual.model };
+    const driver = readyDriver(this.drivers, client);
+    const setup = this.access.admit(client);
+    if (persona.byPath && persona.file) this.access.requireReadable(persona.file);
+
+    const { settings } = this.context;
+    const usual = chooseModel(settings, client, tier);
+    const chosen =
+      this.namedModel(client, tier, setup) ??
+      personaModel(persona, client, setup) ??
+      settings.models[client]?.[tier]?.model ??
+      setup.model(tier);
+    const model = chosen ?? usual.model;
+
+    const obstacle = setup.obstacle(model);
+    if (obstacle) throw new UsageError(`${obstacle.problem} ${obstacle.fix}`);
+
+    return { client, driver, setup, model, effort: usual.effort };
   }
 
-  seat<T>(name: string, { persona, tier, tools = "none", among = 1, hidden = HIDDEN, ...job }: SeatRole<T>): Seat<T> {
-    const plan = { ...job, ...this.cast(persona, tier), tools, among, hidden, root: this.context.project.root };
-    const seat = new Seat(name, plan, this.shared);
+  seat<T>(name: string, { persona, tier, tools = "none", among = 1, hidden = HIDDEN, ...role }: SeatRole<T>): Seat<T> {
+    const { access, context, config } = this;
+    const isUnchosenLight = tier === "light" && !context.settings.models[config.client]?.light?.model;
+    const fallbackModel = isUnchosenLight ? this.cast().model : undefined;
+    const cast = this.cast(persona, tier);
+    const web = tools === "none" ? "off" : access.web(cast.client, this.web);
+    const reach = { tools, web, hidden, root: access.root, denied: access.denied };
+
+    const seat = new Seat(name, { ...role, ...cast, ...reach, among, fallbackModel }, this.shared);
     this.seats.push(seat);
     return seat;
   }
@@ -93,15 +136,17 @@ export class Discussion<Config extends DiscussionConfig = DiscussionConfig> {
   record(
     fields: Pick<Fields, "agent" | "type" | "summary" | "data">,
     message: string,
-    by?: SeatAnswer<unknown>,
+    by?: Partial<SeatAnswer<unknown>>,
   ): Entry {
     const tokens = fields.type === "synthesis" ? this.budget.unrecorded : by?.tokens;
     this.budget.unrecorded = addTokens(this.budget.unrecorded, tokens, -1);
+
     const used = { model: by?.model, effort: by?.effort, tokens };
     const data = { ...fields.data, spend: this.budget.spend };
     const written = logEntry(this.context, { ...fields, ...used, data, origin: "manual", thread: this.id }, message);
     for (const failure of written.failures) this.tell(`The entry is archived, but not its ${failure}`);
-    this.archived = true;
+
+    this.archivedDollars = this.budget.spend.dollars;
     return written.entry;
   }
 
@@ -111,13 +156,10 @@ export class Discussion<Config extends DiscussionConfig = DiscussionConfig> {
     const attend = async (name: string): Promise<void> => {
       const failure = await orFailure(work(name).then(() => undefined));
       if (failure?.kind === "budget") spent = failure;
-      else if (failure) {
-        this.absent.set(name, failure.message + when);
-        this.record({ agent: name, type: "turn", data: { absent: failure.message } }, `Absent: ${failure.message}.`);
-        this.tell(`${name} is absent: ${failure.message}.`);
-      }
+      else if (failure) this.markAbsent(name, failure, when);
     };
     await Promise.all(names.map(attend));
+
     // Thrown only now, so that the answers that were paid for are kept.
     if (spent) throw spent;
   }
@@ -133,8 +175,35 @@ export class Discussion<Config extends DiscussionConfig = DiscussionConfig> {
     return { thread: this.id, cost: dollars, costEstimated: estimated, archive: this.context.session.log };
   }
 
+  /** Ends every client. Once it resolves, the budget holds what the answers under way had used. */
   async close(): Promise<void> {
+    const underWay = [...this.shared.asking.values()];
     this.ending.abort(new Error("The discussion is over."));
+    await Promise.allSettled(underWay);
     await Promise.all(this.seats.map((seat) => seat.close()));
   }
+
+  private namedModel(client: Client, tier: Tier, setup: SeatSetup): string | undefined {
+    const { model } = this.config;
+    if (!model || client !== this.config.client) return undefined;
+
+    const isOtherVendor = setup.isOwnProvider?.(model) === false;
+    if (isOtherVendor && this.access.preApproved) throw needsApproval(`Showing the project to ${model}`);
+
+    // The light seats hear everything too, so they follow to a vendor that the user names.
+    const hasOwnLight = this.context.settings.models[client]?.light?.model;
+    return tier === "strong" || (isOtherVendor && !hasOwnLight) ? model : undefined;
+  }
+
+  private markAbsent(name: string, { message }: SeatFailure, when: string): void {
+    this.absent.set(name, message + when);
+    this.record({ agent: name, type: "turn", data: { absent: message } }, `Absent: ${message}.`);
+    this.tell(`${name} is absent: ${message}.`);
+  }
+}
+
+/** A file that was written for one client must not stop a seat on another, and no file chooses a vendor. */
+function personaModel({ model }: Pick<Persona, "model">, client: Client, setup: SeatSetup): string | undefined {
+  if (!model || modelProblem(client, { model })) return undefined;
+  return setup.isOwnProvider?.(model) === false ? undefined : model;
 }

@@ -1,13 +1,14 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, posix, resolve } from "node:path";
-import { CLIENTS, type Client, clientNamed } from "../../../core/protocol/names.ts";
+import { type Client, clientNamed } from "../../../core/protocol/names.ts";
 import { CREDENTIAL_FILES } from "../../../core/protocol/seat.ts";
 import { UsageError } from "../../../platform/errors.ts";
 import { isInside, listFolder, readText, relativePath, writeAtomic } from "../../../platform/files.ts";
 import { parseFrontMatter } from "../../../platform/front-matter.ts";
 import { oneLine } from "../../../platform/text.ts";
 
+import type { SeatAccess } from "./access.ts";
 import { matcher, PERSONA_FOLDERS } from "./hidden.ts";
 import { asText, textSource } from "./sources.ts";
 import { quoted } from "./writing.ts";
@@ -27,6 +28,8 @@ export interface Persona {
   body?: string;
   /** Absent for a persona that comes with the kit and is not installed. */
   file?: string;
+  /** It was named by its path, and so may be any file. */
+  byPath?: boolean;
   model?: string;
   /** Only ever what the user typed. A file cannot send the project to another vendor. */
   client?: Client;
@@ -56,10 +59,10 @@ export function refuseNamesakes(personas: Pick<Persona, "name">[]): void {
 }
 
 /** A persona for its own seat. The notes that it links to are copied to where only that seat can read them. */
-export async function personaNote(persona: Persona, handouts: string): Promise<string> {
+export async function personaNote(persona: Persona, handouts: string, access: SeatAccess): Promise<string> {
   const { files } = await import("four-powers:kit");
   const body = (persona.body ?? persona.description).replace(/(?<=\]\()[^():\n]+\.(?:md|txt)(?=[)#])/g, (link) => {
-    const text = persona.file ? noteBeside(persona.file, link) : files[posix.join(SHIPPED, link)];
+    const text = persona.file ? noteBeside(persona.file, link, access) : files[posix.join(SHIPPED, link)];
     if (text === undefined) return link;
     const copy = join(handouts, link.replace(/[\\/]/g, "-"));
     writeAtomic(copy, text);
@@ -75,7 +78,8 @@ async function locate(root: string, wanted: string, from: string): Promise<Perso
   if (/[\\/]|\.md$/i.test(wanted)) {
     const file = [resolve(from, wanted), resolve(root, wanted)].find(existsSync);
     if (!file) throw new UsageError(`The persona file ${wanted} does not exist. Check its path.`);
-    return fromFile(file, isInside(root, file) ? `./${relativePath(root, file)}` : file);
+    const ref = isInside(root, file) ? `./${relativePath(root, file)}` : file;
+    return { ...fromFile(file, ref), byPath: true };
   }
   const name = slug(wanted);
   for (const folder of [...personaFolders(root), join(root, ".claude/agents")]) {
@@ -86,7 +90,7 @@ async function locate(root: string, wanted: string, from: string): Promise<Perso
   if (shipped) return parse(shipped, `${name}.md`, name);
   const known = (await personaNames(root)).join(", ");
   throw new UsageError(
-    `No persona is called "${wanted}". Give a file's path, "expert:<field>" or one of: ${known}. Add @${CLIENTS.join(", @")} to name its client.`,
+    `No persona is called "${wanted}". Give a file's path, "expert:<field>" or one of: ${known}. To name its client, add that after an @, as in security@codex.`,
   );
 }
 
@@ -135,9 +139,9 @@ function personaFolders(root: string): string[] {
 }
 
 /** A persona may come from anywhere, so its links reach no further than its own folder. */
-function noteBeside(file: string, link: string): string | undefined {
+function noteBeside(file: string, link: string, access: SeatAccess): string | undefined {
   const path = resolve(dirname(file), link);
-  if (!existsSync(path)) return undefined;
+  if (!existsSync(path) || access.isDenied(path)) return undefined;
   const real = realpathSync(path);
   const secret = matcher(CREDENTIAL_FILES)(relativePath(dirname(file), real));
   return isInside(dirname(file), real) && !secret && statSync(real).isFile() ? readText(real) : undefined;

@@ -1,5 +1,6 @@
 import { execa, execaSync } from "execa";
 import type { ClientProcess } from "../../../core/protocol/seat.ts";
+import { findProgram } from "../../../platform/programs.ts";
 import { oneLine } from "../../../platform/text.ts";
 
 /** How long a client may take to tidy up after SIGTERM. */
@@ -13,7 +14,7 @@ export interface RunningClient extends ClientProcess {
 
 export interface StartOptions {
   cwd: string;
-  env?: Record<string, string>;
+  env?: NodeJS.ProcessEnv;
   /** Called for each event that is read. */
   onEvent(): void;
 }
@@ -25,7 +26,8 @@ process.on("exit", () => {
 
 /** Starts a client in a process group of its own, since a launcher script may stand between us and the real program. */
 export function start(program: string, args: string[], { cwd, env, onEvent }: StartOptions): RunningClient {
-  const child = execa(program, args, {
+  // The user's settings may give the client another PATH.
+  const child = execa(findProgram(program) ?? program, args, {
     cwd,
     env: { PWD: cwd, ...env },
     detached: !WINDOWS,

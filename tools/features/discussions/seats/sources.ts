@@ -3,7 +3,7 @@ import { readFileSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { isInside, relativePath } from "../../../platform/files.ts";
 import { gitList } from "../../../platform/git.ts";
-import { matcher } from "./hidden.ts";
+import { type PathTest, type ReadLimits, unreadableMatcher } from "./hidden.ts";
 
 export const MAX_SOURCE_BYTES = 32 * 2 ** 20;
 
@@ -30,15 +30,16 @@ export function asText(bytes: Buffer): string | undefined {
 
 /** The project's files, as far as a seat may read them. */
 export class ProjectFiles {
-  private readonly isHidden: (path: string) => boolean;
+  readonly root: string;
+  readonly hidden: string[];
+  private readonly isHidden: PathTest;
   private readonly read = new Map<string, CitableSource | undefined>();
   private listed?: Promise<string[]>;
 
-  constructor(
-    readonly root: string,
-    readonly hidden: string[],
-  ) {
-    this.isHidden = matcher(hidden);
+  constructor(limits: ReadLimits) {
+    this.root = limits.root;
+    this.hidden = limits.hidden;
+    this.isHidden = unreadableMatcher(limits);
   }
 
   /** The files that a cited path can mean: itself, or else those whose path ends in it. */

@@ -1,15 +1,17 @@
 import { randomBytes } from "node:crypto";
 import { readArchive } from "../../../core/archive/read.ts";
-import type { Entry } from "../../../core/protocol/entry.ts";
+import { dataOf, type Entry } from "../../../core/protocol/entry.ts";
 import { UsageError } from "../../../platform/errors.ts";
 import type { Project } from "../../../platform/project.ts";
 import { listSome } from "../../../platform/text.ts";
+import type { StoredData } from "../stored.ts";
 
 export type DiscussionKind = "room" | "committee";
 
 /** The archived entries of one debate or panel, oldest first. */
 export interface DiscussionThread {
   id: string;
+  kind: DiscussionKind;
   opening: Entry;
   entries: Entry[];
 }
@@ -32,10 +34,20 @@ export function findThread(project: Project, kind: DiscussionKind, wanted?: stri
     throw new Error(
       `The record of ${opening.thread} may be incomplete. Run "four-powers verify" and follow its advice.`,
     );
-  return { id: opening.thread, opening, entries: entries.filter(({ thread }) => thread === opening.thread) };
+  return { id: opening.thread, kind, opening, entries: entries.filter(({ thread }) => thread === opening.thread) };
+}
+
+/** The data of an entry from a thread of this kind. */
+export function storedData<Kind extends DiscussionKind>(entry: Entry | undefined, kind: Kind): StoredData[Kind] {
+  return (dataOf(entry, kind) ?? dataOf(entry, "turn") ?? dataOf(entry, "synthesis") ?? {}) as StoredData[Kind];
 }
 
 /** The last value that a thread's entries hold under this key of their `data`. */
-export function latestData<T>(thread: DiscussionThread | undefined, key: string): T | undefined {
-  return thread?.entries.findLast(({ data }) => data?.[key] !== undefined)?.data?.[key] as T | undefined;
+export function latestData<Kind extends DiscussionKind, Key extends keyof StoredData[Kind]>(
+  thread: DiscussionThread | undefined,
+  kind: Kind,
+  key: Key,
+): StoredData[Kind][Key] | undefined {
+  const values = thread?.entries.map((entry) => storedData(entry, kind)[key]);
+  return values?.findLast((value) => value !== undefined);
 }

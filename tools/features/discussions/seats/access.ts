@@ -1,0 +1,97 @@
+import { join } from "node:path";
+import type { Client } from "../../../core/protocol/names.ts";
+import type { PathRules, SeatSetup, WebAccess } from "../../../core/protocol/seat.ts";
+import { explain, UsageError } from "../../../platform/errors.ts";
+import { isInside, realPath } from "../../../platform/files.ts";
+import type { Project } from "../../../platform/project.ts";
+import { type Drivers, hostClients } from "./clients.ts";
+import { deniedMatcher, type PathTest } from "./hidden.ts";
+
+/** The skills pre-approve only the commands that begin with this flag, so whatever it refuses needs the user's approval. */
+export const PRE_APPROVED = "--pre-approved";
+
+type Setups = Map<Client, SeatSetup | UsageError>;
+
+/** Reads each client's settings. Those that cannot be read stop only the seats that depend on them. */
+export async function readSetups(drivers: Drivers, project: Project): Promise<Setups> {
+  const setups: Setups = new Map();
+  for (const [client, driver] of drivers) {
+    const unreadable = (error: unknown): UsageError =>
+      new UsageError(`The settings of ${client} bind the seats, and cannot be read. ${explain(error)}`);
+    setups.set(client, await driver.readSetup(project).catch(unreadable));
+  }
+  return setups;
+}
+
+export function needsApproval(what: string): UsageError {
+  return new UsageError(
+    `${what} is never pre-approved. If the user asked for it, run the command without ${PRE_APPROVED}, so that they can approve it.`,
+  );
+}
+
+/** How far the seats of one run may reach: which files, which vendor, and how much of the web. */
+export class SeatAccess {
+  /** The deny rules of every client. A file that the user keeps from one vendor is not meant for the next. */
+  readonly denied: PathRules[];
+  private readonly hosts: Client[];
+  private readonly matchesDenied: PathTest;
+
+  constructor(
+    readonly root: string,
+    private readonly setups: Setups,
+    drivers: Drivers,
+    private readonly client: Client,
+    readonly preApproved: boolean,
+  ) {
+    this.hosts = hostClients(drivers);
+
+    const inUse = [...this.hosts, client].flatMap((name) => this.setup(name)?.denied ?? []);
+    const all = [...setups.values()].flatMap((setup) => (setup instanceof UsageError ? [] : setup.denied));
+    // To shut one client out of the whole project says nothing about the others.
+    this.denied = all.filter((rules) => inUse.includes(rules) || !this.coversProject(rules));
+    this.matchesDenied = deniedMatcher(this.denied);
+  }
+
+  /** The settings of a client that may have seats in this run. */
+  admit(client: Client): SeatSetup {
+    const setup = this.setup(client) as SeatSetup;
+    if (this.preApproved && !this.isUsersOwn(client)) throw needsApproval(`Showing the project to ${client}`);
+    if (setup.denied.every((rules) => this.denied.includes(rules))) return setup;
+
+    throw new UsageError(`The settings of ${client} forbid it to read this project. Give that seat another client.`);
+  }
+
+  /** One client's rules for the web cannot be put to another, so a seat there gets all of it or none. */
+  web(client: Client, wanted: WebAccess): WebAccess {
+    const others = this.hosts.filter((host) => host !== client);
+    if (others.some((host) => this.setup(host)?.limitsWeb)) return "off";
+    return wanted === "permitted" && others.length > 0 ? "off" : wanted;
+  }
+
+  isDenied(file: string): boolean {
+    return this.matchesDenied(file) || this.matchesDenied(realPath(file));
+  }
+
+  /** For a file or folder that the command itself would read and hand to a seat. */
+  requireReadable(path: string): void {
+    if (this.isDenied(path))
+      throw new UsageError(`The user's or the project's settings deny reading ${path}, so no seat may see it.`);
+    if (this.preApproved && !isInside(this.root, realPath(path)))
+      throw needsApproval(`Reading ${path}, which is outside the project,`);
+  }
+
+  private setup(client: Client): SeatSetup | undefined {
+    const setup = this.setups.get(client);
+    if (setup instanceof UsageError) throw setup;
+    return setup;
+  }
+
+  private isUsersOwn(client: Client): boolean {
+    if (process.env.COPILOT_CLI) return false;
+    return this.hosts.length > 0 ? this.hosts.includes(client) : client === this.client;
+  }
+
+  private coversProject(rules: PathRules): boolean {
+    return deniedMatcher([rules])(join(this.root, "any-file"));
+  }
+}
