@@ -92,7 +92,12 @@ test("the model reaches every strong call, and only speakers get tools", async (
     return Object.fromEntries(place.calls.map(({ job, model, flags }) => [job, `${model} ${flags.tools}`.trim()]));
   };
   const web = "Read,Glob,Grep,WebSearch,WebFetch";
-  expect(await seen("--web")).toEqual({ casting: "opus", speaker: `opus ${web}`, moderator: "haiku", synthesis: "opus" });
+  expect(await seen("--web")).toEqual({
+    casting: "opus",
+    speaker: `opus ${web}`,
+    moderator: "haiku",
+    synthesis: "opus",
+  });
   expect(await seen("--model", "sonnet", "--no-web", "--method", "orchestrator")).toEqual({
     casting: "sonnet",
     speaker: "sonnet Read,Glob,Grep",

@@ -16,6 +16,7 @@ export interface ClaudeProvider {
   env: NodeJS.ProcessEnv;
   /** The part of a settings file that goes with `env`. */
   settings: object;
+  hasHelper: boolean;
   model(tier: Tier): string | undefined;
   obstacle?: SeatObstacle;
 }
@@ -35,6 +36,7 @@ export function providerOf(layers: SeatLayer[]): ClaudeProvider {
   return {
     env,
     settings: { ...helpers, modelOverrides, effortLevel, skipWebFetchPreflight: own.skipWebFetchPreflight },
+    hasHelper: Object.values(helpers).some(Boolean),
     model: (tier) => (tier === "light" ? light : chosen) || undefined,
     obstacle: managedMcp() ?? sharedHelper(layers, own, env),
   };

@@ -23,12 +23,14 @@ const ENV = {
   CLAUDE_CODE_PLUGIN_DIRS: undefined,
 };
 
+const MAX_ARGUMENT = 4000;
+
 const LOGIN = 'Run "claude auth login", or set ANTHROPIC_API_KEY.';
 const WITHHELD_TOKEN =
   "If this session logs in with CLAUDE_CODE_OAUTH_TOKEN, Claude Code withholds that from its shell, so no seat can have it. " +
   'Ask the user to run "claude auth login", to set ANTHROPIC_API_KEY or an apiKeyHelper, or to run this command in their own terminal.';
 
-export const SANDBOX_ADVICE =
+const SANDBOX_ADVICE =
   "The Claude Code sandbox keeps a seat from its provider. Run this command outside the sandbox, with the user's approval, " +
   'or have the user add it to "sandbox.excludedCommands".';
 
@@ -79,7 +81,7 @@ function flags(spec: SeatSpec, rules: ClaudeRules, provider: ClaudeProvider): st
     tools: tools.join(),
     // The client reads no settings but ours, which hold what a seat takes from the others.
     "setting-sources": "",
-    settings: writeSettings(spec.scratch, { ...provider.settings, permissions }),
+    settings: settingsArgument(spec.scratch, provider, permissions),
     "permission-mode": "dontAsk",
     "add-dir": spec.handouts,
     "system-prompt": spec.system,
@@ -100,15 +102,18 @@ function flags(spec: SeatSpec, rules: ClaudeRules, provider: ClaudeProvider): st
   ];
 }
 
-/** A file, since a login helper's command may hold a key, and other users can read a command line. */
-function writeSettings(folder: string, settings: object): string {
+/** The settings themselves, or a file of them where a command line will not do. */
+function settingsArgument(folder: string, provider: ClaudeProvider, permissions: object): string {
   const script = join(folder, "search-hook.cjs");
   writeFileSync(script, SEARCH_HOOK);
 
+  const hook = { type: "command", command: process.execPath, args: [script] };
+  const hooks = { PreToolUse: [{ matcher: "Grep", hooks: [hook] }] };
+  const settings = JSON.stringify({ ...provider.settings, permissions, hooks });
+  // A login helper's command may hold a key, and other users can read a command line.
+  if (!provider.hasHelper && settings.length < MAX_ARGUMENT) return settings;
+
   const file = join(folder, "settings.json");
-  const hooks = {
-    PreToolUse: [{ matcher: "Grep", hooks: [{ type: "command", command: process.execPath, args: [script] }] }],
-  };
-  writeFileSync(file, JSON.stringify({ ...settings, hooks }));
+  writeFileSync(file, settings);
   return file;
 }

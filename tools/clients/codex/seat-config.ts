@@ -30,7 +30,7 @@ export function seatConfig(spec: SeatSpec, user: CodexSettings, rules: string): 
     model_reasoning_effort: spec.effort,
     model_instructions_file: rules,
     developer_instructions: "",
-    
+
     personality: "none",
     notify: [],
     // Codex reads files through its shell. Its own read-only mode would let that read the whole disk.
