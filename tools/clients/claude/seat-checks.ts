@@ -52,14 +52,15 @@ async function isLoggedInWithoutToken(own: NodeJS.ProcessEnv): Promise<boolean> 
   return !/"loggedIn":\s*false/.test(stdout);
 }
 
+/** Most gateways pass on any model. One that has its own names for some may well lack the rest. */
 async function gatewayCheck({ env, model }: ClaudeProvider, project: Project): Promise<DoctorCheck> {
   const { models } = await loadSettings(project);
-  const isGateway = env.ANTHROPIC_BASE_URL && !/^https:\/\/api\.anthropic\.com\/?$/.test(env.ANTHROPIC_BASE_URL);
+  const hasOwnNames = Object.keys(env).some((name) => /^ANTHROPIC_\w+_MODEL(_OPTION)?$/.test(name));
   const isChosen = models.claude?.strong?.model || model("strong") || env.ANTHROPIC_DEFAULT_OPUS_MODEL;
 
   return check(
     "a seat's model is known",
-    isGateway && !isChosen && "Not tested: seats will ask the gateway in ANTHROPIC_BASE_URL for opus.",
+    env.ANTHROPIC_BASE_URL && hasOwnNames && !isChosen && "The gateway has its own model names, but none for opus.",
     'If it lacks that model, set ANTHROPIC_MODEL, or "models" in four-powers.json, or give --model.',
     true,
   );
