@@ -86,6 +86,7 @@ describe("the task of a run", () => {
 
   test.each([
     ["stopped as run says", 0, (here, run) => here.exec("sh", ["-c", run.stop])],
+    ["stopped by its own pid", 0, (_, run) => process.kill(run.pid)],
     ["killed", 1, (_, run) => process.kill(run.pid, "SIGKILL")],
   ])("after an approval, a job that is %s makes accept exit %i", async (_, code, end) => {
     const here = scene();

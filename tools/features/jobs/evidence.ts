@@ -8,8 +8,6 @@ import { isArchived, RUNS, type Run, readRun, runsFolder, SEEN } from "./runs/fo
 import { statusText } from "./runs/liveness.ts";
 import { refreshRuns } from "./runs/refresh.ts";
 
-export { describeRuns } from "./describe-runs.ts";
-
 /** A job that has not ended, or a result that no wait has reported. */
 export interface NotableRun {
   line: string;

@@ -20,6 +20,8 @@ export interface Supervised {
   ended: Promise<Ending>;
 }
 
+/** What `kill` and Ctrl-C send. A crash, the kernel's lack of memory and a terminal that closes send other signals. */
+const STOP_SIGNALS = ["SIGTERM", "SIGINT"];
 const RESCUED_LOG_BYTES = 2 ** 20;
 
 /** Starts the job and stays its parent, because only a parent learns how a process ended. */
@@ -98,12 +100,12 @@ function endOf(child: ChildProcess): Promise<Ending> {
   return new Promise((resolve) => {
     child.once("exit", (status, signal) => {
       const ending = { ...(signal ? signalled(signal) : exited(status ?? 1)), time: new Date().toISOString() };
-      if (!stoppedBy) return resolve(ending);
+      const stopped = STOP_SIGNALS.includes(stoppedBy ?? signal ?? "") || undefined;
+      if (!stoppedBy) return resolve({ ...ending, stopped });
 
       // A job that was told to stop may tidy up and exit with 0, which is no success.
       const text = signal ? ending.text : `${ending.text}, after it was stopped by ${stoppedBy}`;
-      // A terminal that closes is nobody's decision.
-      resolve({ ...ending, ok: false, text, stopped: stoppedBy !== "SIGHUP" || undefined });
+      resolve({ ...ending, ok: false, text, stopped });
     });
   });
 }
