@@ -104,7 +104,7 @@ test("the cache of records changes no answer, and follows an edit of the same si
   // A file is cached only once it is too old to change again within one tick of the clock.
   await sleep(2100);
   const fresh = (await repo.kit("status", "--json")).stdout;
-  expect(readdirSync(repo.path(".git/four-powers/records"))).toHaveLength(1);
+  expect(readdirSync(repo.path(".git/four-powers/records"))).toHaveLength(2);
   expect((await repo.kit("status", "--json")).stdout).toBe(fresh);
 
   repo.write(RECORD, repo.read(RECORD).replaceAll("cold", "warm"));

@@ -16,7 +16,7 @@ export default async function records() {
 }
 
 /** A clone with no archive. Each task covers a file of its own, one in fifty is blocked, and one in ten has aged. */
-export function cloneWith(count) {
+function cloneWith(count) {
   const sources = Array.from({ length: count }, (_, i) => [`src/${i % 100}/${i}.c`, `int f${i};\n`]);
   const facts = Array.from({ length: 50 }, (_, i) => `The lookup is faster. [OLD_T${i + 1}]`);
   const repo = repository({ ...Object.fromEntries(sources), "docs/notes/project_state.md": stateFile({ facts }) });

@@ -233,7 +233,7 @@ test("when a fact's file is replaced, status, the briefing and its next reviewer
   const added = (await second.talk.send("SessionStart")).context.split("\n").filter((line) => !before.includes(line));
   expect(added.filter((line) => line.includes("T1"))).toEqual([expect.stringMatching(/files that have changed/)]);
 
-  await second.talk.work("T3", { "other.c": "1\n" });
   second.git("checkout", "a.c");
+  await second.talk.work("T3", { "other.c": "1\n" });
   expect((await second.talk.review("T3", approval())).prompt).not.toContain("rest on these files");
 });
