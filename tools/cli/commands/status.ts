@@ -5,10 +5,10 @@ import { withAgentNames } from "../../core/protocol/agent-names.ts";
 import { KIT } from "../../core/protocol/layout.ts";
 import { withAge } from "../../core/records/age.ts";
 import { withClaims } from "../../core/records/claims.ts";
-import { type NotableRun, notableRuns } from "../../features/jobs/evidence.ts";
-import { archiveEndedRuns } from "../../features/jobs/runs/refresh.ts";
+import type { NotableRun } from "../../features/jobs/evidence.ts";
 import { withForesight } from "../../features/records/foresight.ts";
 import { overview } from "../../features/records/overview.ts";
+import { runNews } from "../../features/records/run-news.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { findProject, type Project } from "../../platform/project.ts";
 import { plural } from "../../platform/text.ts";
@@ -34,8 +34,8 @@ async function status(id: string | undefined, { check, json }: StatusOptions): P
   const project = findProject();
 
   // Looking at the runs archives those that have ended, so it comes before the ledger is read.
-  const runs = id ? [] : await notableRuns(project);
-  if (id) await archiveEndedRuns(project, id);
+  const news = await runNews(project);
+  const runs = id ? [] : news;
 
   const ledger = loadLedger(project, { thorough: check });
   const { damage } = ledger;

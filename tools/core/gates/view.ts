@@ -7,7 +7,7 @@ import { mayWrite } from "../records/resolve.ts";
 import { isResult } from "./fold.ts";
 import { type Ledger, taskEntries } from "./ledger.ts";
 import { obstacleToAcceptance } from "./obstacle.ts";
-import { closedState, loadReceipts, type Receipts } from "./receipts.ts";
+import { closedState, loadReceipts, type Receipt, type Receipts } from "./receipts.ts";
 import { hasNewEvidence, openBlockers, recordedState, type Task } from "./task.ts";
 
 /** A task as users and agents are shown it. This is the JSON of `status`. */
@@ -52,11 +52,19 @@ const WHEN_CLOSED: Record<ClosedState, string> = {
   overturned: "Remove each claim that rests on it. Further work needs a new ID.",
 };
 
-export function viewTasks(project: Project, ledger: Ledger): Promise<TaskView[]> {
+export async function viewTasks(project: Project, ledger: Ledger): Promise<TaskView[]> {
   const receipts = loadReceipts(project);
-  const ids = new Set([...receipts.keys(), ...ledger.tasks.keys()]);
-  const views = Promise.all([...ids].map((id) => viewTask(project, ledger, id, receipts)));
-  return views.then((all) => all.filter((view) => view !== undefined));
+  const ids = [...new Set([...receipts.keys(), ...ledger.tasks.keys()])];
+
+  // Nearly all tasks are closed, and those need no promise each.
+  const views = ids.map((id) => closedView(project, id, ledger.tasks.get(id), receipts.get(id)));
+  const unfinished = [...views.keys()].filter((i) => !views[i]);
+  await Promise.all(
+    unfinished.map(async (i) => {
+      views[i] = await viewTask(project, ledger, ids[i] ?? "", receipts);
+    }),
+  );
+  return views.filter((view) => view !== undefined);
 }
 
 export async function viewTask(
@@ -66,17 +74,10 @@ export async function viewTask(
   receipts: Receipts = loadReceipts(project),
 ): Promise<TaskView | undefined> {
   const task = tasks.get(id);
-  const closed = closedState(task, receipts.get(id), project);
-  if (!task) return closed && { id, state: closed, blockers: [], next: WHEN_CLOSED[closed] };
+  const closed = closedView(project, id, task, receipts.get(id));
+  if (closed || !task) return closed;
 
-  const view = plainView(task, closed ?? recordedState(task));
-  if (closed) {
-    // A receipt that closes a teammate's lagging log also ends the blockers in that log.
-    const blockers = task.closed ? view.blockers : [];
-    const unreviewed = closed === "accepted" ? laterResults(project, task) : undefined;
-    return { ...view, blockers, next: WHEN_CLOSED[closed], reason: task.closed?.reason, unreviewed };
-  }
-
+  const view = plainView(task, recordedState(task));
   if (!mayWrite(task)) return { ...view, state: view.state === "approved" ? "open" : view.state, next: MEND_RECORD };
   if (view.state !== "approved") {
     const triggers = view.state === "escalated" ? task.escalation.map(({ text }) => text) : undefined;
@@ -111,6 +112,20 @@ export function sentence(view: TaskView, width = 160): string {
     view.willEscalate &&
     `The senior reviewer will be needed, for the protected ${oneLine(listSome(view.willEscalate))}.`;
   return [head, note, recordProblem, !isFinished(view) && next, forecast].filter(Boolean).join(" ");
+}
+
+function closedView(project: Project, id: string, task: Task | undefined, receipt?: Receipt): TaskView | undefined {
+  const state = closedState(task, receipt, project);
+  if (!state) return undefined;
+  if (!task) return { id, state, blockers: [], next: WHEN_CLOSED[state] };
+
+  const view = plainView(task, state);
+  view.next = WHEN_CLOSED[state];
+  view.reason = task.closed?.reason;
+  if (state === "accepted") view.unreviewed = laterResults(project, task);
+  // A receipt that closes a teammate's lagging log also ends the blockers in that log.
+  if (!task.closed) view.blockers = [];
+  return view;
 }
 
 function plainView(task: Task, state: TaskState): TaskView {

@@ -8,7 +8,7 @@ import { redactorFor } from "./redact.ts";
 export async function withClaims(project: Project, tasks: Tasks, views: TaskView[]): Promise<TaskView[]> {
   const claims = views.map(({ id, state }) => {
     const task = state === "approved" || state === "accepted" ? tasks.get(id) : undefined;
-    return { lines: task?.record?.claim ?? (task ? claimOf(task) : []), isMasked: task?.record?.claim !== undefined };
+    return { lines: task ? claimOf(task) : [], isMasked: task?.record?.masked };
   });
 
   // The scanner is slow to load, and a claim that came from a record has been through it.

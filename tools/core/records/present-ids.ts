@@ -49,7 +49,9 @@ export async function presentIds(
 function stampOf(root: string, path: string): string {
   const stats = statsOf(root, path);
   if (!stats) return ABSENT;
-  return stats.isDirectory() || Date.now() - stats.ctimeMs < SETTLED_MS ? "" : `${stats.size} ${stats.ctimeMs}`;
+  return stats.isDirectory() || Date.now() - stats.ctimeMs < SETTLED_MS
+    ? ""
+    : `${stats.size} ${Math.round(stats.ctimeMs)}`;
 }
 
 async function firstReleaseDigests(root: string, paths: string[]): Promise<Fingerprints> {

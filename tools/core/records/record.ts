@@ -66,8 +66,12 @@ export function recordPath(id: string): string {
 
 /** The task that a file in the folder of records is named after. Other files there are not records. */
 export function taskOfRecord(path: string): string | undefined {
-  const name = path.startsWith(`${RECORDS}/`) ? path.slice(RECORDS.length + 1) : "";
-  return /\.md$/i.test(name) && !/^readme\.md$/i.test(name) ? taskId(name.slice(0, -3)) : undefined;
+  return path.startsWith(`${RECORDS}/`) ? taskOfName(path.slice(RECORDS.length + 1)) : undefined;
+}
+
+export function taskOfName(name: string): string | undefined {
+  const id = /\.md$/i.test(name) ? taskId(name.slice(0, -3)) : undefined;
+  return id === "README" ? undefined : id;
 }
 
 export function stepId({ hash }: Entry): string {

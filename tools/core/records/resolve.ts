@@ -1,4 +1,4 @@
-import { claimOf, newTask, type RecordLink, recordedState, type Task } from "../gates/task.ts";
+import { newTask, type RecordLink, recordedState, type Task } from "../gates/task.ts";
 import { dataOf, type Entry, type Fields, FROM_RECORD } from "../protocol/entry.ts";
 import { KIT } from "../protocol/layout.ts";
 import type { RecordReading } from "./parse.ts";
@@ -13,8 +13,8 @@ declare module "../protocol/entry.ts" {
 
 declare module "../gates/task.ts" {
   interface RecordLink {
-    /** The accepted claim as the record has it, which is free of secrets. */
-    claim?: string[];
+    /** The task's claim is worded as in the record, and so is free of secrets. */
+    masked?: boolean;
   }
 }
 
@@ -44,9 +44,12 @@ export function resolveTask(id: string, archived: Entry[], reading: RecordReadin
   const link: RecordLink = { relation };
   if (relation === "unrelated") link.problem = sharedId(task, recorded);
   else if (relation === "diverged" || setAside) link.problem = divergence(task, recorded);
-  if (task.closed?.state === "accepted" && task.closed.time === recorded.closed?.time) link.claim = claimOf(recorded);
 
-  return { line, task: { ...task, record: link } };
+  const isRecorded = task.closed?.state === "accepted" && task.closed.time === recorded.closed?.time;
+  if (!isRecorded) return { line, task: { ...task, record: link } };
+
+  const { established, opening } = recorded;
+  return { line, task: { ...task, established, opening, record: { ...link, masked: true } } };
 }
 
 /** A file that is another task's record, or that may hide a teammate's blocker, is never written over. */

@@ -5,7 +5,7 @@ import { readJson } from "../../platform/json.ts";
 import { type Project, privatePath } from "../../platform/project.ts";
 import { readEntries } from "../archive/read.ts";
 import { type SlimTask, slimTask, wholeTask } from "../gates/checkpoint.ts";
-import type { RecordLink, Task, Tasks } from "../gates/task.ts";
+import type { Task, Tasks } from "../gates/task.ts";
 import { FROM_RECORD } from "../protocol/entry.ts";
 import { resolveTask } from "./resolve.ts";
 import { readRecordFile, recordFiles } from "./store.ts";
@@ -13,8 +13,8 @@ import { readRecordFile, recordFiles } from "./store.ts";
 /** What a record did to a task, while the record and the archive's task are as `stamp` describes them. */
 interface Effect {
   stamp: string;
-  /** Set if the archive has it all, and its own task stands. */
-  link?: RecordLink;
+  /** Set if the archive has it all, so that its own task stands and gains only these fields. */
+  additions?: Pick<Task, "record" | "established" | "opening">;
   task?: SlimTask;
 }
 
@@ -45,7 +45,7 @@ export function withRecords(project: Project, archived: Tasks, thorough: boolean
 
     effects.set(id, effect);
     if (effect.task) tasks.set(id, wholeTask(effect.task));
-    else if (own) tasks.set(id, { ...own, record: effect.link });
+    else if (own) tasks.set(id, { ...own, ...effect.additions });
   }
 
   if (learnt && !thorough) saveEffects(project, effects);
@@ -61,7 +61,10 @@ function effectOf(project: Project, id: string, file: string | undefined, own?: 
   const { line, task } = resolveTask(id, readEntries(project, own?.entries ?? {}), reading);
 
   const isAllOurs = own && !restsOnRecord(own) && line.entries.every(({ session }) => session !== FROM_RECORD);
-  if (isAllOurs && line.superseded.length === 0) return { link: task.record };
+  const { record, established, opening } = task;
+  if (isAllOurs && line.superseded.length === 0)
+    return { additions: record?.masked ? { record, established, opening } : { record } };
+
   return { task: slimTask({ ...task, entries: { ...own?.entries, [FROM_RECORD]: [] } }) };
 }
 
@@ -70,8 +73,8 @@ function stampOf(file: string | undefined, own: Task | undefined): string {
   const stats = file === undefined ? undefined : statSync(file, { throwIfNoEntry: false });
   if (stats && Date.now() - stats.ctimeMs < SETTLED_MS) return "";
 
-  const count = Object.values(own?.entries ?? {}).reduce((sum, numbers) => sum + numbers.length, 0);
-  return `${stats?.size} ${stats?.ctimeMs} ${own?.updated} ${count}`;
+  const ofFile = `${stats?.size} ${Math.round(stats?.ctimeMs ?? 0)}`;
+  return own ? `${ofFile} ${own.updated} ${Object.values(own.entries).flat().length}` : ofFile;
 }
 
 function loadEffects(project: Project): Map<string, Effect> {

@@ -4,15 +4,15 @@ import { decode, listFolder } from "../../platform/files.ts";
 import type { Project } from "../../platform/project.ts";
 import { RECORDS } from "../protocol/layout.ts";
 import { parseRecord, type RecordReading, tooLarge } from "./parse.ts";
-import { MAX_RECORD_BYTES, recordPath, taskOfRecord } from "./record.ts";
+import { MAX_RECORD_BYTES, recordPath, taskOfName } from "./record.ts";
 
 /** The file of each task's record. Like receipts, they are looked for in this worktree and then in the main one. */
 export function recordFiles({ root, home }: Project): Map<string, string> {
   const files = new Map<string, string>();
   for (const top of new Set([home, root])) {
-    // Sorted backwards, so that T1.md wins over a stray t1.md.
+    // Backwards, so that T1.md wins over a stray t1.md.
     for (const name of listFolder(`${top}/${RECORDS}`).sort().reverse()) {
-      const id = taskOfRecord(`${RECORDS}/${name}`);
+      const id = taskOfName(name);
       if (id) files.set(id, `${top}/${RECORDS}/${name}`);
     }
   }

@@ -5,8 +5,8 @@ import { KIT, SETTINGS_FILE, STATE_FILE } from "../../core/protocol/layout.ts";
 import { readText, relativePath } from "../../platform/files.ts";
 import { listSome, oneLine } from "../../platform/text.ts";
 import { setupNotice } from "../install/presence.ts";
-import { notableRuns } from "../jobs/evidence.ts";
 import { agedFactsLine } from "../records/aged-facts.ts";
+import { runNews } from "../records/run-news.ts";
 import { type Fact, factsOf } from "../state/facts.ts";
 import { MAX_PARSED_BYTES, NEXT_ACTION, outline, sectionText } from "../state/outline.ts";
 
@@ -17,7 +17,7 @@ export async function briefing(context: Context): Promise<string> {
   const { project } = context;
 
   // Looking at the runs archives those that have ended, so it comes before the ledger is read.
-  const runs = (await notableRuns(project)).map(({ line }) => line);
+  const runs = (await runNews(project)).map(({ line }) => line);
   const views = await viewTasks(project, context.ledger());
   const tasks = views
     .filter((view) => !isFinished(view) || view.recordProblem)
