@@ -24,7 +24,7 @@ test("an accepted task's record has its claim, approver, blockers, files and evi
 
   expect(page).toContain(`# T1: accepted\n\nEstablished: ${CLAIM}\n\nApproved by the reviewer (scripted).`);
   expect(page).toMatch(
-    /### B1: settled\n\n> The baseline ran with a cold cache\.\n\nAnswer:\n\n> .*Both sides are warm/,
+    /### B1: settled\n\n> The baseline ran with a cold cache\.\n\nAnswer of the reviewer:\n\n> Both sides are warm/,
   );
   expect(page).toContain(`- \`a.c\` \`${repo.git("hash-object", "a.c").slice(0, 12)}\``);
   expect(page).toMatch(/`sh workspace\/bench\/time\.sh`.*exit status 0.*```text\nwarm\n4 ms\n```/s);
@@ -80,6 +80,7 @@ test("a record holds no prompt, no absolute path and no secret, whichever shell 
   await repo.kit("overturn", "T1", "--reason", `See ${repo.path("a.c")} and ${TOKEN}`);
 
   expect(accepted).toContain("cat <project>/a.c");
+  expect(accepted).toContain("Answer of the senior-reviewer:\n\n> OVERTURN REVIEWER. I read both sides.");
   for (const text of [blocked, accepted, repo.read(RECORD), repo.read(LOG)])
     for (const leak of ["Initrode", repo.dir, repo.env.HOME, "/opt/lab", TOKEN, PASSWORD, "hunter2"])
       expect(text).not.toContain(leak);

@@ -78,8 +78,7 @@ function adopt(ours: TaskLine, theirs: TaskLine): TaskLine {
   const theirIds = new Set(theirs.entries.map(stepId));
   const parted = ours.entries.findLast((entry) => theirIds.has(stepId(entry)))?.time ?? "";
   // A prompt must go if its reply does, or its agent would seem to be at work for ever.
-  const [ourLast = "", theirLast = ""] = [ours.entries.findLast(isDecisive)?.time, theirs.entries.at(-1)?.time];
-  const end = ourLast > theirLast ? ourLast : theirLast;
+  const end = [...ours.entries.filter(isDecisive), ...theirs.entries].sort(byStepTime).at(-1)?.time ?? "";
 
   const fits = (entry: Entry): boolean => !isDecisive(entry) && (entry.time < parted || entry.time > end);
   const kept = ours.entries.filter((entry) => theirIds.has(stepId(entry)) || fits(entry));

@@ -1,5 +1,5 @@
 import type { ComparisonResult } from "../protocol/comparison.ts";
-import { type Entry, type Fields, FROM_RECORD } from "../protocol/entry.ts";
+import { dataOf, type Entry, type Fields, FROM_RECORD } from "../protocol/entry.ts";
 import { RECORDS } from "../protocol/layout.ts";
 import { taskId } from "../protocol/names.ts";
 
@@ -76,6 +76,11 @@ export function taskOfName(name: string): string | undefined {
 
 export function stepId({ hash }: Entry): string {
   return hash.slice(0, 10);
+}
+
+/** Empty for an entry that is not a run's. */
+export function runId(entry: Entry): string {
+  return (dataOf(entry, "run") ?? dataOf(entry, "run-end"))?.id ?? "";
 }
 
 export function entryStep(entry: Entry): RecordStep {

@@ -47,9 +47,10 @@ function approver({ agent, model }: Entry): string {
   return markdownText(`the ${agent} (${model ?? "model unknown"})`);
 }
 
-function blocker({ id, text, settled, answer }: AnsweredBlocker): string[] {
+function blocker({ id, text, settled, answer, answeredBy = "" }: AnsweredBlocker): string[] {
   const title = `### ${id}: ${settled ? "settled" : "open"}`;
-  return [title, quote(text), ...(answer ? [`${settled ? "Answer" : "Latest review"}:`, quote(answer)] : [])];
+  const label = `${settled ? "Answer" : "Latest word"} of the ${markdownText(answeredBy)}:`;
+  return [title, quote(text), ...(answer ? [label, quote(answer)] : [])];
 }
 
 /** A reviewer's words keep their lines, and none of them becomes a heading, a link or HTML. */
@@ -79,9 +80,13 @@ function evidence(runs: RecordedRun[]): string[] {
 }
 
 function run({ command, subfolder, slurm, reviewer, attempts, ending, output, result }: RecordedRun): string[] {
-  const place = subfolder === "." ? "" : ` in ${code(subfolder)}`;
-  const actor = reviewer ? "A reviewer ran it" : "It ran";
-  const tries = attempts ? ` This was the last of ${attempts} attempts.` : "";
+  const remarks = [
+    `Ended with ${markdownText(ending)}.`,
+    subfolder !== "." && `It ran in ${code(subfolder)}.`,
+    slurm && "It was a Slurm job.",
+    reviewer && "A reviewer ran it.",
+    attempts && `It was the last of ${attempts} attempts.`,
+  ];
   const findings = [
     ...(result?.comparisons ?? []).flatMap((row) => [
       `${describeComparison(row)}. Output compared: ${row.compared}.`,
@@ -92,7 +97,7 @@ function run({ command, subfolder, slurm, reviewer, attempts, ending, output, re
 
   return [
     `### ${code(command.map(shellQuote).join(" "))}`,
-    `${actor}${place}${slurm ? " on Slurm" : ""}, and it ended with ${markdownText(ending)}.${tries}`,
+    remarks.filter(Boolean).join(" "),
     ...(findings.length > 0 ? [findings.map((line) => `- ${markdownText(line)}`).join("\n")] : []),
     ...(output ? [block(output)] : []),
   ];

@@ -1,10 +1,10 @@
 import { assignsWork, isPrompt, isReply } from "../gates/fold.ts";
 import { coveredFiles } from "../gates/task.ts";
 import { isJudgement } from "../gates/verdicts.ts";
-import { dataOf, type Entry, FROM_RECORD, type Scope } from "../protocol/entry.ts";
+import { dataOf, type Entry, type Scope } from "../protocol/entry.ts";
 import { isReviewerRun } from "../protocol/run.ts";
 import { isClosing } from "./reconcile.ts";
-import { type RecordStep, stepId } from "./record.ts";
+import { type RecordStep, runId, stepId } from "./record.ts";
 import { mapTexts } from "./redact.ts";
 
 /** The line itself is part of a prompt, which no record holds. */
@@ -18,7 +18,7 @@ export function stepsOf(history: Entry[], evidence: string[], redact: (text: str
   const runs = new Set([...evidence, ...answeringRuns(history)]);
   const lastScoped = history.findLast((entry) => entry.scope && !isPrompt(entry));
   const matters = (entry: Entry): boolean =>
-    isRun(entry) ? runs.has(`${entry.data?.id}`) : isPrompt(entry) ? asksForMore(entry) : movesState(entry);
+    isRun(entry) ? runs.has(runId(entry)) : isPrompt(entry) ? asksForMore(entry) : movesState(entry);
 
   // The first entry is always kept, since it tells this task from another of the same ID.
   return history
@@ -54,9 +54,18 @@ function wordsOf(entry: Entry): Partial<RecordStep> {
   };
 }
 
-function runData(entry: Entry): Record<string, unknown> {
+/** A record keeps only this much of what a run's entries hold. The rest is in its evidence. */
+function runData(entry: Entry): Entry["data"] {
   const { ok, status, text, time, stopped } = dataOf(entry, "run-end") ?? {};
-  return { id: entry.data?.id, reviewer: isReviewerRun(entry) || undefined, ok, status, text, time, stopped };
+  return {
+    id: runId(entry),
+    reviewer: isReviewerRun(entry) || undefined,
+    ok,
+    status,
+    text,
+    time,
+    stopped,
+  } as Entry["data"];
 }
 
 /** An earlier review that blocked needs only its protected files. The last one lists all of the work. */
@@ -66,12 +75,21 @@ function publicScope(entry: Entry, scope: Scope, isLast: boolean): Scope {
   return { worktree: ".", files: Object.fromEntries(files), protected: scope.protected };
 }
 
-/** A run matters to the fold only as evidence between two reviews, so of many runs in a row the last is enough. */
+/** A run matters to the fold only as evidence, so the latest that each review could have seen is enough. */
 function answeringRuns(history: Entry[]): string[] {
-  const evidence = history.filter((entry) => !isRun(entry) || !isReviewerRun(entry));
-  const endsRow = (entry: Entry, i: number): boolean => isRun(entry) && !isRun(evidence[i + 1]);
-  const kept = evidence.filter((entry, i) => endsRow(entry, i) || (isRun(entry) && entry.session === FROM_RECORD));
-  return kept.map(({ data }) => `${data?.id}`);
+  const evidence: { id: string; time: string }[] = [];
+  const kept: string[] = [];
+
+  for (const entry of history) {
+    const time = entry.type === "run" ? entry.time : dataOf(entry, "run-end")?.time;
+    if (time && !isReviewerRun(entry)) evidence.push({ id: runId(entry), time });
+    if (!isJudgement(entry)) continue;
+
+    const seen = evidence.filter((run) => run.time <= (entry.began ?? entry.time));
+    const latest = seen.sort((a, b) => Date.parse(a.time) - Date.parse(b.time)).at(-1);
+    if (latest) kept.push(latest.id);
+  }
+  return kept;
 }
 
 function asksForMore(entry: Entry): boolean {
@@ -86,6 +104,6 @@ function isRequest({ verdict }: Entry): boolean {
   return verdict?.startsWith("REQUEST") === true;
 }
 
-function isRun(entry: Entry | undefined): boolean {
-  return entry?.type === "run" || entry?.type === "run-end";
+function isRun({ type }: Entry): boolean {
+  return type === "run" || type === "run-end";
 }

@@ -1,5 +1,14 @@
 import { step } from "../gates/fold.ts";
-import { type Blocker, claimOf, coveredFiles, newTask, recordedState, type Task, type Tasks } from "../gates/task.ts";
+import {
+  type Blocker,
+  claimOf,
+  coveredFiles,
+  newTask,
+  openBlockers,
+  recordedState,
+  type Task,
+  type Tasks,
+} from "../gates/task.ts";
 import type { Entry, Fingerprints } from "../protocol/entry.ts";
 import type { TaskState } from "../protocol/names.ts";
 import { stepEntries, type TaskRecord } from "./record.ts";
@@ -18,8 +27,9 @@ export interface TaskSummary {
 }
 
 export interface AnsweredBlocker extends Blocker {
-  /** The last thing that a review said under its number. */
+  /** What settled it, or else the last thing that a review said under its number. */
   answer?: string;
+  answeredBy?: string;
 }
 
 export function summariseRecord(record: TaskRecord): TaskSummary {
@@ -29,13 +39,13 @@ export function summariseRecord(record: TaskRecord): TaskSummary {
 export function summariseHistory(id: string, history: Entry[]): TaskSummary {
   const task = newTask(id, history[0]?.time ?? "");
   const tasks: Tasks = new Map([[id, task]]);
-  const answers = new Map<string, string>();
+  const answers = new Map<string, Pick<AnsweredBlocker, "answer" | "answeredBy">>();
   let approvals: Entry[] = [];
   let files: Fingerprints = {};
 
   for (const entry of history) {
     const wasClosed = task.closed !== undefined;
-    const known = task.blockers.map((blocker) => blocker.id);
+    const standing = openBlockers(task);
     step(tasks, entry);
     if (wasClosed && task.closed) continue;
 
@@ -43,8 +53,10 @@ export function summariseHistory(id: string, history: Entry[]): TaskSummary {
     if (!task.approval) approvals = [];
     else if (task.approval === entry.scope) approvals = withApproval(approvals, entry);
 
-    for (const { id: number = "", status, text } of entry.objections ?? [])
-      if (status !== "new" && known.includes(number)) answers.set(number, text);
+    for (const blocker of standing) {
+      const answer = answerIn(entry, blocker);
+      if (answer) answers.set(blocker.id, { answer, answeredBy: entry.agent });
+    }
   }
 
   return {
@@ -52,9 +64,17 @@ export function summariseHistory(id: string, history: Entry[]): TaskSummary {
     state: recordedState(task),
     established: claimOf(task),
     approvals,
-    blockers: task.blockers.map((blocker) => ({ ...blocker, answer: answers.get(blocker.id) })),
+    blockers: task.blockers.map((blocker) => ({ ...blocker, ...answers.get(blocker.id) })),
     files: task.approval ? coveredFiles(task.approval) : files,
   };
+}
+
+/** A ruling or a waiver settles a blocker without a line under its number. */
+function answerIn({ objections = [], verdict, summary }: Entry, { id, settled }: Blocker): string | undefined {
+  const line = objections.findLast((objection) => objection.id === id && objection.status !== "new");
+  if (line) return line.text.replace(/^\W*(?:resolved|open)\b[\s*_]*[.:,;—–-][\s*_]*(?=\S)/i, "");
+
+  return settled ? [verdict, summary].filter(Boolean).join(". ") : undefined;
 }
 
 /** A ruling adds to the reviewer's approval. A new review replaces both. */
