@@ -92,10 +92,10 @@ test("no mix of fragments crashes a parser, and none approves once it is quoted 
 
 test("objections keep their whole text, and only a plain answer resolves one", () => {
   const text =
-    "- **B1:** resolved by run 2\n**B2** (open): same\nB3: partly resolved\nB4: resolved if it holds\nB5: The `a_b` loop\n  skips i = 0.\n\nA remark.\nEscalate: none";
+    "- **B1:** resolved by run 2\n**B2** (open): same\nB3: partly resolved\nB4: resolved if it holds\nB5: The `a_b` loop\n  skips i = 0.\n\nRun it at n = 1.\n\nNot blocking: a remark.\nEscalate: none";
   const { objections, escalate } = readReview(text, "reviewer");
   expect(objections.map(({ status }) => status)).toEqual(["resolved", "open", "open", "open", "new"]);
-  expect([objections[4].text, escalate]).toEqual(["The `a_b` loop\n  skips i = 0.", undefined]);
+  expect([objections[4].text, escalate]).toEqual(["The `a_b` loop\n  skips i = 0.\n\nRun it at n = 1.", undefined]);
 });
 
 test.each([

@@ -45,7 +45,8 @@ function closerOf(line: string): RegExp | undefined {
   return /^\s*<!--(?!.*-->)/.test(line) ? /-->/ : undefined;
 }
 
-function plainText(line: string): string {
+/** A line without its heading, list and emphasis marks. */
+export function plainText(line: string): string {
   return line
     .replace(/\s+/g, " ")
     .trim()

@@ -1,52 +1,106 @@
+import { answerStatus } from "./answers.ts";
 import type { Objection } from "./entry.ts";
 import { type Line, labelled } from "./lines.ts";
+import { blockerLabel, headingLevel, isBlank, isBullet, isKeywordLine, isRule } from "./passages.ts";
 
-export const KEYWORDS = "(?:final )?verdict|escalate|files|reversed by";
+const WRITTEN_LABEL =
+  /^.*?B(?:-|locker ?[#B]?)?\d+[*_`]*(?:\s*\([^)]*\))?[*_]*[\])]?\s*[:：—–.-]?(?:[*_`]+(?=\s|$))?\s*/i;
+const NOTHING = /^(?:none|n\/a|nothing)\W*$/i;
+/** The words with which a reviewer turns from its blockers to its remarks. */
+const REMARKS =
+  /^(?:no[nt][ -]?block(?:ing|ers?)|(?:(?:other|minor|further) )?(?:remarks?|nits?)|minor(?: points?| notes?)?|other (?:notes|points))\b[^.:]{0,30}(?:[:.]|$)/i;
+const MAX_LENGTH = 100_000;
 
-const OBJECTION = /^(?:B|Blocker ?)(\d{1,6})(?: ?\(([^)]*)\))? ?(?:[:：]|[—–]|[-.] |(?=is |remains )) ?(.*)$/i;
-const LABEL = /^.*?B(?:locker ?)?\d+[*_]*(?:\s*\([^)]*\))?[*_]*\s*[:：—–.-]?(?:[*_]+(?=\s|$))?\s*/i;
-/** "Fixed" also starts objections, as in "Fixed seeds hide the noise", so it counts only where it stands alone. */
-const RESOLVED = /^\W*(?:is )?(?:now )?(?:resolved\b|(?:fixed|addressed|closed)(?= ?(?:$|[.,;:(—–]|- |by |in )))(.*)/i;
-const OPEN =
-  /^\W*(?:is )?(?:(?:still |remains )?open|unresolved|(?:not(?: yet)?|part\w+|mostly) (?:resolved|fixed|addressed))\b/i;
-const QUALIFIER =
-  /\?|\b(?:partly|partially|in part|mostly|only|if|unless|provided|pending|assuming|except|but|once|subject to)\b/i;
-const AFTERTHOUGHT = /^\W*(?:no\W*$|(?:partly|partially|in part|provided|pending|assuming|except|but)\b)/i;
-const MAX_LENGTH = 20_000;
-
-/** The `B1:` lines of a review, each with the text that runs on from it. */
-export function readObjections(lines: Line[]): Objection[] {
-  return lines.flatMap(({ plain, raw }, i) => {
-    const [, number, aside = "", rest = ""] = OBJECTION.exec(plain) ?? [];
-    if (!number || /^(?:none|n\/a|nothing)\W*$/i.test(rest)) return [];
-    const text = [raw.replace(LABEL, ""), ...continuation(lines, i)].join("\n").trim().slice(0, MAX_LENGTH);
-    return [{ id: `B${Number(number)}`, status: statusOf(rest) ?? statusOf(aside) ?? "new", text }];
-  });
+export interface ObjectionReading {
+  objections: Objection[];
+  /** The lines that hold them. */
+  lines: Set<Line>;
 }
 
-/** A qualifier counts beside the word "resolved". Further on it belongs to the evidence: "resolved. Only one run…". */
-function statusOf(words: string): "open" | "resolved" | undefined {
-  const after = RESOLVED.exec(words)?.[1];
-  if (after === undefined) return OPEN.test(words) ? "open" : undefined;
-  const clause = (after.split(/[.:;—–]| - |, (?:which|where|and) /)[0] ?? "").split(" ").slice(0, 8).join(" ");
-  return QUALIFIER.test(clause) || AFTERTHOUGHT.test(after) ? "open" : "resolved";
-}
+/** The `B1:` lines and table rows of a review, each with the text that runs on from it. */
+export function readObjections(lines: Line[]): ObjectionReading {
+  const reading: ObjectionReading = { objections: [], lines: new Set() };
 
-/** An objection runs on to the next keyword or heading. Unless it is a heading itself, a new paragraph ends it too. */
-function continuation(lines: Line[], at: number): string[] {
-  const titled = /^#|^\*\*.*\*\*\s*$/.test(lines[at]?.raw ?? "");
-  const kept: string[] = [];
-  for (let line = lines[at + 1]; line; line = lines[at + 1 + kept.length]) {
-    const keyword = OBJECTION.test(line.plain) || labelled(line, KEYWORDS) !== undefined;
-    const paragraph =
-      !titled && kept.at(-1)?.trim() === "" && /^[^\s*-]/.test(line.raw) && (kept.length > 1 || isSentence(lines[at]));
-    if (keyword || (line.own && (paragraph || line.raw.startsWith("#")))) break;
-    kept.push(line.raw);
+  for (const [at, line] of lines.entries()) {
+    const found = rowObjection(line) ?? lineObjection(lines, at);
+    if (!found) continue;
+
+    const { id, status, text, below } = found;
+    const kept = text.length > MAX_LENGTH ? `${text.slice(0, MAX_LENGTH)}… (the review has the rest)` : text;
+    reading.objections.push({ id, status, text: kept });
+    for (const held of [line, ...below]) reading.lines.add(held);
   }
-  return kept;
+  return reading;
 }
 
-/** Not a bare label or a title that the next paragraph explains. */
-function isSentence(line: Line | undefined): boolean {
-  return /[.!?]$/.test(line?.plain ?? "");
+type FoundObjection = Objection & { below: Line[] };
+
+function lineObjection(lines: Line[], at: number): FoundObjection | undefined {
+  const line = lines[at] as Line;
+  const label = blockerLabel(line.plain);
+  if (!label || NOTHING.test(label.rest)) return undefined;
+
+  const { id, aside, rest } = label;
+  const following = linesUntilNextPart(lines, at);
+  const firstWords = rest || (following.find(({ plain }) => plain)?.plain ?? "");
+  const isAnswer = (answerStatus(firstWords) ?? answerStatus(aside)) === "resolved";
+
+  // An objection has its experiment in a later paragraph. What follows an answer is about something else.
+  const below = isAnswer && rest !== "" && !isTitle(line) ? firstParagraph(following) : following;
+  const further = below.map(({ plain }) => plain).join(" ");
+  const status = answerStatus(firstWords, `${aside} ${further}`) ?? answerStatus(aside, `${rest} ${further}`) ?? "new";
+
+  const text = [line.raw.replace(WRITTEN_LABEL, ""), ...below.map(({ raw }) => raw)].join("\n").trim();
+  return { id, status, text, below };
+}
+
+function rowObjection(line: Line): FoundObjection | undefined {
+  if (!line.plain.startsWith("|")) return undefined;
+
+  const [first = "", ...others] = cellsOf(line.plain);
+  const label = blockerLabel(first);
+  if (!label) return undefined;
+
+  const cells = [label.aside, label.rest, ...others].filter(Boolean);
+  const statuses = cells.map((cell, i) => answerStatus(cell, cells.slice(i + 1).join(". ")));
+  const status = statuses.includes("open") ? "open" : (statuses.find(Boolean) ?? "new");
+
+  const [written = "", ...rest] = cellsOf(line.raw);
+  const text = [written.replace(WRITTEN_LABEL, ""), ...rest].filter(Boolean).join(" | ");
+  return { id: label.id, status, text, below: [] };
+}
+
+function cellsOf(row: string): string[] {
+  return row
+    .split(/(?<!\\)\|/)
+    .slice(1)
+    .map((cell) => cell.trim());
+}
+
+/** Up to the next blocker, keyword line, remarks, or heading that is not one of its own subheadings. */
+function linesUntilNextPart(lines: Line[], at: number): Line[] {
+  const level = headingLevel(lines[at] as Line) || Number.POSITIVE_INFINITY;
+  const following: Line[] = [];
+
+  for (let i = at + 1; i < lines.length; i++) {
+    const line = lines[i] as Line;
+    const isDetail = (isBullet(line) || /^\s/.test(line.raw)) && labelled(line, "files") !== undefined;
+    const isHeading = headingLevel(line) > 0 && headingLevel(line) <= level;
+    const isBlocker = blockerLabel(line.plain) !== undefined || rowObjection(line) !== undefined;
+    if (isBlocker || isHeading || isRule(line) || REMARKS.test(line.plain) || (isKeywordLine(line) && !isDetail)) break;
+
+    following.push(line);
+  }
+  return following;
+}
+
+function firstParagraph(lines: Line[]): Line[] {
+  const startsAnother = (line: Line, i: number): boolean =>
+    i > 0 && isBlank(lines[i - 1] as Line) && line.own && /^[^\s|]/.test(line.raw) && !isBullet(line);
+  const end = lines.findIndex(startsAnother);
+  return end < 0 ? lines : lines.slice(0, end);
+}
+
+function isTitle(line: Line): boolean {
+  return headingLevel(line) > 0 || /^\*\*.*\*\*\s*$/.test(line.raw);
 }

@@ -1,8 +1,12 @@
 import { oneLine } from "../../platform/text.ts";
+import { readEstablished, readOpening } from "./claim.ts";
 import type { Objection } from "./entry.ts";
+import { type FileEntries, fileItems, readFileEntries } from "./file-entries.ts";
 import { type Line, labelled, MAX_LINES, readLines } from "./lines.ts";
 import { type Judge, REPORT_SECTIONS, taskId, type Verdict } from "./names.ts";
-import { KEYWORDS, readObjections } from "./objections.ts";
+import { readObjections } from "./objections.ts";
+import { headingLevel, isKeywordLine } from "./passages.ts";
+import { unreadLine } from "./unread.ts";
 import { readVerdict } from "./verdict.ts";
 
 /** No trigger: a denial, or a condition under which the reader should escalate. */
@@ -13,11 +17,16 @@ const NO_TRIGGER =
 const MAX_OBJECTIONS = 1000;
 const MAX_FILES_LENGTH = 100_000;
 
-export interface Review {
+const NEEDS_REVERSAL = 'It needs a line "Reversed by: <the evidence that would reverse this decision>".';
+
+export interface Review extends FileEntries {
   verdict?: Verdict;
   objections: Objection[];
   escalate?: string;
-  files: string[];
+  /** Its `Established:` lines, whole. */
+  established: string[];
+  /** Its first paragraph of prose, which stands in where it has no such line. */
+  opening?: string;
   /** Its first words that are no heading and no keyword line. */
   gist?: string;
   /** How the reply breaks its format, in words for its writer. */
@@ -26,42 +35,61 @@ export interface Review {
 
 export function readReview(text: string, judge: Judge): Review {
   const lines = readLines(text);
-  const { verdict, problem } = readVerdict(lines, judge);
-  const objections = readObjections(lines);
-  const listed = lines.filter((line) => labelled(line, "files"));
+  const { objections, lines: blockerLines } = readObjections(lines);
+  const listed = fileItems(lines);
+  const escalate = escalation(lines);
+
   const excess = tooLong(lines) ?? tooMany(objections, listed);
   if (excess) {
-    const unresolved = objections.filter(({ status }) => status !== "resolved");
-    return {
-      objections: unresolved.slice(0, MAX_OBJECTIONS),
-      escalate: escalation(lines),
-      files: [],
-      problems: [excess],
-    };
+    const unresolved = objections.filter(({ status }) => status !== "resolved").slice(0, MAX_OBJECTIONS);
+    return { objections: unresolved, escalate, established: [], files: [], filesNone: false, problems: [excess] };
   }
-  const problems = problem ? [problem] : [];
-  const standing = objections.find(({ status }) => status !== "resolved");
-  const conflict = verdict === "APPROVE" && standing;
-  if (conflict) problems.push(approvesOver(standing));
-  if (judge === "senior-reviewer" && valuesOf(lines, "reversed by").length === 0) {
-    problems.push('It needs a line "Reversed by: <the evidence that would reverse this decision>".');
-  }
+
+  const { verdict, problem } = readVerdict(lines, judge);
+  const doubt = verdict && doubtAbout(verdict, lines, judge, objections);
+  const lacksReversal = judge === "senior-reviewer" && valuesOf(lines, "reversed by").length === 0;
+  const problems = [
+    problem,
+    doubt,
+    verdict && unlabelledTable(verdict, lines, objections),
+    lacksReversal && NEEDS_REVERSAL,
+  ].filter((found) => typeof found === "string");
+
+  const isWords = (line: Line): boolean => /^[^|]/.test(line.plain) && headingLevel(line) === 0 && !isKeywordLine(line);
+  const established = readEstablished(lines);
   return {
-    verdict: conflict ? undefined : verdict,
+    verdict: doubt ? undefined : verdict,
     objections,
-    escalate: escalation(lines),
-    files: filesOf(listed),
-    gist: lines.find((line) => line.plain && !line.raw.startsWith("#") && labelled(line, KEYWORDS) === undefined)
-      ?.plain,
+    escalate,
+    established,
+    opening: readOpening(lines, blockerLines),
+    ...readFileEntries(listed),
+    gist: lines.find(isWords)?.plain ?? established[0],
     problems,
   };
+}
+
+/** Why a verdict that could open a gate is not believed. It is recognised whole, or asked about. */
+function doubtAbout(verdict: Verdict, lines: Line[], judge: Judge, objections: Objection[]): string | undefined {
+  if (verdict.startsWith("REQUEST") || verdict === "REFRAME") return undefined;
+
+  const standing = objections.find(({ status }) => status !== "resolved");
+  if (verdict === "APPROVE" && standing) return approvesOver(standing);
+  return unreadLine(lines, judge, verdict, objections);
+}
+
+/** Rows without labels cannot be told apart, so each could not be answered. */
+function unlabelledTable(verdict: Verdict, lines: Line[], objections: Objection[]): string | undefined {
+  const hasTable = lines.some(({ plain }) => /^\|.*\b(?:block|objection|issue|problem|B\d)/i.test(plain));
+  if (!verdict.startsWith("REQUEST") || objections.length > 0 || !hasTable) return undefined;
+  return 'Its blockers have no labels. Start a line with each, as "B1:", "B2:" and so on.';
 }
 
 export function approvesOver({ id, status }: Objection): string {
   const other =
     status === "new"
       ? `it is only a remark, give it no number`
-      : `it is wholly answered, write "${id}: resolved." and the evidence`;
+      : `it is wholly answered, write "${id}: resolved." and the evidence, with no reservation`;
   return `It approves while ${id} stands. If that blocks the work, give a verdict that blocks. If ${other}.`;
 }
 
@@ -92,9 +120,9 @@ function tooLong(lines: Line[]): string | undefined {
     : undefined;
 }
 
-function tooMany(objections: Objection[], listed: Line[]): string | undefined {
+function tooMany(objections: Objection[], listed: string[]): string | undefined {
   if (objections.length > MAX_OBJECTIONS) return `It has over ${MAX_OBJECTIONS} blockers. Group them by their cause.`;
-  const length = listed.reduce((sum, { raw }) => sum + raw.length, 0);
+  const length = listed.reduce((sum, item) => sum + item.length, 0);
   return length > MAX_FILES_LENGTH ? 'Its "Files:" list is too long. Name folders instead.' : undefined;
 }
 
@@ -105,7 +133,7 @@ function valuesOf(lines: Line[], label: string): string[] {
     const value = labelled(line, label);
     const next = said[i + 1];
     if (value !== "") return value ?? [];
-    return next && labelled(next, KEYWORDS) === undefined ? next.plain : [];
+    return next && !isKeywordLine(next) ? next.plain : [];
   });
 }
 
@@ -116,14 +144,4 @@ function escalation(lines: Line[]): string | undefined {
   );
   const trigger = [...valuesOf(bare, "escalate"), ...signals].find((value) => !NO_TRIGGER.test(value));
   return trigger && oneLine(trigger, 500);
-}
-
-/** Paths come from the raw line, since `__init__.py` is not emphasis. */
-function filesOf(lines: Line[]): string[] {
-  return lines
-    .flatMap(({ raw }) => raw.replace(/^[^:]*:(?:\*\*|__(?=\s))?/, "").split(/[,;]/))
-    .map((item) => item.replace(/[`"]|\*\*/g, "").trim())
-    .flatMap((item) => [item, ...item.split(/\s+/)])
-    .map((path) => path.replace(/(?::\d+(?:-\d+)?)?\.?$/, ""))
-    .filter(Boolean);
 }

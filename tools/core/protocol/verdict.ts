@@ -2,6 +2,7 @@ import { type Line, labelled } from "./lines.ts";
 import { type Judge, VERDICTS, type Verdict } from "./names.ts";
 
 const LABEL = "(?:final )?verdict";
+export const VERDICT_LABEL = new RegExp(`^${LABEL} ?(?:[:：]|$)`, "i");
 const ALL_VERDICTS = [...new Set(Object.values(VERDICTS).flat())];
 const CONDITION =
   "if|unless|once|when|until|after|provided|providing|pending|assuming|subject to|as long as|so long as|only|but|except|with|on (?:the )?condition|condition\\w*|contingent";
@@ -35,6 +36,11 @@ export function readVerdict(lines: Line[], judge: Judge): VerdictReading {
 export function verdictWord(text: string): Verdict | undefined {
   const found = leadingVerdict(text);
   return found?.rest === "" ? found.verdict : undefined;
+}
+
+/** Whether these words give this verdict, with no condition. */
+export function statesOnly(text: string, verdict: Verdict): boolean {
+  return plainVerdict(text.replace(/^\W+|[\s|]+$/g, ""), "") === verdict;
 }
 
 function startsWithCondition(text: string): boolean {

@@ -1,0 +1,44 @@
+/** "Fixed" also starts objections, as in "Fixed seeds hide the noise", so it counts only where it stands alone. */
+const RESOLVED =
+  /^\W*(?:is )?(?:now )?(?:fully )?(?:resolved\b|(?:fixed|addressed|closed)(?= ?(?:$|[.,;:(—–]|- |by |in )))(.*)/i;
+const OPEN =
+  /^\W*(?:is )?(?:(?:still |remains )?open|unresolved|(?:not(?: yet)?|part\w+|mostly|largely) (?:resolved|fixed|addressed))\b/i;
+
+/** All that may follow the word: a stop, or words that lead to the evidence. "For", "at" and "on" narrow it. */
+const LEADS_TO_EVIDENCE =
+  /^[`\]]*(?: now)?(?: ?(?:$|[^\p{L}\d\s?])| (?:by|via|through|because|since|with (?:the|a new|run)\b|as (?:of|shown|the)\b|in (?:`|\S*[\d/]|\S+\.\w|(?:run|commit|round|full|this round|the (?:new|latest|second|last))\b)))/iu;
+/** These count beside the word. Further on they belong to the evidence: "resolved. Only one run differs…". */
+const QUALIFIER =
+  /\?|\b(?:mostly|largely|only|if|unless|provided|pending|assuming|except|but|once|subject to|for now|so far|probably|apparently|I think|in (?:theory|principle))\b/i;
+const AFTERTHOUGHT =
+  /^\W*(?:no\W*$|(?:mostly|provided|pending|assuming|unless|except|but|however|(?:al)?though|apart from|not (?:for|on|at|in)|only (?:for|on|at|in|if|when))\b)|^ ?[,(—–-] ?(?:for|on|at|if)\b|^\W*\w+ only\b(?! \w)/i;
+/** These say that something is left, wherever in the answer they stand. */
+const REMAINDER = new RegExp(
+  [
+    "\\b(?:partly|partially|in part|unresolved|reopen\\w*)\\b",
+    "\\b(?:still|remains?|stays?|left) (?:\\w+ )?(?:open|stands?|fail\\w*|broken|wrong|missing|needed|needs|slower|cold|crash\\w*|differs?|not|un(?:tested|measured|verified|proven|checked|fixed|addressed))\\b",
+    "\\bopen (?:for|on|at)\\b",
+    "(?:\\bnot|n't)(?: yet)? (?:resolved|fixed|addressed)\\b",
+    "(?<!\\b(?:no|not|nothing|none|never|neither)\\b[^.;,]{0,30})\\bregress(?:ed|es)\\b",
+    "\\b(?:but|however|(?:al)?though|yet)\\b[^.;]{0,80}(?:n't|\\b(?:not|only|never|fails?|un(?:tested|measured|verified|proven|checked)))\\b",
+  ].join("|"),
+  "i",
+);
+
+/**
+ * What the words after a blocker's label say of it, or undefined if they are no answer. `further` is the rest of the
+ * answer. Only a plain "resolved" resolves: with any hedge the blocker stays open.
+ */
+export function answerStatus(words: string, further = ""): "open" | "resolved" | undefined {
+  const after = RESOLVED.exec(words)?.[1];
+  if (after === undefined) return OPEN.test(words) ? "open" : undefined;
+
+  const clause = after.split(/[.:;—–]| - |, (?:which|where|and) /)[0] ?? "";
+  const nearby = clause.split(" ").slice(0, 8).join(" ");
+  const isHedged = QUALIFIER.test(nearby) || AFTERTHOUGHT.test(after) || saysSomethingRemains(`${after} ${further}`);
+  return LEADS_TO_EVIDENCE.test(after) && !isHedged ? "resolved" : "open";
+}
+
+export function saysSomethingRemains(text: string): boolean {
+  return REMAINDER.test(text);
+}
