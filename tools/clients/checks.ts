@@ -1,5 +1,7 @@
 import { join } from "node:path";
 import { KIT } from "../core/protocol/layout.ts";
+import type { Client } from "../core/protocol/names.ts";
+import type { Driver } from "../core/protocol/seat.ts";
 import { findBlock } from "../features/install/block.ts";
 import { check, probeHook } from "../features/install/check.ts";
 import type { DoctorCheck } from "../features/install/client.ts";
@@ -24,6 +26,16 @@ export function settingsLoad(program: string, answer: object | string | undefine
   const name = "the client reads its settings";
   if (answer === undefined) return check(name, `Not tested: ${program} is not on PATH.`, "Install it.", true);
   return check(name, typeof answer === "string" && answer, "Repair what it names.");
+}
+
+/** The seats are loaded only here, since `init` has no use for them. */
+export async function seatsStart(
+  client: Client,
+  load: () => Promise<{ driver: Driver }>,
+  root: string,
+): Promise<DoctorCheck> {
+  const { seatsStartCheck } = await import("./seat-checks.ts");
+  return seatsStartCheck(client, (await load()).driver, root);
 }
 
 export async function hookAnswers(command: string, root: string, env?: Record<string, string>): Promise<DoctorCheck> {

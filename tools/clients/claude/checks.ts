@@ -9,29 +9,27 @@ import { readJson } from "../../platform/json.ts";
 import { findProject } from "../../platform/project.ts";
 import { hookAnswers, readRules } from "../checks.ts";
 import { agentChecks } from "./agent-checks.ts";
+import { MANAGED_FOLDER } from "./seat-layers.ts";
 import { type Layer, LOCAL_SETTINGS, readLayer, SETTINGS, sharedFault } from "./settings.ts";
 import { hookCommand, importsRules, isLinkedToRules, userFolder } from "./setup.ts";
 import { WIRING } from "./wiring.ts";
 
 const INIT = `Run "${KIT} init".`;
-const MANAGED: Record<string, string> = {
-  darwin: "/Library/Application Support/ClaudeCode",
-  win32: "C:\\Program Files\\ClaudeCode",
-};
 
 export async function checks(target: InstallTarget): Promise<DoctorCheck[]> {
   const { root, scope } = target;
   if (scope === "user") return agentChecks(target);
 
-  const managed = readLayer(join(MANAGED[process.platform] ?? "/etc/claude-code", "managed-settings.json"));
+  const managed = readLayer(join(MANAGED_FOLDER, "managed-settings.json"));
   const layers = [managed, ...ownLayers(root)];
-  const [settings, rules, answers] = await Promise.all([
+  const [settings, rules, answers, seats] = await Promise.all([
     settingsCheck(target),
     rulesCheck(root, layers),
     hookAnswers(hookCommand(target), root, { CLAUDE_PROJECT_DIR: root }),
+    import("./seat-checks.ts").then(({ seatChecks }) => seatChecks(root)),
   ]);
 
-  return [settings, rules, ...quickChecks(target, layers), answers, trustCheck(root)];
+  return [settings, rules, ...quickChecks(target, layers), answers, trustCheck(root), ...seats];
 }
 
 export function warnings(target: InstallTarget): string[] {

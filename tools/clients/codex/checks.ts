@@ -8,7 +8,7 @@ import { installedNames } from "../../features/install/manifest.ts";
 import { explain } from "../../platform/errors.ts";
 import { readText } from "../../platform/files.ts";
 import { oneLine } from "../../platform/text.ts";
-import { agentsLoad, hookAnswers, readRules, settingsLoad } from "../checks.ts";
+import { agentsLoad, hookAnswers, readRules, seatsStart, settingsLoad } from "../checks.ts";
 import { askAboutFolder, type CodexFolderReport } from "./server.ts";
 import { HOOKS, hookCommand, hookEntries, TRUST } from "./wiring.ts";
 
@@ -20,11 +20,12 @@ export async function checks(target: InstallTarget, agents: string): Promise<Doc
   const found = [settingsLoad("codex", report), agentCheck(target, agents, known)];
   if (target.scope === "user") return found;
 
-  const [rules, answers] = await Promise.all([
+  const [rules, answers, seats] = await Promise.all([
     rulesCheck(target, known !== undefined),
     hookAnswers(hookCommand(target), target.root),
+    seatsStart("codex", () => import("./seat.ts"), target.root),
   ]);
-  return [...found, rules, ...(known ? hookChecks(target, known) : []), answers];
+  return [...found, rules, ...(known ? hookChecks(target, known) : []), answers, seats];
 }
 
 export function rulesWarnings({ root, scope }: InstallTarget): string[] {

@@ -6,7 +6,7 @@ import { check, onPath } from "../../features/install/check.ts";
 import type { DoctorCheck, InstallTarget } from "../../features/install/client.ts";
 import { installedNames } from "../../features/install/manifest.ts";
 import { oneLine } from "../../platform/text.ts";
-import { agentsLoad, hookAnswers, readRules, settingsLoad } from "../checks.ts";
+import { agentsLoad, hookAnswers, readRules, seatsStart, settingsLoad } from "../checks.ts";
 
 export const PLUGIN = ".opencode/plugins/four-powers.js";
 
@@ -32,8 +32,10 @@ export async function checks(target: InstallTarget): Promise<DoctorCheck[]> {
   if (scope === "user") return found;
 
   const answers = await hookAnswers(`node ${bundles}/four-powers.cjs hook opencode`, root);
+  const seats = await seatsStart("opencode", () => import("./seat.ts"), root);
+
   // OpenCode sends the whole of AGENTS.md, so rules that are there reach the model.
-  return [...found, ...(known ? projectChecks(known, names) : []), readRules(root).present, answers];
+  return [...found, ...(known ? projectChecks(known, names) : []), readRules(root).present, answers, seats];
 }
 
 /** Gives the client's own words if it cannot start, and nothing if it is not installed. */
