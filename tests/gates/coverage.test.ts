@@ -114,6 +114,16 @@ test.each([
   await refuses("stale: lib changed");
 });
 
+test("a new file in a submodule counts", async () => {
+  const { repo, talk, refuses } = scene();
+  repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", repository().dir, "lib");
+  repo.commit();
+  await talk.work("T1", { "lib/new.c": "1" });
+  await talk.review("T1", BARE_APPROVAL);
+  repo.write("lib/new.c", "2");
+  await refuses("stale: lib changed");
+});
+
 test("a project's own folder named workspace is work", async () => {
   const { repo, talk, refuses } = scene({ "workspace/app/main.py": "0" });
   await talk.work("T1", { "workspace/app/main.py": "1" });

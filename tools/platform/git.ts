@@ -43,7 +43,8 @@ export async function gitList(cwd: string, args: string[], options?: GitOptions)
   const records = isUtf8(output)
     ? output.toString().split("\0")
     : output.toString("latin1").split("\0").map(decodeName);
-  return records.filter((record) => record !== "" && record !== "\n");
+  if (records.at(-1)?.trim() === "") records.pop();
+  return records.includes("") ? records.filter(Boolean) : records;
 }
 
 /** Where a file that git listed is, in the form that `node:fs` needs. */

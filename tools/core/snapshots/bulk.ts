@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import { statsOf } from "./fingerprint.ts";
 import { extensionOf, isSource } from "./kinds.ts";
 
@@ -20,7 +19,7 @@ export type Bulk = Map<string, string[]>;
 /** Sets apart the untracked files that come in such numbers that a program must have written them. */
 export function splitBulk(untracked: string[]): { single: string[]; bulk: Bulk } {
   const bulk: Bulk = new Map();
-  let single = setApart(untracked, narrowKind, MAX_OF_A_KIND, bulk);
+  let single = setApart(untracked, narrowKinds(), MAX_OF_A_KIND, bulk);
 
   const tooMany = (): boolean => single.length > MAX_REMAINING;
   if (tooMany()) single = setApart(single, (path) => `**${extensionOf(path)}`, MAX_OF_A_WIDE_KIND, bulk);
@@ -36,18 +35,23 @@ export function writtenSince(root: string, bulk: Bulk, time: string, mentioned: 
   const since = Date.parse(time) - CLOCK_TICK_MS;
   const isNewer = (path: string): boolean => (statsOf(root, path)?.ctimeMs ?? 0) > since;
 
-  const folders = new Map<string, boolean>();
+  let folder: string | undefined;
+  let isNewerFolder = false;
   const isInNewerFolder = (path: string): boolean => {
-    const folder = posix.dirname(path);
-    if (!folders.has(folder)) folders.set(folder, isNewer(folder));
-    return folders.get(folder) === true;
+    const end = path.lastIndexOf("/") + 1;
+    if (folder?.length !== end || !path.startsWith(folder)) {
+      folder = path.slice(0, end);
+      isNewerFolder = isNewer(folder);
+    }
+    return isNewerFolder;
   };
+  const named = [...mentioned].filter((word) => /[./]/.test(word) && isNewer(word));
 
   let budget = MAX_LOOKED_AT;
   const kinds = [...bulk.values()].sort((a, b) => a.length - b.length);
   return kinds.flatMap((paths) => {
     budget -= paths.length;
-    const suspects = budget >= 0 ? paths : paths.filter((path) => isInNewerFolder(path) || mentioned.has(path));
+    const suspects = budget >= 0 ? paths : paths.filter((path) => isInNewerFolder(path) || named.includes(path));
     return suspects.filter(isNewer);
   });
 }
@@ -64,14 +68,28 @@ function setApart(paths: string[], kindOf: (path: string) => string, limit: numb
 
   return [...kinds].flatMap(([kind, members]) => {
     if (members.length <= (isSource(members[0] ?? "") ? MAX_SOURCES_OF_A_KIND : limit)) return members;
-    bulk.set(kind, [...(bulk.get(kind) ?? []), ...members]);
+    bulk.set(kind, bulk.get(kind)?.concat(members) ?? members);
     return [];
   });
 }
 
-/** The top folder and the extension. Numbers are blurred, so that `run17/a.csv` and `run18/a.csv` are of one kind. */
-function narrowKind(path: string): string {
-  const folder = path.slice(0, path.indexOf("/") + 1);
-  const kind = `${folder}**${extensionOf(path)}`;
-  return /\d/.test(kind) ? kind.replace(/\d+(?=.*\/)|(?<=\.)\d+$/g, "#") : kind;
+/**
+ * Gives a path's top folder and extension. Numbers are blurred, so that `run17/a.csv` and `run18/a.csv` are of one kind.
+ * Git lists paths in order, so most have the kind of the one before, and that test is much quicker.
+ */
+function narrowKinds(): (path: string) => string {
+  let folder = "";
+  let extension = "";
+  let kind = "";
+
+  return (path) => {
+    const sameFolder = folder ? path.startsWith(folder) : !path.includes("/");
+    const sameExtension = extension ? path.endsWith(extension) : !extensionOf(path);
+    if (kind && sameFolder && sameExtension) return kind;
+
+    folder = path.slice(0, path.indexOf("/") + 1);
+    extension = extensionOf(path);
+    kind = `${folder.replace(/\d+/g, "#")}**${extension.replace(/^\.\d+$/, ".#")}`;
+    return kind;
+  };
 }

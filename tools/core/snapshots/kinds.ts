@@ -23,7 +23,7 @@ export function isNote(path: string): boolean {
 }
 
 export function isKitWorkspace(path: string): boolean {
-  return KIT_WORKSPACE.test(path);
+  return path.startsWith(WORKSPACE) && KIT_WORKSPACE.test(path);
 }
 
 /** A file that people write. It only ever adds to what an approval covers: such a file is no job's output. */

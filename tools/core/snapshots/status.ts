@@ -9,7 +9,7 @@ import { committedIds } from "./tree.ts";
 /** Each of these settings could make git miss an edit. */
 const TRUST_NOTHING = [
   "core.fsmonitor=",
-  "core.untrackedCache=false",
+
   "core.trustctime=true",
   "core.checkStat=default",
 ];
@@ -22,7 +22,7 @@ const STATUS = [
   "--no-ahead-behind",
   "--no-renames",
   "--ignore-submodules=none",
-  "-uall",
+  "-uno",
   "-z",
 ];
 
@@ -39,19 +39,21 @@ export interface WorktreeStatus {
 /** What is uncommitted in a worktree, whatever git was told to overlook. It writes nothing. */
 export async function readStatus(project: Project): Promise<WorktreeStatus> {
   const { root } = project;
-  const [records, index] = await Promise.all([gitList(root, STATUS), gitList(root, ["ls-files", "-v", "-z"])]);
+  const [others, records, index] = await Promise.all([
+    gitList(root, ["ls-files", "-z", "--others", "--exclude-standard"]),
+    gitList(root, STATUS),
+    gitList(root, ["ls-files", "-z", "-v"]),
+  ]);
 
-  const status: WorktreeStatus = { head: null, changed: [], untracked: [] };
-  for (const record of records) {
-    const kind = record.charAt(0);
-    const fields = FIELDS[kind];
-    if (kind === "?") addUntracked(project, status, record.slice(2));
-    else if (fields) status.changed.push(record.split(" ").slice(fields).join(" "));
-    else status.head ??= /^# branch\.oid ([0-9a-f]+)$/.exec(record)?.[1] ?? null;
-  }
-
-  const changed = new Set([...status.changed, ...(await overlookedEdits(root, status.head, index))]);
-  return { ...status, changed: [...changed].filter((path) => !isKitWorkspace(path)) };
+  const head = records.map((record) => /^# branch\.oid ([0-9a-f]+)$/.exec(record)?.[1]).find(Boolean) ?? null;
+  const changed = new Set([...records.flatMap(changedPath), ...(await overlookedEdits(root, head, index))]);
+  const untracked = others.filter((path) => !isKitWorkspace(path) && !isLinkedWorktree(project, path));
+  return {
+    head,
+    changed: [...changed].filter((path) => !isKitWorkspace(path)),
+    // Git lists a nested repository as a folder.
+    untracked: untracked.map((path) => (path.endsWith("/") ? path.slice(0, -1) : path)),
+  };
 }
 
 /** Clients put agents' worktrees inside the project, where git lists each as one untracked folder. */
@@ -59,14 +61,16 @@ export function isLinkedWorktree({ root, gitDir }: Project, path: string): boole
   return path.endsWith("/") && findProject(join(root, path)).gitDir === gitDir;
 }
 
-function addUntracked(project: Project, { untracked }: WorktreeStatus, path: string): void {
-  if (isKitWorkspace(path) || isLinkedWorktree(project, path)) return;
-  untracked.push(path.endsWith("/") ? path.slice(0, -1) : path);
+function changedPath(record: string): string[] {
+  const fields = FIELDS[record.charAt(0)];
+  return fields ? [record.split(" ").slice(fields).join(" ")] : [];
 }
 
 /** Git does not look at a file that is marked `--assume-unchanged` (a small letter) or `--skip-worktree` (S). */
 async function overlookedEdits(root: string, head: string | null, index: string[]): Promise<string[]> {
-  const marked = index.filter((record) => /^[a-zS]/.test(record)).map((record) => record.slice(2));
+  const marked = index
+    .filter((record) => !record.startsWith("H") && /^[a-zS]/.test(record))
+    .map((record) => record.slice(2));
   if (marked.length === 0) return [];
 
   const [present, committed, sparse] = await Promise.all([
