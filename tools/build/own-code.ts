@@ -1,51 +1,25 @@
 import { readFileSync } from "node:fs";
 import { createRequire, isBuiltin } from "node:module";
-import { basename, join } from "node:path";
-import { type BuildOptions, build, type Plugin } from "esbuild";
+import { join } from "node:path";
+import { build, type Plugin } from "esbuild";
 import { relativePath, sha256 } from "../platform/files.ts";
 import { COMMON, ROOT } from "./options.ts";
+import type { BundlePlan } from "./plan.ts";
 import { vendorFile } from "./vendor.ts";
 
-export interface Imports {
-  /** Every source file that a command can reach. */
-  sources: string[];
-  /** The names exported by each source file that another folder imports. */
-  shared: Map<string, string[]>;
-  libraries: string[];
-}
-
 /** Node 22 and later keep compiled code between runs. */
-const COMPILE_CACHE = 'require("node:module").enableCompileCache?.();';
+const COMPILE_CACHE = "module.constructor.enableCompileCache?.();";
 
-export async function readImports(commands: string[]): Promise<Imports> {
-  const dryRun = { ...COMMON, write: false, external: ["four-powers:*"], packages: "external" } satisfies BuildOptions;
-  const { inputs } = (await build({ ...dryRun, entryPoints: commands })).metafile;
-  const edges = Object.entries(inputs).flatMap(([from, { imports }]) => imports.map((to) => ({ from, ...to })));
-
-  const crossing = edges.filter(({ from, path, external }) => !external && bundleOf(from) !== bundleOf(path));
-  const entryPoints = [...new Set(crossing.map(({ path }) => path))].sort();
-  const { outputs } = (await build({ ...dryRun, entryPoints, format: "esm", external: ["*"] })).metafile;
-
-  const libraries = edges.flatMap(({ path, external }) => (external && !path.includes(":") ? path : []));
-  return {
-    sources: Object.keys(inputs).sort(),
-    shared: new Map(Object.values(outputs).map(({ entryPoint = "", exports }) => [entryPoint, exports])),
-    libraries: [...new Set(libraries)].sort(),
-  };
-}
-
-/**
- * One readable file for each folder of the source, so each rule ships once and a hook reads only the folders that it
- * uses. A file for each module, or one for all, would each add about 20 ms to every hook.
- */
-export async function buildOwnCode(commands: string[], { sources, shared }: Imports): Promise<void> {
+/** Our own code, unminified, with each source file in exactly one bundle. */
+export async function buildOwnCode(commands: string[], plan: BundlePlan): Promise<void> {
+  const { sources, shared, bundleOf } = plan;
   const read = (file: string): string => readFileSync(join(ROOT, file), "utf8");
   const core = sources.filter((file) => file.startsWith("tools/core/")).map(read);
   const define = {
     KIT_VERSION: JSON.stringify(JSON.parse(read("package.json")).version),
     FOLD_DIGEST: JSON.stringify(sha256(core.join())),
   };
-  const options = { ...COMMON, define, plugins: [linkBundles(shared)] };
+  const options = { ...COMMON, define, plugins: [linkBundles(plan)] };
 
   const entryPoints = commands.map((file) => {
     const isCommand = read(file).startsWith("#!");
@@ -62,16 +36,8 @@ export async function buildOwnCode(commands: string[], { sources, shared }: Impo
   await Promise.all([...entryPoints, ...folders]);
 }
 
-/** `tools/core/gates/fold.ts` ships in `lib-core-gates.cjs`. */
-function bundleOf(file: string): string {
-  if (file.startsWith("tools/cli/bin/")) return `${basename(file, ".ts")}.cjs`;
-
-  const folders = file.split("/").slice(1, -1);
-  return `lib-${folders.slice(0, 2).join("-")}.cjs`;
-}
-
 /** A bundle imports each outside module in one place. Otherwise esbuild numbers the imports, and every diff is noise. */
-function linkBundles(shared: Imports["shared"]): Plugin {
+function linkBundles({ shared, bundleOf }: BundlePlan): Plugin {
   const reexport = (path: string): string => {
     if (isBuiltin(path)) return `export { ${Object.keys(createRequire(import.meta.url)(path))} } from "${path}";`;
     return `export const { ${shared.get(path)} } = require("./${bundleOf(path)}")["${path}"]();`;

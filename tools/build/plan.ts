@@ -1,0 +1,63 @@
+import { basename } from "node:path";
+import { type BuildOptions, build, type Metafile } from "esbuild";
+import { COMMON } from "./options.ts";
+
+export interface BundlePlan {
+  /** Every source file that a command can reach. */
+  sources: string[];
+  /** The name of the bundle that ships a source file. */
+  bundleOf(file: string): string;
+  /** The names exported by each source file that another bundle imports. */
+  shared: Map<string, string[]>;
+  libraries: string[];
+}
+
+/** Archiving a message is what runs most often, so these and all that they import are one bundle. */
+const START_UP = [
+  "tools/cli/hook.ts",
+  "tools/cli/log-event.ts",
+  "tools/clients/claude/hook.ts",
+  "tools/features/hooks/reply.ts",
+];
+
+/**
+ * Apart from the start-up bundle, each folder is one: `tools/features/jobs/` ships in `lib-features-jobs.cjs`. A file
+ * for each module, or one for all, would each add about 20 ms to every hook.
+ */
+export async function planBundles(commands: string[]): Promise<BundlePlan> {
+  const dryRun = { ...COMMON, write: false, external: ["four-powers:*"], packages: "external" } satisfies BuildOptions;
+  const { inputs } = (await build({ ...dryRun, entryPoints: commands })).metafile;
+  const imports = Object.entries(inputs).flatMap(([from, input]) => input.imports.map((to) => ({ from, ...to })));
+
+  const startUp = withStaticImports(START_UP, inputs);
+  const bundleOf = (file: string): string => {
+    if (commands.includes(file)) return `${basename(file, ".ts")}.cjs`;
+    if (startUp.has(file)) return "lib-start-up.cjs";
+    return `lib-${file.split("/").slice(1, -1).slice(0, 2).join("-")}.cjs`;
+  };
+
+  const crossing = imports.filter(({ from, path, external }) => !external && bundleOf(from) !== bundleOf(path));
+  const entryPoints = [...new Set(crossing.map(({ path }) => path))].sort();
+  const { outputs } = (await build({ ...dryRun, entryPoints, format: "esm", external: ["*"] })).metafile;
+
+  const libraries = imports.flatMap(({ path, external }) => (external && !path.includes(":") ? path : []));
+  return {
+    sources: Object.keys(inputs).sort(),
+    bundleOf,
+    shared: new Map(Object.values(outputs).map(({ entryPoint = "", exports }) => [entryPoint, exports])),
+    libraries: [...new Set(libraries)].sort(),
+  };
+}
+
+function withStaticImports(roots: string[], inputs: Metafile["inputs"]): Set<string> {
+  const files = new Set(roots);
+
+  // A set's loop also visits what is added during it.
+  for (const file of files) {
+    for (const { path, kind, external } of inputs[file]?.imports ?? []) {
+      if (kind === "import-statement" && !external) files.add(path);
+    }
+  }
+
+  return files;
+}
