@@ -1,4 +1,13 @@
-import { existsSync, lutimesSync, readdirSync, readFileSync, symlinkSync, utimesSync } from "node:fs";
+import {
+  existsSync,
+  lutimesSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { frozenCopy, removeCopy } from "../../tools/features/jobs/copy.ts";
@@ -133,4 +142,23 @@ test("outside a copy, a run is the reviewer's own only if the reviewer typed it"
   await here.kit("run", "--task", "T1", "--wait", "--", "false", "cold cache");
   await here.kit("run", "--task", "T1", "--wait", "--", "false");
   expect(here.ends().map(({ data }) => data.reviewer)).toEqual([true, undefined]);
+});
+
+test("a file with a Latin-1 name is in the copy and in a run's patch", async () => {
+  const here = scene(FILES);
+  const named = (dir) => Buffer.from(`${dir}/caf\xe9.c`, "latin1");
+  writeFileSync(named(here.dir), "int x;\n");
+
+  expect(readFileSync(named((await copyOf(here)).dir), "utf8")).toBe("int x;\n");
+  expect(readFileSync((await here.finished("--", "true")).path("changes.patch"), "utf8")).toContain("+int x;");
+});
+
+test("a tracked folder that has become a link is copied as that link", async () => {
+  const here = lab({ "inputs/a.txt": "a" });
+  const moved = join(folder(), "inputs");
+  renameSync(here.path("inputs"), moved);
+  symlinkSync(moved, here.path("inputs"));
+
+  const copy = await copyOf(here);
+  expect(copy.git("status", "--porcelain")).toBe(here.git("status", "--porcelain"));
 });

@@ -1,10 +1,11 @@
 import {
   appendFileSync,
   constants,
-  cpSync,
+  copyFileSync,
   existsSync,
   lstatSync,
   mkdirSync,
+  readlinkSync,
   realpathSync,
   rmSync,
   symlinkSync,
@@ -12,7 +13,7 @@ import {
 import { dirname, join, resolve } from "node:path";
 import { UsageError } from "../../platform/errors.ts";
 import { ifPresent, isInside, readText, realPath, relativePath } from "../../platform/files.ts";
-import { git, gitAnswer, gitList } from "../../platform/git.ts";
+import { git, gitAnswer, gitList, onDisk } from "../../platform/git.ts";
 import { findProject, type Project } from "../../platform/project.ts";
 import { copyHarness } from "./harness.ts";
 import { isReadableFile } from "./provenance/file-kinds.ts";
@@ -88,12 +89,15 @@ async function checkOut({ root, gitDir = "" }: Project, dir: string, revision: s
 async function copyFiles({ root, gitDir }: Project, dir: string): Promise<string[]> {
   const tracked = new Set(await gitList(root, ["ls-files", "-z"]));
   const untracked = await gitList(root, ["ls-files", "-zo", "--exclude-standard"]);
+  const links = untracked.filter((path) => lstatSync(onDisk(root, path), { throwIfNoEntry: false })?.isSymbolicLink());
+  const isBelowLink = (path: string): boolean => tracked.has(path) && links.some((link) => path.startsWith(`${link}/`));
   const skipped: string[] = [];
 
   for (const path of [...tracked, ...untracked]) {
     const [source, target] = [resolve(root, path), resolve(dir, path)];
-    const stats = ifPresent(() => lstatSync(source));
-    if (!stats) continue;
+    const stats = ifPresent(() => lstatSync(onDisk(root, path)));
+    // Git still lists the files of a folder that has become a link, and writing one would follow the link.
+    if (!stats || isBelowLink(path)) continue;
 
     if (stats.isDirectory()) {
       const nested = nestedRepository(source);
@@ -101,15 +105,24 @@ async function copyFiles({ root, gitDir }: Project, dir: string): Promise<string
       if (nested?.gitDir === gitDir) continue;
       mkdirSync(target, { recursive: true });
       if (nested) skipped.push(...(await copyRepository(nested, target)).map((file) => join(path, file)));
-    } else if (!stats.isSymbolicLink() && !isReadableFile(source)) {
+    } else if (!stats.isSymbolicLink() && !isReadableFile(onDisk(root, path))) {
       if (tracked.has(path)) skipped.push(path);
     } else if (stats.size > MAX_UNTRACKED_BYTES && !tracked.has(path)) {
       skipped.push(path);
     } else {
-      cpSync(source, target, { verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE });
+      copyEntry(root, dir, path, stats.isSymbolicLink());
     }
   }
   return skipped;
+}
+
+/** By the bytes of its name, which need not be UTF-8. */
+function copyEntry(root: string, dir: string, path: string, isLink: boolean): void {
+  const [source, target] = [onDisk(root, path), onDisk(dir, path)];
+  mkdirSync(onDisk(dir, dirname(path)), { recursive: true });
+
+  if (isLink) symlinkSync(readlinkSync(source, "buffer"), target);
+  else copyFileSync(source, target, constants.COPYFILE_FICLONE);
 }
 
 function nestedRepository(folder: string): Project | undefined {

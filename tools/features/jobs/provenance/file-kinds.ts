@@ -15,7 +15,7 @@ export function hasSourceName(path: string): boolean {
 }
 
 /** A sandbox covers files such as `.bashrc` with placeholders, which git lists and nobody can read. */
-export function isReadableFile(path: string): boolean {
+export function isReadableFile(path: string | Buffer): boolean {
   try {
     accessSync(path, constants.R_OK);
     return statSync(path).isFile();

@@ -1,7 +1,7 @@
 import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ifPresent } from "../../../platform/files.ts";
-import { git, gitBytes } from "../../../platform/git.ts";
+import { git, gitBytes, nameBytes, onDisk } from "../../../platform/git.ts";
 import type { Project } from "../../../platform/project.ts";
 import { FILES } from "../runs/folder.ts";
 import { isReadableFile } from "./file-kinds.ts";
@@ -33,7 +33,7 @@ export async function savePatch(
   try {
     if (commit) await git(root, [...plain, "read-tree", commit], { env });
     const update = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
-    await git(root, [...plain, ...update], { env, input: `${saved.join("\0")}\0` });
+    await git(root, [...plain, ...update], { env, input: nameBytes(`${saved.join("\0")}\0`) });
 
     const base = commit ?? (await git(root, ["mktree"], { env }));
     const patch = await gitBytes(root, ["diff-index", "--cached", "--binary", base], { env });
@@ -45,7 +45,7 @@ export async function savePatch(
 }
 
 function smallestFirst(root: string, paths: string[]): { saved: string[]; unsaved: string[] } {
-  const sized = paths.map((path) => ({ path, size: sizeInPatch(join(root, path)) }));
+  const sized = paths.map((path) => ({ path, size: sizeInPatch(onDisk(root, path)) }));
   const sorted = { saved: [] as string[], unsaved: [] as string[] };
 
   let total = 0;
@@ -57,7 +57,7 @@ function smallestFirst(root: string, paths: string[]): { saved: string[]; unsave
 }
 
 /** What no patch can hold, such as a folder or a file that cannot be read, counts as too large. */
-function sizeInPatch(file: string): number {
+function sizeInPatch(file: string | Buffer): number {
   const stats = ifPresent(() => lstatSync(file));
   if (!stats) return 0;
 
