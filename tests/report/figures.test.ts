@@ -2,10 +2,11 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { fold } from "../../tools/core/gates/fold.ts";
 import { recordedState } from "../../tools/core/gates/task.ts";
-import { digest } from "../../tools/features/report/digest.ts";
+import { comparisonText } from "../../tools/features/report/conclusions.ts";
 import { difference, rate } from "../../tools/features/report/rates.ts";
 import { statisticsOf } from "../../tools/features/report/statistics.ts";
 import { terminalReport } from "../../tools/features/report/terminal.ts";
+import { unitsOf } from "../../tools/features/report/units.ts";
 import { history, TOKENS, times } from "./archive.ts";
 
 const MINUTE = 60_000;
@@ -13,7 +14,7 @@ const MINUTE = 60_000;
 function statistics(compose, receipts = new Map()) {
   const past = history();
   compose(past);
-  return statisticsOf(digest(past.entries()), receipts);
+  return statisticsOf(unitsOf(past.entries()), receipts);
 }
 const repeated = (count, plot) => statistics((past) => times(count, (i) => plot(past.task(`T${i}`), i)));
 const present = ({ overall }) => overall.signals.filter(({ finding }) => finding === "present").map(({ id }) => id);
@@ -142,7 +143,7 @@ describe("what the gates refuse is not counted", () => {
       const tasks = [0, 1, 2, 3].map((n) => past.task(`T${n}`));
       for (const [n, [move, ...given]] of script) tasks[n][move](...given);
       const folded = [...fold(past.entries()).values()];
-      const { overall, assignments } = statisticsOf(digest(past.entries()), new Map());
+      const { overall, assignments } = statisticsOf(unitsOf(past.entries()), new Map());
       const total = (items, value) => items.reduce((sum, item) => sum + value(item), 0);
       for (const state of ["accepted", "waived", "dropped", "overturned"])
         expect(overall.states[state]).toBe(folded.filter((task) => recordedState(task) === state).length);
@@ -201,6 +202,15 @@ describe("assignments", () => {
     expect(text).toContain("holds only on similar work");
   });
 
+  test("a comparison is a plain sentence that names the models, with the tokens of each role", () => {
+    const found = twoEras({ executor: "large" }, (task) => task.work().approve().accept());
+    expect(comparisonText(found.comparisons[0], found.assignments)).toEqual([
+      "With large as the executor in place of small, 0 of 12 reviewed tasks needed rework, against 12 of 12: clearly fewer (-100 percentage points, 95% interval -100 to -66).",
+      "0 of 12 accepted tasks were later overturned, against 0 of 12: no clear difference (0 percentage points, 95% interval -24 to +24).",
+      "On average, a task took 1k tokens for the executor (against 2k) and 1k tokens for the reviewer (against 2k).",
+    ]);
+  });
+
   test("a signal that one assignment alone gives is not laid at the door of all", () => {
     const upheld = (task) => task.work().block().senior("UPHOLD REVIEWER");
     const where = (later) => {
@@ -217,8 +227,9 @@ describe("assignments", () => {
 
   test("a comparison says when more than one role changed, and when it has too few tasks", () => {
     const text = terminalReport(twoEras({ executor: "large", reviewer: "lax" }, reworked, 9), {});
-    expect(text).toContain("B against A: more than one role changed (the executor and the reviewer)");
-    expect(text).toContain("Too few tasks to compare");
+    expect(text).toContain("With large as the executor in place of small and lax as the reviewer in place of large,");
+    expect(text).toContain("More than one role changed");
+    expect(text).toContain("too few to compare, since each side needs 10 tasks");
   });
 
   test("escalated tasks stay with the pair that escalated them, and a new senior reviewer is a changed role", () => {

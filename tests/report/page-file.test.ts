@@ -99,7 +99,7 @@ test("what a debate and a panel really archive is laid out, and the panel's bloc
   const [ofPanel, ofDebate] = text.match(/<article>.*?<\/article>/gs);
   expect(ofPanel).toContain("Fault of security");
   expect(ofDebate).toContain("<p>It turns on the cache.</p>");
-  expect(text).toContain("<b>B1 raised</b> Fault of security");
+  expect(text).toMatch(/<b>B1<\/b> <span>Fault of security/);
   expect(text).not.toContain("Outside any task");
 });
 

@@ -2,26 +2,24 @@ import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { repository } from "../support/scratch.ts";
 import { history, times } from "./archive.ts";
-import { CHROMIUM, launch, NO_CHROMIUM } from "./browser.ts";
+import { names, openAll, skipped, useBrowser } from "./pages.ts";
 
-const skipped = !CHROMIUM && !process.env.CI && !process.env.FOUR_POWERS_REQUIRE_ALL;
-if (skipped) process.stderr.write(`Skipped the report page's browser tests. ${NO_CHROMIUM}\n`);
-
-describe.skipIf(skipped)("the page in Chromium", () => {
+describe.skipIf(skipped)("a long page with hostile texts, in Chromium", () => {
   const heard = [];
   const server = createServer((request, response) => response.end(String(heard.push(request.url))));
-  let [browser, repo, markup, remote] = [];
+  const browser = useBrowser();
+  let [repo, markup, remote] = [];
 
   beforeAll(async () => {
-    browser = await launch();
     await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
     remote = `http://127.0.0.1:${server.address().port}`;
     markup = `"></pre></details></script><script>document.title="ran"</script><img src="${remote}/a.png" onerror="document.title='ran'"> ![b](${remote}/b.png) [c](${remote}/c) <${remote}/d> <style>@import "${remote}/e.css";</style><iframe src="${remote}/f"></iframe> &amp; <!--`;
     const past = history();
-    past.task("OLDEST").work().block("A needle in a haystack.");
+    past.task("OLDEST").work().block("A needle in a haystack.").drop("Given up.");
+    past.task("STUCK").work().block();
     times(55, (i) => past.add({ agent: "orchestrator", type: "drop", task: `FILLER_${i}` }, "Not needed."));
     past
       .task("CACHE_T1")
@@ -43,31 +41,9 @@ describe.skipIf(skipped)("the page in Chromium", () => {
     await repo.kit("stats", "--html", "report.html");
   });
 
-  afterAll(async () => {
-    server.close();
-    await browser?.close();
-  });
+  afterAll(() => server.close());
 
-  async function open(options = {}, file = "report.html") {
-    const page = await browser.newPage(options);
-    const [requests, errors] = [[], []];
-    page.on("request", (request) => requests.push(request.url()));
-    page.on("pageerror", (error) => errors.push(error.message));
-    page.on("console", (message) => errors.push(message.text()));
-    onTestFinished(async () => {
-      await page.close();
-      expect({ requests: requests.slice(1), errors }).toEqual({ requests: [], errors: [] });
-    });
-    await page.goto(pathToFileURL(repo.path(file)).href);
-    return page;
-  }
-
-  async function openAll(page) {
-    const open = (all) => all.map((details) => Object.assign(details, { open: true, hidden: false })).length;
-    await page.$$eval("details", open);
-    await page.locator("main:not(:has(noscript))").waitFor();
-    await page.$$eval("details", open);
-  }
+  const open = (options = {}, file = "report.html") => browser.open(repo.path(file), options);
 
   // The escaping must hold by itself, so this runs without the page's content security policy too.
   test.each([false, true])("archived markup stays text and fetches nothing (policy off: %s)", async (bypassCSP) => {
@@ -96,23 +72,25 @@ describe.skipIf(skipped)("the page in Chromium", () => {
 
   test("it shows what is open, the charts, a timeline, debates and the check", async () => {
     const page = await open();
-    expect(await page.locator("#open h3").allTextContents()).toEqual(["MARKUP escalated", "OLDEST blocked"]);
+    expect(await names(page, "#open")).toEqual(["MARKUP", "STUCK"]);
+    await page.getByText("Every figure").click();
     const senior = page.locator("figure", { hasText: "senior reviewer's verdicts" });
     expect(await senior.getByRole("img", { name: "OVERTURN REVIEWER: 1 of 2, 50%" }).count()).toBe(1);
     const task = page.locator("#task-CACHE_T1");
     await task.locator("> summary").click();
-    await task.locator("dl").waitFor();
-    expect(await task.locator("dd").allTextContents()).toEqual([
-      "It is 3x.",
-      "the senior reviewer, largest",
-      "1 recorded",
+    expect(await task.locator(".basis").textContent()).toBe(
+      "Approved by the senior reviewer, largest · covers no file · 1 run succeeded",
+    );
+    expect(await task.locator(".action .hint").allTextContents()).toEqual([
+      "B1 raised, now blocked",
+      "now escalated",
+      "B1 settled, now approved",
     ]);
-    expect(await task.locator(".effect > b").allTextContents()).toEqual(["B1 raised", "Escalated", "B1 settled"]);
     const review = task.locator(".step", { hasText: "REQUEST CHANGES" });
     expect(await review.locator("pre").isVisible()).toBe(false);
     await review.locator("summary").click();
     expect(await review.locator("pre").innerText()).toContain("B1: The cache was cold.\nVerdict: REQUEST CHANGES");
-    expect(await page.locator("#debates .record > summary > .pill").allTextContents()).toEqual(["panel", "debate"]);
+    expect(await page.locator("#debates .head > .pill").allTextContents()).toEqual(["panel", "debate"]);
     await page.locator("#thread-debate > summary").click();
     expect(await page.locator("#thread-debate article li strong").textContent()).toBe("Profile");
     expect(await page.locator("#verify").textContent()).toContain(
@@ -125,12 +103,11 @@ describe.skipIf(skipped)("the page in Chromium", () => {
     expect(await page.locator("#task-OLDEST").isVisible()).toBe(false);
     await page.keyboard.type('/HAYSTACK "needle in"');
     await page.locator("#found", { hasText: '1 match for HAYSTACK "needle in"' }).waitFor();
-    expect(await page.locator(".record:visible .snippet").allTextContents()).toEqual([
+    expect(await page.locator(".card:visible .snippet").allTextContents()).toEqual([
       expect.stringContaining("haystack"),
     ]);
-    await page.keyboard.press("Tab");
     await page.keyboard.press("Enter");
-    await page.locator("#task-OLDEST pre", { hasText: "haystack" }).waitFor();
+    await page.locator("#task-OLDEST dd", { hasText: "haystack" }).waitFor();
     await page.keyboard.type("/</iframe> &amp;");
     await page.locator("#found", { hasText: "4 matches for </iframe> &amp;" }).waitFor();
     await page.locator("#search").blur();
@@ -140,12 +117,12 @@ describe.skipIf(skipped)("the page in Chromium", () => {
     await page.locator("#open").waitFor();
   });
 
-  test("a link and the button both reach a task beyond the first fifty", async () => {
-    const page = await open();
-    await page.getByRole("link", { name: "OLDEST" }).press("Enter");
+  test("the button and the address both reach a task beyond the first twenty", async () => {
+    const page = await open({ hash: "#task-OLDEST" });
     await page.locator("#task-OLDEST[open] > summary:focus").waitFor();
+    expect(await names(page, "#dead-ends")).toHaveLength(21);
     await page.getByRole("button", { name: "Show more" }).press("Enter");
-    expect(await page.locator("#tasks .record:not([hidden])").count()).toBe(58);
+    expect(await names(page, "#dead-ends")).toHaveLength(56);
   });
 
   test("an address opens a task in any case, and a broken one does no harm", async () => {
@@ -163,38 +140,10 @@ describe.skipIf(skipped)("the page in Chromium", () => {
   test("nothing is wider than a small phone", async () => {
     const page = await open({ viewport: { width: 320, height: 640 } });
     await openAll(page);
-    // What is off the screen is not laid out, and the list clips what overflows it.
-    await page.$$eval(".record", (all) => all.map(({ style }) => style.setProperty("content-visibility", "visible")));
-    const wide = await page.$$eval("html, .record", (all) =>
+    const wide = await page.$$eval("html, .card, .table", (all) =>
       all.filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.id),
     );
     expect(wide).toEqual([]);
-  });
-
-  test.each([
-    ["light", 1],
-    ["dark", 0],
-  ])("in %s mode, all text has a contrast of at least 4.5", async (colorScheme, brightness) => {
-    const page = await open({ colorScheme });
-    await openAll(page);
-    const { ground, worst } = await page.evaluate(() => {
-      const canvas = document.createElement("canvas").getContext("2d", { willReadFrequently: true });
-      const luminance = (fillStyle) => {
-        Object.assign(canvas, { fillStyle }).fillRect(0, 0, 1, 1);
-        const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map((v) => ((v / 255 + 0.055) / 1.055) ** 2.4);
-        return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
-      };
-      const behind = (element) => {
-        const colour = getComputedStyle(element).backgroundColor;
-        return colour === "rgba(0, 0, 0, 0)" ? behind(element.parentElement) : luminance(colour);
-      };
-      const ratios = [...document.querySelectorAll("body *")]
-        .filter(({ textContent }) => textContent)
-        .map((element) => luminance(getComputedStyle(element).color) / behind(element));
-      return { ground: behind(document.body), worst: Math.min(...ratios.map((ratio) => Math.max(ratio, 1 / ratio))) };
-    });
-    expect(Math.round(ground)).toBe(brightness);
-    expect(worst).toBeGreaterThanOrEqual(4.5);
   });
 
   test("an edited message is named at the top of the page and in its check", async () => {

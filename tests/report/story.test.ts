@@ -19,6 +19,8 @@ test("a task is told from its delegation to its acceptance, with no model and no
   });
   expect(told).toBe(`T1 is accepted.
 
+    Established: I read both sides.
+
     workspace/2026-03-02_first/agent_log/
     0001 2026-03-02 09:01 orchestrator asks executor: Find why the lookup is slow.
     0002 2026-03-02 09:11 executor reports: It is 3x faster.

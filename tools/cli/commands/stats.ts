@@ -3,10 +3,10 @@ import { loadReceipts } from "../../core/gates/receipts.ts";
 import { KIT } from "../../core/protocol/layout.ts";
 import { readHistories } from "../../core/records/histories.ts";
 import { DAY_RULE, parseDay } from "../../features/report/calendar.ts";
-import { digest } from "../../features/report/digest.ts";
-import { type Filter, select } from "../../features/report/selection.ts";
+import { type ReportFilter, select } from "../../features/report/selection.ts";
 import { statisticsOf } from "../../features/report/statistics.ts";
 import { terminalReport } from "../../features/report/terminal.ts";
+import { unitsOf } from "../../features/report/units.ts";
 import { findProject } from "../../platform/project.ts";
 import { plural } from "../../platform/text.ts";
 import { print, printJson, warn } from "../output.ts";
@@ -20,7 +20,7 @@ export function define(command: Command): void {
     .option("--task <prefix>", "only tasks whose ID starts like this", (text) => filled(text).trim().toUpperCase())
     .option("--html <file>", "write the figures and each task's story as one page", filled)
     .option("--json", "print the result as JSON")
-    .action(async ({ html, json, ...filter }: Filter & { html?: string; json?: boolean }) => {
+    .action(async ({ html, json, ...filter }: ReportFilter & { html?: string; json?: boolean }) => {
       const project = findProject();
       if (html) {
         const { writePage } = await import("../../features/report/page/write.ts");
@@ -31,7 +31,7 @@ export function define(command: Command): void {
         return warnOfDamage(page.problems);
       }
       const { entries, damage } = readHistories(project);
-      const statistics = statisticsOf(select(digest(entries), filter), loadReceipts(project));
+      const statistics = statisticsOf(select(unitsOf(entries), filter), loadReceipts(project));
       if (json) printJson({ filter, ...statistics, damage });
       else print(terminalReport(statistics, filter));
       warnOfDamage(damage.length);

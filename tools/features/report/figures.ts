@@ -1,10 +1,10 @@
-import { addTokens, NO_TOKENS, type Tokens } from "../../core/protocol/entry.ts";
-import { CLOSED_STATES, type ClosedState, VERDICTS } from "../../core/protocol/names.ts";
+import { addTokens, NO_TOKENS, type Tokens, totalTokens } from "../../core/protocol/entry.ts";
+import { CLOSED_STATES, type ClosedState, ROLES, type Role, VERDICTS } from "../../core/protocol/names.ts";
 import { median, sum } from "./lists.ts";
-import type { Outcome } from "./outcome.ts";
+import type { TaskOutcome } from "./outcome.ts";
 import { type Rate, rate } from "./rates.ts";
 import { readSignals, type Signal } from "./signals.ts";
-import { totalUsage, type Usage } from "./usage.ts";
+import { type RoleUsage, totalUsage } from "./usage.ts";
 
 /** The statistics of a set of tasks. A task that nobody reviewed could not be sent back, so it is in no rate. */
 export interface Figures {
@@ -30,21 +30,26 @@ export interface Figures {
   upheldApprovals: number;
   tokens: Tokens;
   medianTokens: number | null;
+  /** The mean for each role, over the tasks whose tokens are known. A record does not keep them. */
+  tokensPerTask: Record<Role, number> | null;
   workMs: number;
   medianElapsedMs: number | null;
-  usage: Usage[];
+  usage: RoleUsage[];
   signals: Signal[];
 }
 
-export function figuresOf(outcomes: Outcome[]): Figures {
+export function figuresOf(outcomes: TaskOutcome[]): Figures {
   const reviewed = outcomes.filter((outcome) => outcome.reviewed);
   const accepted = outcomes.filter((outcome) => outcome.accepted);
-  const share = (base: Outcome[], test: (outcome: Outcome) => boolean): Rate => rate(sum(base, test), base.length);
+  const share = (base: TaskOutcome[], test: (outcome: TaskOutcome) => boolean): Rate =>
+    rate(sum(base, test), base.length);
   const closed = CLOSED_STATES.map((name) => [name, sum(outcomes, ({ state }) => state === name)]);
   const waivers = sum(outcomes, ({ waived }) => waived);
+
   const usage = totalUsage(outcomes.flatMap((outcome) => outcome.usage));
   const seniors = usage.filter(({ role }) => role === "senior-reviewer");
   const rulings = VERDICTS["senior-reviewer"].map((word) => [word, sum(seniors, (row) => row.verdicts[word] ?? 0)]);
+
   const rates = {
     reworked: share(reviewed, ({ rounds }) => rounds.R > 0),
     overturned: share(accepted, ({ state }) => state === "overturned"),
@@ -52,6 +57,7 @@ export function figuresOf(outcomes: Outcome[]): Figures {
     escalated: share(reviewed, ({ escalations }) => escalations > 0),
     waived: rate(waivers, waivers + accepted.length),
   };
+
   return {
     tasks: outcomes.length,
     reviewed: reviewed.length,
@@ -69,9 +75,18 @@ export function figuresOf(outcomes: Outcome[]): Figures {
     upheldApprovals: sum(outcomes, ({ upheldApprovals }) => upheldApprovals),
     tokens: usage.reduce((total, { tokens }) => addTokens(total, tokens), NO_TOKENS),
     medianTokens: median(reviewed.map(({ tokens }) => tokens)),
+    tokensPerTask: tokensPerTask(outcomes, usage),
     workMs: sum(usage, ({ workMs }) => workMs),
     medianElapsedMs: median(reviewed.map(({ elapsedMs }) => elapsedMs)),
     usage,
     signals: readSignals(reviewed),
   };
+}
+
+function tokensPerTask(outcomes: TaskOutcome[], usage: RoleUsage[]): Figures["tokensPerTask"] {
+  const measured = sum(outcomes, ({ tokens }) => tokens !== undefined);
+  if (measured === 0) return null;
+
+  const total = (role: Role): number => sum(usage, (row) => row.role === role && totalTokens(row.tokens));
+  return Object.fromEntries(ROLES.map((role) => [role, total(role) / measured])) as Record<Role, number>;
 }

@@ -1,4 +1,4 @@
-import { step } from "../../core/gates/fold.ts";
+import { isResult, step } from "../../core/gates/fold.ts";
 import {
   type Blocker,
   openBlockers,
@@ -9,7 +9,7 @@ import {
   type Trigger,
 } from "../../core/gates/task.ts";
 import { isJudgement } from "../../core/gates/verdicts.ts";
-import type { Entry } from "../../core/protocol/entry.ts";
+import { dataOf, type Entry } from "../../core/protocol/entry.ts";
 import type { TaskState } from "../../core/protocol/names.ts";
 
 export const UNKNOWN_MODEL = "unknown";
@@ -31,20 +31,23 @@ export interface Moment {
   ruledOn?: Standing;
   /** Why a review had less effect than its words. */
   note?: string;
+  /** A result or a run that came after the acceptance, which no review covers. */
+  unreviewed?: boolean;
 }
 
-export interface History {
+export interface TaskHistory {
   task: Task;
   moments: Moment[];
 }
 
 /** Runs the gates' own fold, oldest entry first, and watches each step. No rule of the gates is repeated here. */
-export function replay(entries: Entry[]): History[] {
+export function replay(entries: Entry[]): TaskHistory[] {
   const tasks: Tasks = new Map();
-  const histories = new Map<string, History>();
+  const histories = new Map<string, TaskHistory>();
   for (const entry of entries) {
     const id = taskOf(entry);
     if (!id) continue;
+
     const moment = entry.task ? watch(tasks, entry, tasks.get(id)) : { entry };
     const task = tasks.get(id);
     if (task && !histories.has(id)) histories.set(id, { task, moments: [] });
@@ -54,8 +57,8 @@ export function replay(entries: Entry[]): History[] {
 }
 
 /** The end of a run that was noticed late is no evidence to the gates, but it is part of its task's story. */
-export function taskOf({ task, type, data }: Entry): string | undefined {
-  return task ?? (type === "run-end" && typeof data?.task === "string" ? data.task : undefined);
+export function taskOf(entry: Entry): string | undefined {
+  return entry.task ?? dataOf(entry, "run-end")?.task;
 }
 
 /** The same model at another effort is another choice. */
@@ -64,20 +67,23 @@ export function modelOf({ model, effort }: Entry): string {
 }
 
 function watch(tasks: Tasks, entry: Entry, known: Task | undefined): Moment {
+  // The fold changes the task in place, so what it was is noted first.
   const before = known ? recordedState(known) : "open";
-  const round = known?.round;
-  const standing = known?.standing;
-  const wasClosed = known?.closed;
-  const open = known && isJudgement(entry) ? openBlockers(known) : [];
+  const { round, standing, closed } = known ?? {};
+  const open = known ? openBlockers(known) : [];
+
   const task = step(tasks, entry) as Task;
   const state = recordedState(task);
-  const moment: Moment = { entry, round: task.round, opens: task.round !== round };
+  const settled = open.filter((blocker) => blocker.settled);
+  const moment: Moment = { entry, round: task.round, opens: task.round !== round, settled };
+
   if (state !== before) moment.became = state;
-  if (moment.became === "escalated") moment.triggers = task.escalation.slice();
+  if (moment.became === "escalated") moment.triggers = [...task.escalation];
+  if (closed?.state === "accepted") moment.unreviewed = isResult(entry) || entry.type === "run";
   if (!isJudgement(entry)) return moment;
+
   moment.raised = openBlockers(task).filter((blocker) => !open.includes(blocker));
-  moment.settled = open.filter(({ settled }) => settled);
-  moment.note = wasClosed && task.closed ? "The task was already closed, so this has no effect." : task.note;
+  moment.note = closed && task.closed ? "The task was already closed, so this has no effect." : task.note;
   if (entry.agent === "senior-reviewer" && !moment.note) moment.ruledOn = standing;
   return moment;
 }

@@ -3,7 +3,7 @@ import type { Entry, EntryType } from "../../core/protocol/entry.ts";
 import type { Moment } from "./history.ts";
 import { roleName } from "./wording.ts";
 
-const DEEDS: Partial<Record<EntryType, string>> = {
+const VERBS: Partial<Record<EntryType, string>> = {
   result: "reports",
   failure: "fails",
   draft: "is sent back",
@@ -26,27 +26,31 @@ const EVENTS: Partial<Record<EntryType, string>> = {
 };
 
 /** Who did what, in a few words. */
-export function deed({ agent, type, to, verdict }: Entry): string {
+export function actionText({ agent, type, to, verdict }: Entry): string {
   if (type === "review" && !verdict) return `${roleName(agent)} gives no verdict`;
   if (type === "delegation" || type === "follow-up")
     return `${roleName(agent)} ${type === "delegation" ? "asks" : "follows up with"} ${roleName(to ?? "an agent")}`;
-  return EVENTS[type] ?? [roleName(agent), DEEDS[type]].filter(Boolean).join(" ");
+  return EVENTS[type] ?? [roleName(agent), VERBS[type]].filter(Boolean).join(" ");
 }
 
-/** An entry's summary, less what its deed, its verdict or its blockers already say. */
+/** An entry's summary, less what its action, its verdict or its blockers already say. */
 export function gist({ entry, raised }: Moment): string {
   const { type, summary = "" } = entry;
   if (type === "accept" || /^\W*verdict\W*:/i.test(summary)) return "";
-  if (
-    raised?.some(({ text }) => text === summary) ||
-    (raised?.length && /^\W*B\d+\W*:(?!\W*(?:open|resolved))/.test(summary))
-  )
-    return "";
+
+  const isBlocker = raised?.some(({ text }) => text === summary);
+  const opensBlocker = raised?.length && /^\W*B\d+\W*:(?!\W*(?:open|resolved))/.test(summary);
+  if (isBlocker || opensBlocker) return "";
+
   return type === "result" ? summary.replace(/^[#*_\s]*result[*_]*:[*_]*\s*/i, "") : summary;
 }
 
-/** What a task was for: its first prompt, or else its first words. */
+/** What a task was for. A record keeps no prompt, so a teammate's task has no goal. */
 export function goalOf(moments: Moment[]): string {
-  const first = moments.find(({ entry }) => isPrompt(entry)) ?? moments[0];
-  return first ? gist(first) : "";
+  return moments.find(({ entry }) => isPrompt(entry))?.entry.summary ?? "";
+}
+
+/** Such as "rework 1" for R1. */
+export function roundName(round: string): string {
+  return round.replace("R", "rework ").replace("E", "evidence round ");
 }

@@ -2,14 +2,14 @@ import { isReply } from "../../core/gates/fold.ts";
 import { recordedState, type Task } from "../../core/gates/task.ts";
 import { totalTokens } from "../../core/protocol/entry.ts";
 import type { TaskState, Verdict } from "../../core/protocol/names.ts";
-import { type History, type Moment, modelOf, UNKNOWN_MODEL } from "./history.ts";
+import { type Moment, modelOf, type TaskHistory, UNKNOWN_MODEL } from "./history.ts";
 import { sum } from "./lists.ts";
-import { type Usage, usageOf } from "./usage.ts";
+import { type RoleUsage, usageOf } from "./usage.ts";
 
 const CLOSINGS: TaskState[] = ["accepted", "waived", "dropped"];
 
 /** What one task adds to the statistics. */
-export interface Outcome {
+export interface TaskOutcome {
   state: TaskState;
   rounds: Task["rounds"];
   /** The models that began it. Null where that role has not replied. */
@@ -28,13 +28,13 @@ export interface Outcome {
   undecided?: boolean;
   accepted: boolean;
   waived: boolean;
-  usage: Usage[];
+  usage: RoleUsage[];
   tokens?: number;
   /** From the first entry to the closing one. */
   elapsedMs?: number;
 }
 
-export function outcomeOf({ task, moments }: History): Outcome {
+export function outcomeOf({ task, moments }: TaskHistory): TaskOutcome {
   const executors = modelsOf(moments, "executor");
   const reviewers = modelsOf(moments, "reviewer");
   const escalations = moments.filter(({ triggers }) => triggers);

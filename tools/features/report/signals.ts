@@ -1,6 +1,6 @@
 import type { Verdict } from "../../core/protocol/names.ts";
 import { sum } from "./lists.ts";
-import type { Outcome } from "./outcome.ts";
+import type { TaskOutcome } from "./outcome.ts";
 import { MIN_TASKS, type Rate, rate } from "./rates.ts";
 
 export interface Signal {
@@ -15,15 +15,15 @@ export interface Signal {
   finding: "present" | "absent" | "unclear" | "too few tasks";
 }
 
-interface Rule extends Omit<Signal, "rate" | "finding"> {
+interface SignalRule extends Omit<Signal, "rate" | "finding"> {
   /** Whether a task shows the signal, or undefined if it could not. Each task has one vote, however long it ran. */
-  shows(outcome: Outcome): boolean | undefined;
+  shows(outcome: TaskOutcome): boolean | undefined;
 }
 
-const RULES: Rule[] = [
+const RULES: SignalRule[] = [
   {
     id: "rework",
-    name: "Many tasks reach R3",
+    name: "Many tasks need three rounds of rework",
     pointsAt: "the executor and reviewer do not converge",
     among: "reviewed tasks",
     threshold: 0.1,
@@ -42,7 +42,7 @@ const RULES: Rule[] = [
   mostly("reframe", "REFRAME", "the orchestrator's framing"),
   {
     id: "evidence",
-    name: "Many E events with no decision",
+    name: "Many requests for evidence decide nothing",
     pointsAt: "experiments that do not discriminate",
     among: "tasks with a round of evidence",
     threshold: 0.3,
@@ -58,7 +58,7 @@ const RULES: Rule[] = [
   },
 ];
 
-export function readSignals(reviewed: Outcome[]): Signal[] {
+export function readSignals(reviewed: TaskOutcome[]): Signal[] {
   return RULES.map(({ shows, ...rule }) => {
     const votes = reviewed.map(shows).filter((vote) => vote !== undefined);
     const found = rate(sum(votes, Number), votes.length);
@@ -66,8 +66,8 @@ export function readSignals(reviewed: Outcome[]): Signal[] {
   });
 }
 
-function mostly(id: string, verdict: Verdict, pointsAt: string): Rule {
-  const shows: Rule["shows"] = ({ ruling }) => ruling && ruling === verdict;
+function mostly(id: string, verdict: Verdict, pointsAt: string): SignalRule {
+  const shows: SignalRule["shows"] = ({ ruling }) => ruling && ruling === verdict;
   return { id, name: `Mostly ${verdict}`, pointsAt, among: "decided disputes", threshold: 0.5, shows };
 }
 

@@ -1,12 +1,12 @@
 import type { Receipts } from "../../core/gates/receipts.ts";
 import { addTokens, NO_TOKENS, type Tokens } from "../../core/protocol/entry.ts";
 import { ROLES, type Role } from "../../core/protocol/names.ts";
-import type { Unit } from "./digest.ts";
 import { type Figures, figuresOf } from "./figures.ts";
 import { UNKNOWN_MODEL } from "./history.ts";
 import { groupBy } from "./lists.ts";
-import type { Outcome } from "./outcome.ts";
+import type { TaskOutcome } from "./outcome.ts";
 import { type Difference, difference } from "./rates.ts";
+import type { ReportUnit } from "./units.ts";
 
 /** The JSON of `stats`. */
 export interface Statistics {
@@ -15,7 +15,7 @@ export interface Statistics {
   to: string | null;
   overall: Figures;
   assignments: Assignment[];
-  comparisons: Comparison[];
+  comparisons: ModelComparison[];
   /** Of debates, panels, other agents, and work that named no task. */
   otherTokens: Tokens;
 }
@@ -25,7 +25,7 @@ export interface Assignment extends Figures {
   models: Record<Role, string | null>;
 }
 
-export interface Comparison {
+export interface ModelComparison {
   before: string;
   after: string;
   changed: Role[];
@@ -35,10 +35,10 @@ export interface Comparison {
 }
 
 /** Pure: units, in the order in which they began, to every figure that the terminal, the JSON and the page show. */
-export function statisticsOf(units: Unit[], receipts: Receipts): Statistics {
-  const outcomes = units.flatMap(({ key, outcome }): Outcome | [] => {
+export function statisticsOf(units: ReportUnit[], receipts: Receipts): Statistics {
+  const outcomes = units.flatMap(({ task = "", outcome }): TaskOutcome | [] => {
     // A teammate's overturn reaches this clone only as a receipt.
-    const withdrawn = (outcome?.accepted || outcome?.waived) && receipts.get(key) === "overturned";
+    const withdrawn = (outcome?.accepted || outcome?.waived) && receipts.get(task) === "overturned";
     return withdrawn ? { ...outcome, state: "overturned" } : (outcome ?? []);
   });
   // The senior reviewer shows only in tasks that went badly. As part of the key, it would sort tasks by their result.
@@ -55,7 +55,7 @@ export function statisticsOf(units: Unit[], receipts: Receipts): Statistics {
   };
 }
 
-function assignmentOf(outcomes: [Outcome, ...Outcome[]], index: number): Assignment {
+function assignmentOf(outcomes: [TaskOutcome, ...TaskOutcome[]], index: number): Assignment {
   const [{ executor, reviewer }] = outcomes;
   const figures = figuresOf(outcomes);
   const seniors = figures.usage.flatMap(({ role, model, replies }) =>
@@ -67,7 +67,7 @@ function assignmentOf(outcomes: [Outcome, ...Outcome[]], index: number): Assignm
 }
 
 /** Each assignment meets the earlier one that tells most: with enough tasks, then the most alike, then the latest. */
-function compare(assignments: Assignment[]): Comparison[] {
+function compare(assignments: Assignment[]): ModelComparison[] {
   const known = assignments.filter(({ models: { executor, reviewer } }) =>
     [executor, reviewer].every((model) => model && model !== UNKNOWN_MODEL),
   );
@@ -81,7 +81,7 @@ function compare(assignments: Assignment[]): Comparison[] {
   );
 }
 
-function comparisonOf(before: Assignment, after: Assignment): Comparison {
+function comparisonOf(before: Assignment, after: Assignment): ModelComparison {
   const differs = (role: Role): boolean => {
     const [was, is] = [before.models[role], after.models[role]];
     return was !== is && [was, is].every((model) => model && model !== UNKNOWN_MODEL);

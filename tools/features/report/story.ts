@@ -1,54 +1,97 @@
 import { entryFolder, LOG_FOLDER } from "../../core/archive/session.ts";
 import { isPrompt } from "../../core/gates/fold.ts";
 import { taskEntries } from "../../core/gates/ledger.ts";
-import type { Task } from "../../core/gates/task.ts";
+import { loadReceiptLines } from "../../core/gates/receipts.ts";
+import type { Blocker, Task } from "../../core/gates/task.ts";
 import { isFinished, type TaskView } from "../../core/gates/view.ts";
+import { describeComparison } from "../../core/protocol/comparison.ts";
+import { type Entry, FROM_RECORD } from "../../core/protocol/entry.ts";
 import { WORKSPACE } from "../../core/protocol/layout.ts";
+import { recordPath } from "../../core/records/record.ts";
+import { mapTexts, textsIn } from "../../core/records/redact.ts";
 import type { Project } from "../../platform/project.ts";
 import { listSome, oneLine, plural } from "../../platform/text.ts";
+import { blockerHistories } from "./blockers.ts";
 import { localTime } from "./calendar.ts";
 import { type Moment, replay } from "./history.ts";
-import { scanMessages } from "./messages.ts";
-import { deed, gist } from "./narration.ts";
-import { type RunEnds, runEnds, runsText } from "./story-runs.ts";
+import { maskEntries } from "./messages.ts";
+import { actionText, gist } from "./narration.ts";
+import { commandOf, lateEnds, type ReportedRun, runStatus, runsIn, runTally } from "./runs.ts";
 
 const FIRST_STEPS = 4;
 const LAST_STEPS = 14;
 const MAX_BLOCKERS = 10;
+const MAX_COMPARISONS = 5;
 const WIDTH = 140;
-const UNTOLD = ["delegation", "follow-up", "draft", "reminder", "note", "run-end"];
+const UNTOLD = ["delegation", "follow-up", "draft", "reminder", "note", "run-end", "record"];
 
-type Step = [Moment, ...Moment[]];
+/** One moment, or runs that follow each other. A sweep of fifty must not push the reviews out of the story. */
+type StoryStep = [Moment, ...Moment[]];
 
 /**
  * A task from its delegation to now. Agents read this, so it holds no model and no cost. It is made to be pasted into
  * a pull request: secrets are masked, and archived words stay text in an indented Markdown code block.
  */
-export async function tellStory(project: Project, view: TaskView, task: Task | undefined): Promise<string> {
-  const { id, state, selfReported, blockers, changed, reason, note, next } = view;
-  const by = state === "blocked" ? ` by ${listSome(blockers.map((blocker) => blocker.id))}` : "";
+export async function tellStory(project: Project, unmasked: TaskView, task: Task | undefined): Promise<string> {
+  const receipts = loadReceiptLines(project).filter(({ id }) => id === unmasked.id);
+  const { entries, mask } = await maskEntries(project, taskEntries(project, task), textsIn([unmasked, receipts]));
+  const view = mapTexts(unmasked, mask);
+  const moments = replay(entries)[0]?.moments ?? [];
+
+  const receipt = receipts.findLast(({ kind }) => kind === view.state);
+  const onlyInLog = receipt && task?.closed?.state !== view.state;
+  const fromLog = onlyInLog && `Only the project log tells of it being ${view.state}: ${oneLine(mask(receipt.text))}`;
+
+  const blocks = [
+    (view.established ?? []).map((claim) => `Established: ${oneLine(claim)}`),
+    timeline(stepsOf(moments), view, [...entries, ...lateEnds(project, moments)]),
+    [...blockerLines(view, moments), ...standingLines(view), ...(fromLog ? [fromLog] : [])],
+  ];
+  const indented = blocks.filter((lines) => lines.length > 0).map((lines) => `    ${lines.join("\n    ")}`);
+  return [headline(view), ...indented].join("\n\n");
+}
+
+function headline(view: TaskView): string {
+  const { id, state, selfReported, blockers, next } = view;
+  const by = state === "blocked" ? ` by ${idsOf(blockers)}` : "";
   const head = `${id} is ${state}${selfReported ? ", self-reported" : ""}${by}.`;
-  const own = taskEntries(project, task);
-  const moments = replay(own)[0]?.moments ?? [];
-  const now = [
-    ...blockers.slice(0, MAX_BLOCKERS).map((blocker) => `${blocker.id} stands: ${oneLine(blocker.text, 4 * WIDTH)}`),
-    blockers.length > MAX_BLOCKERS && `${plural(blockers.length - MAX_BLOCKERS, "more blocker")} in --json.`,
-    view.triggers && `Escalated: ${oneLine(view.triggers.join("; "), 2 * WIDTH)}`,
-    changed && `Changed after the review began: ${oneLine(listSome(changed))}`,
+  return isFinished(view) && state !== "overturned" ? head : `${head} ${next}`;
+}
+
+function blockerLines({ blockers }: TaskView, moments: Moment[]): string[] {
+  const histories = blockerHistories(moments);
+  const lines = blockers.slice(0, MAX_BLOCKERS).flatMap(({ id, text }) => {
+    const remarks = histories.find(({ blocker }) => blocker.id === id)?.remarks ?? [];
+    const latest = remarks.findLast(({ moment }) => moment.entry.verdict);
+    const more = latest ? [`     Latest review: ${oneLine(latest.text, 4 * WIDTH)}`] : [];
+    return [`${id} stands: ${oneLine(text, 4 * WIDTH)}`, ...more];
+  });
+
+  const rest = blockers.length - MAX_BLOCKERS;
+  return rest > 0 ? [...lines, `${plural(rest, "more blocker")} in --json.`] : lines;
+}
+
+function standingLines(view: TaskView): string[] {
+  const { triggers, changed, changedSince, willEscalate, unreviewed, reason, note, recordProblem } = view;
+  const files = (paths: string[]): string => oneLine(listSome(paths));
+
+  return [
+    triggers && `Escalated: ${oneLine(triggers.join("; "), 2 * WIDTH)}`,
+    willEscalate && `Its review will need the senior reviewer, since a protected file changed: ${files(willEscalate)}`,
+    changed && `Changed after the review began: ${files(changed)}`,
+    changedSince && `Changed since its acceptance: ${files(changedSince)}`,
+    unreviewed && `No review covers the ${plural(unreviewed, "result")} that came after its acceptance.`,
     reason && `Reason: ${oneLine(reason)}`,
     note && oneLine(note),
-    !task && "Only the project log tells of it. Its entries are not in this archive.",
+    recordProblem && oneLine(recordProblem),
   ].filter((line) => typeof line === "string");
-  const blocks = [timeline(stepsOf(moments), view, runEnds(project, own)), now].filter((lines) => lines.length > 0);
-  const body = blocks.map((lines) => lines.map((line) => `    ${line}`).join("\n"));
-  const { mask } = await scanMessages(project, own);
-  return mask([isFinished(view) && state !== "overturned" ? head : `${head} ${next}`, ...body].join("\n\n"));
 }
 
 /** Of the prompts, only the first and those that escalate say something that the replies do not. */
-function stepsOf(moments: Moment[]): Step[] {
+function stepsOf(moments: Moment[]): StoryStep[] {
   const goal = moments.find(({ entry }) => isPrompt(entry));
-  const steps: Step[] = [];
+  const steps: StoryStep[] = [];
+
   for (const moment of moments) {
     const { type } = moment.entry;
     const last = steps.at(-1);
@@ -58,39 +101,66 @@ function stepsOf(moments: Moment[]): Step[] {
   return steps;
 }
 
-function timeline(steps: Step[], view: TaskView, ends: RunEnds): string[] {
+function timeline(steps: StoryStep[], view: TaskView, entries: Entry[]): string[] {
   const hidden = steps.length - FIRST_STEPS - LAST_STEPS;
   const shown = hidden > 1 ? steps.toSpliced(FIRST_STEPS, hidden) : steps;
+
   return shown.flatMap((step, i) => {
     const { session, seq, time, type } = step[0].entry;
-    const entries = step.map(({ entry }) => entry);
-    const [first, ...rest] = type === "run" ? [oneLine(runsText(entries, ends), WIDTH)] : stepLines(step[0], view);
+    const [first, ...rest] = type === "run" ? runLines(runsIn(step, entries)) : stepLines(step[0], view);
+    const isRecorded = session === FROM_RECORD;
+    const source = isRecorded ? recordPath(view.id) : `${WORKSPACE}/${oneLine(session)}/${LOG_FOLDER}/`;
+
     return [
       ...(hidden > 1 && i === FIRST_STEPS ? [`… ${hidden} more steps …`] : []),
-      ...(session === shown[i - 1]?.[0].entry.session ? [] : [`${WORKSPACE}/${oneLine(session)}/${LOG_FOLDER}/`]),
-      `${entryFolder(seq)} ${localTime(time)} ${first}`,
+      ...(session === shown[i - 1]?.[0].entry.session ? [] : [source]),
+      `${isRecorded ? "   -" : entryFolder(seq)} ${localTime(time)} ${first}`,
       ...rest.map((line) => `     ${line}`),
     ];
   });
 }
 
+function runLines(runs: ReportedRun[]): string[] {
+  const last = runs.at(-1) as ReportedRun;
+  const name = last.moment.entry.summary ?? commandOf(last);
+  const head = runs.length === 1 ? `run ${runStatus(last)}: ${name}` : `${runTally(runs)}. Last: ${name}`;
+
+  const rows = runs.flatMap(({ end }) => end?.result?.comparisons ?? []);
+  const earlier = rows.length - MAX_COMPARISONS;
+  const cut = earlier > 0 ? [`… ${plural(earlier, "earlier comparison")} …`] : [];
+  return [oneLine(head, WIDTH), ...cut, ...rows.slice(-MAX_COMPARISONS).map(describeComparison)];
+}
+
 function stepLines(moment: Moment, view: TaskView): string[] {
-  const { entry, raised = [], settled = [], triggers = [], note } = moment;
-  const round = entry.type === "result" && moment.round;
+  const { entry, raised = [], triggers = [], note, unreviewed } = moment;
+  const round = entry.type === "result" && !unreviewed && moment.round;
   const byHand = entry.origin === "manual" && (entry.type === "result" || entry.type === "review");
-  const aside = [round, byHand && "logged by hand"].filter(Boolean).join(", ");
-  // What still holds is told in full below the timeline.
-  const past = raised.filter(({ id }) => !view.blockers.some((open) => open.id === id));
-  const pastTriggers = triggers.map(({ text }) => text).filter((trigger) => !view.triggers?.includes(trigger));
-  const ids = (verb: string, some: typeof raised): string[] =>
-    some.length > 0 ? [`${verb} ${listSome(some.map(({ id }) => id))}`] : [];
-  const effects = [...(entry.verdict ? [entry.verdict] : []), ...ids("settles", settled), ...ids("raises", raised)];
+  const aside = [round, byHand && "logged by hand", unreviewed && "unreviewed"].filter(Boolean).join(", ");
+
   const said = entry.summary === view.reason ? "" : oneLine(gist(moment), WIDTH);
-  const words = [effects.join(", "), said].filter(Boolean).join(". ");
+  const words = [effectsText(moment), said].filter(Boolean).join(". ");
+
+  // What still holds is told in full below the timeline.
+  const pastBlockers = raised.filter(({ id }) => !view.blockers.some((open) => open.id === id));
+  const pastTriggers = triggers.map(({ text }) => text).filter((text) => !view.triggers?.includes(text));
+
   return [
-    `${oneLine(deed(entry), 60)}${aside && ` (${aside})`}${words && `: ${words}`}`,
-    ...past.slice(0, 3).map(({ id, text }) => `${id}: ${oneLine(text, WIDTH)}`),
+    `${oneLine(actionText(entry), 60)}${aside && ` (${aside})`}${words && `: ${words}`}`,
+    ...pastBlockers.slice(0, 3).map(({ id, text }) => `${id}: ${oneLine(text, WIDTH)}`),
     ...(pastTriggers.length > 0 ? [`Escalated: ${oneLine(pastTriggers.join("; "), WIDTH)}`] : []),
     ...(note && note !== view.note ? [oneLine(note, WIDTH)] : []),
   ];
+}
+
+function effectsText({ entry, raised = [], settled = [] }: Moment): string {
+  const effects = [
+    entry.verdict,
+    settled.length > 0 && `settles ${idsOf(settled)}`,
+    raised.length > 0 && `raises ${idsOf(raised)}`,
+  ];
+  return effects.filter(Boolean).join(", ");
+}
+
+function idsOf(blockers: Pick<Blocker, "id">[]): string {
+  return listSome(blockers.map(({ id }) => id));
 }

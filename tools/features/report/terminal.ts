@@ -1,12 +1,13 @@
 import { oneLine, plural } from "../../platform/text.ts";
-import { describeFilter, type Filter } from "./selection.ts";
+import { comparisonText, diagnosis, signalBasis } from "./conclusions.ts";
+import { describeFilter, type ReportFilter } from "./selection.ts";
 import type { Statistics } from "./statistics.ts";
 import * as say from "./wording.ts";
 
 /** With the names of the rows, this many fit in 100 characters. */
 const COLUMNS_A_TABLE = 3;
 
-export function terminalReport(statistics: Statistics, filter: Filter): string {
+export function terminalReport(statistics: Statistics, filter: ReportFilter): string {
   const { overall, assignments, comparisons } = statistics;
   const options = describeFilter(filter);
   const outside = say.otherWork(statistics);
@@ -16,8 +17,13 @@ export function terminalReport(statistics: Statistics, filter: Filter): string {
       : 'No tasks yet. One begins with a delegation that has a "Task:" line.';
     return [none, ...outside].join("\n");
   }
+
   const states = Object.entries(overall.states).flatMap(([state, count]) => (count > 0 ? `${count} ${state}` : []));
-  const compared = comparisons.flatMap((one) => say.comparisonText(one).map((line, i) => (i > 0 ? `  ${line}` : line)));
+  const compared = comparisons.flatMap((one) => [
+    `${one.after} against ${one.before}:`,
+    ...comparisonText(one, assignments).map((sentence) => `  ${oneLine(sentence)}`),
+  ]);
+
   return [
     [`${plural(overall.tasks, "task")}, ${say.period(statistics)}${options && ` (${options})`}: ${states.join(", ")}.`],
     signals(statistics),
@@ -32,10 +38,10 @@ export function terminalReport(statistics: Statistics, filter: Filter): string {
 }
 
 function signals(statistics: Statistics): string[] {
-  const { found, rest } = say.diagnosis(statistics);
+  const { found, rest } = diagnosis(statistics);
   const lines = found.flatMap(({ where, signal }) => [
     `${signal.name} (${where}). Points at: ${signal.pointsAt}.`,
-    `  ${say.signalBasis(signal)}.`,
+    `  ${signalBasis(signal)}.`,
   ]);
   return [...lines, rest];
 }
@@ -47,7 +53,7 @@ function figureTables(statistics: Statistics): string[][] {
   );
 }
 
-function table(rows: say.Table): string[] {
+function table(rows: say.TextTable): string[] {
   const cells = rows.map((row) => row.map((cell) => oneLine(String(cell))));
   const widths = cells[0]?.map((_, i) => Math.max(...cells.map((row) => row[i]?.length ?? 0))) ?? [];
   return cells.map((row) =>

@@ -4,7 +4,7 @@ import { ROLES, type Role, type Verdict } from "../../core/protocol/names.ts";
 import { type Moment, modelOf } from "./history.ts";
 
 /** What one model did in one role. */
-export interface Usage {
+export interface RoleUsage {
   role: Role;
   model: string;
   replies: number;
@@ -19,8 +19,8 @@ export interface Usage {
 }
 
 /** The usage in one task. */
-export function usageOf(moments: Moment[]): Usage[] {
-  const rows: Usage[] = [];
+export function usageOf(moments: Moment[]): RoleUsage[] {
+  const rows: RoleUsage[] = [];
   // A second reply to one prompt took only the time since the first.
   const replied = new Map<string | undefined, number>();
   for (const { entry, ruledOn } of moments) {
@@ -42,8 +42,8 @@ export function usageOf(moments: Moment[]): Usage[] {
 }
 
 /** One row for each role and model. */
-export function totalUsage(parts: Usage[]): Usage[] {
-  const rows: Usage[] = [];
+export function totalUsage(parts: RoleUsage[]): RoleUsage[] {
+  const rows: RoleUsage[] = [];
   for (const part of parts) {
     const row = rowFor(rows, part.role, part.model);
     row.replies += part.replies;
@@ -57,7 +57,7 @@ export function totalUsage(parts: Usage[]): Usage[] {
   return rows.sort((a, b) => ROLES.indexOf(a.role) - ROLES.indexOf(b.role));
 }
 
-function rowFor(rows: Usage[], role: Role, model: string): Usage {
+function rowFor(rows: RoleUsage[], role: Role, model: string): RoleUsage {
   const known = rows.find((row) => row.role === role && row.model === model);
   if (known) return known;
   const row = { role, model, replies: 0, failures: 0, verdicts: {}, uncounted: 0, tokens: NO_TOKENS, workMs: 0 };

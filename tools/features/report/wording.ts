@@ -4,13 +4,12 @@ import { plural } from "../../platform/text.ts";
 import { duration } from "../jobs/ending.ts";
 import { localDay } from "./calendar.ts";
 import type { Figures } from "./figures.ts";
-import { groupBy, sum } from "./lists.ts";
-import { type Difference, MIN_TASKS, type Rate } from "./rates.ts";
-import type { Signal } from "./signals.ts";
-import type { Assignment, Comparison, Statistics } from "./statistics.ts";
-import type { Usage } from "./usage.ts";
+import { sum } from "./lists.ts";
+import type { Rate } from "./rates.ts";
+import type { Assignment, Statistics } from "./statistics.ts";
+import type { RoleUsage } from "./usage.ts";
 
-const ALL = "All";
+export const ALL = "All";
 export const NOTHING = "-";
 export const RATE_KEY = "A rate is count/base = share (95% interval).";
 export const LAX = "A lax reviewer also lowers rework, so read it beside the later overturns.";
@@ -24,7 +23,7 @@ const FIGURE_ROWS: [string, (figures: Figures) => string | number][] = [
   ["Changed model midway", (f) => f.switched],
   ["Reworked", (f) => rateText(f.reworked)],
   ["Accepted, later overturned", (f) => rateText(f.overturned)],
-  ["Reached R3", (f) => rateText(f.reachedR3)],
+  ["Three rounds of rework", (f) => rateText(f.reachedR3)],
   ["Escalated", (f) => rateText(f.escalated)],
   ["Waived", (f) => rateText(f.waived)],
   ["Rework rounds", (f) => f.reworkRounds],
@@ -36,11 +35,15 @@ const FIGURE_ROWS: [string, (figures: Figures) => string | number][] = [
   ["Senior: no effect", (f) => sum(f.usage, ({ role, uncounted }) => role === "senior-reviewer" && uncounted)],
   ["Tokens", (f) => amount(totalTokens(f.tokens))],
   ["Tokens per task, median", (f) => amount(f.medianTokens)],
+  ...ROLES.map((role): (typeof FIGURE_ROWS)[number] => [
+    `Mean for the ${roleName(role)}`,
+    (f) => amount(f.tokensPerTask?.[role]),
+  ]),
   ["Agents' time", (f) => span(f.workMs)],
   ["Start to close, median", (f) => span(f.medianElapsedMs)],
 ];
 
-const USAGE_COLUMNS: [string, (usage: Usage) => string | number][] = [
+const USAGE_COLUMNS: [string, (usage: RoleUsage) => string | number][] = [
   ["Role", (u) => roleName(u.role)],
   ["Model", (u) => u.model],
   ["Replies", (u) => u.replies],
@@ -53,15 +56,15 @@ const USAGE_COLUMNS: [string, (usage: Usage) => string | number][] = [
 ];
 
 /** A head and its rows, for the terminal and the page alike. */
-export type Table = (string | number)[][];
+export type TextTable = (string | number)[][];
 type Column = Figures & { label: string };
 
-export function figureTable(columns: Column[]): Table {
+export function figureTable(columns: Column[]): TextTable {
   const rows = FIGURE_ROWS.map(([name, cell]) => [name, ...columns.map(cell)]);
   return [["Figure", ...columns.map(({ label }) => label)], ...rows];
 }
 
-export function usageTable({ usage }: Figures): Table {
+export function usageTable({ usage }: Figures): TextTable {
   return [USAGE_COLUMNS.map(([name]) => name), ...usage.map((row) => USAGE_COLUMNS.map(([, cell]) => cell(row)))];
 }
 
@@ -93,50 +96,6 @@ export function rateText({ count, of, share, low, high }: Rate): string {
   return share === null ? NOTHING : `${count}/${of} = ${percent(share)}% (${percent(low)}-${percent(high)})`;
 }
 
-interface Diagnosis {
-  found: { where: string; signal: Signal }[];
-  /** What to say about the signals that were not found. */
-  rest: string;
-}
-
-export function diagnosis(statistics: Statistics): Diagnosis {
-  const { reviewed, signals } = statistics.overall;
-  const present = columnsOf(statistics).flatMap(({ label, signals }) =>
-    signals.filter(({ finding }) => finding === "present").map((signal) => ({ where: label, signal })),
-  );
-  // A signal that comes from one assignment alone must not be laid at the door of all.
-  const isEcho = ({ id, rate }: Signal): boolean =>
-    present.some(({ where, signal }) => where !== ALL && signal.id === id && signal.rate.count === rate.count);
-  const found = present.filter(({ where, signal }) => where !== ALL || !isEcho(signal));
-  if (reviewed < MIN_TASKS)
-    return { found, rest: `Too few tasks for a diagnosis: ${reviewed} reviewed, and it takes ${MIN_TASKS}.` };
-  const others = signals.filter(({ id }) => !found.some(({ signal }) => signal.id === id));
-  const tally = [...groupBy(others, ({ finding }) => finding)]
-    .map(([finding, { length }]) => `${length} ${finding === "too few tasks" ? "with " : ""}${finding}`)
-    .join(", ");
-  return {
-    found,
-    rest: `${found.length > 0 ? "Other signals, over all tasks" : "No signal is present"}: ${tally || "none"}.`,
-  };
-}
-
-export function signalBasis({ rate: { count, of, low, high }, among, threshold }: Signal): string {
-  const interval = `${percent(low)}-${percent(high)}%`;
-  return `${count} of ${of} ${among}: ${percent(count / of)}%, with an interval (${interval}) wholly above ${percent(threshold)}%`;
-}
-
-export function comparisonText({ before, after, changed, reworked, overturned }: Comparison): string[] {
-  const roles = changed.map((role) => `the ${roleName(role)}`).join(" and ");
-  const cause =
-    changed.length > 1
-      ? `more than one role changed (${roles}), so no difference can be put down to one of them`
-      : `${roles} changed`;
-  const findings = reworked
-    ? [`Rework: ${differenceText(reworked)}.`, `Later overturns: ${differenceText(overturned)}.`]
-    : [`Too few tasks to compare: each side needs ${plural(MIN_TASKS, "reviewed task")}.`];
-  return [`${after} against ${before}: ${cause}.`, ...findings];
-}
-
 /** A count of tokens. Clients that report none leave a zero, which is not a measurement. */
 export function amount(count: number | null | undefined): string {
   if (!count) return NOTHING;
@@ -158,11 +117,4 @@ export function percent(share: number): string {
 function ruled({ seniorVerdicts, upheldApprovals }: Figures, word: keyof Figures["seniorVerdicts"]): string {
   const aside = word === "UPHOLD REVIEWER" && upheldApprovals > 0 ? ` (${plural(upheldApprovals, "approval")})` : "";
   return `${seniorVerdicts[word]}${aside}`;
-}
-
-function differenceText(found: Difference | null): string {
-  if (!found) return "too few tasks to compare";
-  const points = (share: number): string => `${Math.round(share * 100) > 0 ? "+" : ""}${Math.round(share * 100)}`;
-  const finding = found.finding === "unclear" ? "no clear difference" : found.finding;
-  return `${finding}, ${points(found.change)} points (${points(found.low)} to ${points(found.high)})`;
 }

@@ -1,99 +1,118 @@
-import { textOf, unpack } from "./records.ts";
-import { highlight, type Query, queryOf, snippet } from "./search.ts";
+import { open, opened, unpack } from "./cards.ts";
+import { selection, show } from "./lists.ts";
+import { addressIn, currentAddress, input, restore, reveal, save, search, visit } from "./place.ts";
+import { queryOf } from "./query.ts";
+import { highlight, landOnMatch } from "./search.ts";
 
-/** How many records a list shows before its button is pressed. */
-const BATCH = 50;
 const TYPING_MS = 120;
 
-const input = document.getElementById("search") as HTMLInputElement;
-const found = document.getElementById("found") as HTMLElement;
-const lists = [...document.querySelectorAll<HTMLElement>(".records")].map((element) => {
-  const records = [...element.children] as HTMLDetailsElement[];
-  const list = { element, records, matches: records, limit: BATCH, button: document.createElement("button") };
-  list.button.addEventListener("click", () => {
-    const next = list.matches[list.limit];
-    list.limit *= 4;
-    show();
-    next?.querySelector("summary")?.focus();
-  });
-  element.after(list.button);
-  return list;
-});
-let query: Query | undefined;
-let timer = 0;
+let typing = 0;
 
 input.addEventListener("input", () => {
-  clearTimeout(timer);
-  timer = setTimeout(search, TYPING_MS);
+  clearTimeout(typing);
+  typing = setTimeout(searchNow, TYPING_MS);
 });
-document.addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target === input || event.ctrlKey || event.metaKey) return;
-  event.preventDefault();
-  input.focus();
-  input.select();
-});
-// A link to the place that the address already names causes no change of the hash, so clicks are followed too.
-document.addEventListener("click", ({ target }) => reveal((target as Element).closest("a")?.hash));
-window.addEventListener("hashchange", () => reveal(location.hash));
-document.addEventListener("toggle", ({ target }) => onOpen(target as Element), true);
+document.addEventListener("keydown", onKey);
+document.addEventListener("click", onClick);
+document.addEventListener("scrollend", () => save());
+// The browser's own search, for one, opens a card without a click.
+document.addEventListener("toggle", ({ target }) => unpackIfOpen(target as Element), true);
+window.addEventListener("popstate", ({ state }) => (state ? restore(state) : followAddress()));
+
+history.scrollRestoration = "manual";
 input.hidden = false;
+for (const button of document.querySelectorAll("button")) button.disabled = false;
 document.body.classList.add("ready");
 show();
-reveal(location.hash);
+followAddress();
 
-/** Keeps the records that hold every word. */
-function search(): void {
-  query = queryOf(input.value);
-  for (const list of lists) {
-    list.matches = list.records.filter((record) => query?.words.every((word) => word.test(textOf(record))) ?? true);
-    list.limit = BATCH;
-  }
-  const count = lists.reduce((total, { matches }) => total + matches.length, 0);
-  found.textContent = query ? `${count || "No"} ${count === 1 ? "match" : "matches"} for ${input.value.trim()}` : "";
-  document.body.classList.toggle("searching", query !== undefined);
-  show();
-  for (const record of document.querySelectorAll<HTMLDetailsElement>(".record[open]")) onOpen(record);
-  if (query) found.scrollIntoView();
+function followAddress(): void {
+  history.replaceState(null, "");
+  reveal(currentAddress());
+  save();
 }
 
-function show(): void {
-  for (const old of document.querySelectorAll(".snippet")) old.remove();
-  for (const { element, records, matches, limit, button } of lists) {
-    const shown = new Set(matches.slice(0, limit));
-    for (const record of records) record.hidden = !shown.has(record);
-    if (query) for (const record of shown) record.firstElementChild?.append(snippet(record, query));
-    element.parentElement?.classList.toggle("matched", matches.length > 0);
-    button.hidden = matches.length <= limit;
-    button.textContent = `Show more (${matches.length - limit} left)`;
-  }
-  highlight(query);
+function searchNow(): void {
+  clearTimeout(typing);
+  search(input.value.trim());
 }
 
-/** Builds a record when it is opened. If the search found it, the texts in it that match open too. */
-function onOpen(record: Element): void {
-  if (!record.matches(".record[open]")) return;
-  unpack(record);
-  if (!query) return;
-  for (const text of record.querySelectorAll(".step > pre"))
-    if (text.textContent?.match(query.any)) (text.parentElement as HTMLDetailsElement).open = true;
-  highlight(query);
-}
+function onKey(event: KeyboardEvent): void {
+  const isTyping = event.target === input;
+  if (event.ctrlKey || event.metaKey || event.isComposing) return;
 
-/** Goes to what a link names, even if a search or the length of its list has hidden it. Task IDs ignore case. */
-function reveal(hash = ""): void {
-  // Unlike decodeURIComponent, this bears a stray "%".
-  const name = new URLSearchParams(`id=${hash.slice(1)}`).get("id") ?? "";
-  const target = document.getElementById(name.replace(/(?<=^task-).*/, (id) => id.toUpperCase()));
-  if (!target) return;
-  if (query) {
+  if (event.key === "/" && !isTyping) {
+    event.preventDefault();
+    input.focus({ preventScroll: true });
+    input.select();
+  } else if (event.key === "Escape") {
     input.value = "";
-    search();
+    searchNow();
+  } else if (event.key === "Enter" && isTyping) {
+    event.preventDefault();
+    searchNow();
+    const best = document.querySelector<HTMLDetailsElement>("#results .card");
+    if (best) openFold(best);
   }
-  if (target instanceof HTMLDetailsElement) {
-    target.hidden = false;
-    target.open = true;
-    unpack(target);
-    target.querySelector("summary")?.focus();
-  }
-  target.scrollIntoView();
+}
+
+function onClick(event: MouseEvent): void {
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+
+  const control = (event.target as Element).closest("a, #states button, .card > summary, .step > summary");
+  if (!control) return;
+  event.preventDefault();
+
+  if (control instanceof HTMLButtonElement) filter(control.value);
+  else if (control instanceof HTMLAnchorElement) follow(control);
+  else if (!endsSelection(event, control)) toggle(control.parentElement as HTMLDetailsElement);
+}
+
+/** A drag that selects a claim, to copy it, ends in a click too. */
+function endsSelection({ detail }: MouseEvent, summary: Element): boolean {
+  const selected = getSelection();
+  return detail === 1 && selected?.type === "Range" && summary.contains(selected.anchorNode);
+}
+
+function toggle(fold: HTMLDetailsElement): void {
+  if (fold.open) closeFold(fold);
+  else openFold(fold);
+}
+
+/** A second press lifts the filter. */
+function filter(state: string): void {
+  selection.state = state === selection.state ? "" : state;
+  show();
+  save();
+}
+
+function follow(link: HTMLAnchorElement): void {
+  const address = addressIn(link.hash);
+  const fold = link.closest("summary")?.parentElement;
+
+  if (fold?.id === address) openFold(fold as HTMLDetailsElement);
+  else visit(address, () => reveal(address));
+}
+
+function openFold(fold: HTMLDetailsElement): void {
+  visit(fold.id, () => {
+    const query = queryOf(selection.query);
+    open(fold);
+    if (query && fold.matches(".card")) landOnMatch(fold, query);
+    highlight(query);
+  });
+}
+
+/** The address moves on to something that is still open. */
+function closeFold(fold: HTMLDetailsElement): void {
+  fold.open = false;
+
+  const address = currentAddress();
+  const wasNamed = address === fold.id || address.startsWith(`${fold.id}/`);
+  const next = fold.parentElement?.closest(".card") ?? opened().findLast((other) => other.matches(".card"));
+  save(wasNamed ? (next?.id ?? "") : address);
+}
+
+function unpackIfOpen(element: Element): void {
+  if (element.matches(".card[open]")) unpack(element);
 }

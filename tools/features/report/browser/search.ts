@@ -1,55 +1,106 @@
-import { unpack } from "./records.ts";
+import { cards, open, textOf } from "./cards.ts";
+import { bestPattern, holds, type Query } from "./query.ts";
 
-const CONTEXT = 70;
+const CONTEXT = { before: 50, after: 150 };
 const MAX_HIGHLIGHTS = 2000;
 
-export interface Query {
-  words: RegExp[];
-  any: RegExp;
+/** The cards that hold every term: the exact ID first, then the phrase, then the scattered words. */
+export function find(query: Query): HTMLDetailsElement[] {
+  const scored = cards.map((card) => ({ card, score: scoreOf(card, query) }));
+  const found = scored.filter(({ score }) => score > 0);
+  return found.sort((a, b) => b.score - a.score).map(({ card }) => card);
 }
 
-/** Words and "quoted phrases", as literal text in any case. */
-export function queryOf(typed: string): Query | undefined {
-  const sources = [...typed.matchAll(/["“]([^"”]+)["”]|(\S+)/g)]
-    .map(([, phrase, word]) => (phrase ?? word ?? "").trim())
-    .filter(Boolean)
-    .map((term) => term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+"));
-  if (sources.length === 0) return undefined;
-  return { words: sources.map((source) => new RegExp(source, "i")), any: new RegExp(sources.join("|"), "gi") };
+/** The best match with the words round it, unless the closed card shows it already. */
+export function addSnippet(card: Element, query: Query): void {
+  const pattern = hiddenMatch(card, query);
+  if (!pattern) return;
+
+  const { body } = textOf(card);
+  const at = body.search(pattern);
+  const from = Math.max(0, at - CONTEXT.before);
+  const to = at + query.typed.length + CONTEXT.after;
+
+  const textContent = `${from > 0 ? "…" : ""}${body.slice(from, to)}${to < body.length ? "…" : ""}`;
+  card.firstElementChild?.append(Object.assign(document.createElement("span"), { className: "snippet", textContent }));
 }
 
-/** The first match in a record's messages, with the words round it. */
-export function snippet(record: Element, { any }: Query): HTMLElement {
-  const element = Object.assign(document.createElement("span"), { className: "snippet" });
-  unpack(record);
-  for (const message of record.querySelectorAll(".step > pre")) {
-    const text = message.textContent ?? "";
-    const at = text.search(any);
-    if (at < 0) continue;
-    const from = Math.max(0, at - CONTEXT / 2);
-    const to = at + 2 * CONTEXT;
-    element.textContent = `${from > 0 ? "…" : ""}${text.slice(from, to)}${to < text.length ? "…" : ""}`;
-    break;
-  }
-  return element;
+/** Opens what hides the best match in an open card, and brings it into view. */
+export function landOnMatch(card: Element, query: Query): void {
+  const pattern = hiddenMatch(card, query);
+  const [match] = pattern ? matchesIn(card.lastElementChild as Element, pattern) : [];
+  if (!match?.startContainer.parentElement) return;
+
+  open(match.startContainer.parentElement);
+  const { top, bottom } = match.getBoundingClientRect();
+  const bar = document.querySelector("nav")?.getBoundingClientRect().bottom ?? 0;
+  if (top < bar || bottom > innerHeight) scrollBy(0, top - innerHeight / 2);
 }
 
 /** Marks the matches that can be seen. It changes no element, so archived text is never parsed again. */
 export function highlight(query: Query | undefined): void {
   // A browser without highlights must still search.
   if (!CSS.highlights) return;
+
   const marks = new Highlight();
   CSS.highlights.set("match", marks);
   if (!query) return;
-  const visible = ".record:not([hidden]) > summary, .record[open]:not([hidden]) > .body";
-  for (const root of document.querySelectorAll(visible)) {
-    const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
-    for (let node = walker.nextNode(); node; node = walker.nextNode()) {
-      for (const { index, 0: match } of (node as Text).data.matchAll(query.any)) {
+
+  for (const card of document.querySelectorAll("#results .card")) {
+    const text = card.textContent ?? "";
+    const patterns = holds(text, query.phrase) ? [query.phrase] : query.terms;
+    for (const pattern of patterns) {
+      for (const match of matchesIn(card, pattern)) {
         if (marks.size >= MAX_HIGHLIGHTS) return;
-        const offsets = { startOffset: index, endOffset: index + match.length };
-        marks.add(new StaticRange({ startContainer: node, endContainer: node, ...offsets }));
+        marks.add(match);
       }
     }
+  }
+}
+
+function scoreOf(card: Element, { typed, terms, phrase, wholePhrase }: Query): number {
+  const { name, summary, body } = textOf(card);
+  if (!terms.every((term) => holds(summary, term) || holds(body, term))) return 0;
+  if (name.toUpperCase() === typed.toUpperCase()) return 6;
+
+  if (holds(summary, wholePhrase)) return 5;
+  if (holds(body, wholePhrase)) return 4;
+  if (holds(summary, phrase)) return 3;
+  return holds(body, phrase) ? 2 : 1;
+}
+
+/** The pattern of the best match, if only the card's body has it. */
+function hiddenMatch(card: Element, query: Query): RegExp | undefined {
+  const { summary, body } = textOf(card);
+  const pattern = bestPattern(query, `${summary}\n${body}`);
+  return pattern && !holds(summary, pattern) && holds(body, pattern) ? pattern : undefined;
+}
+
+/** A match may run across several text nodes, as it does across a code span. */
+function* matchesIn(root: Element, pattern: RegExp): Generator<Range> {
+  const nodes: { node: Node; start: number }[] = [];
+  let text = "";
+
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+  for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+    if (node.parentElement?.closest("noscript, svg")) continue;
+
+    // A line break keeps the last word of a block apart from the first of the next.
+    const isInline = node.previousSibling || node.parentElement?.matches("code, strong, em");
+    if (!isInline) text += "\n";
+    nodes.push({ node, start: text.length });
+    text += node.textContent;
+  }
+
+  function boundary(index: number): [Node, number] {
+    const { node, start } = nodes.findLast((one) => one.start <= index) ?? { node: root, start: index };
+    return [node, index - start];
+  }
+
+  for (const { index, 0: match } of text.matchAll(pattern)) {
+    const range = new Range();
+    range.setStart(...boundary(index));
+    range.setEnd(...boundary(index + match.length));
+    yield range;
   }
 }

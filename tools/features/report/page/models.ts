@@ -1,74 +1,85 @@
-import { totalTokens } from "../../../core/protocol/entry.ts";
-import type { Rate } from "../rates.ts";
-import type { Statistics } from "../statistics.ts";
+import { plural } from "../../../platform/text.ts";
+import { comparisonText, costText, diagnosis, signalBasis } from "../conclusions.ts";
+import type { Assignment, Statistics } from "../statistics.ts";
 import * as say from "../wording.ts";
-import { charts, tag } from "./charts.ts";
+import { rateBar, verdictCharts } from "./charts.ts";
 import { type Content, type Html, html } from "./html.ts";
-import { pill } from "./timeline.ts";
+import { more, pill } from "./marks.ts";
 
-/** The few figures at the top of the page. */
-export function tiles({ overall }: Statistics): Html {
-  const { tasks, states, reworked, overturned, escalated, tokens, workMs } = overall;
-  const tile = (name: string, value: Content, detail: string): Html =>
-    html`<li><span>${name}</span> <b>${value}</b> <span>${detail}</span></li>`;
-  const rateTile = (name: string, { count, of, share, low, high }: Rate, none: string): Html =>
-    share === null
-      ? tile(name, say.NOTHING, none)
-      : tile(name, `${say.percent(share)}%`, `${count} of ${of} (${say.percent(low)}-${say.percent(high)}%)`);
-  return html`<ul class="tiles">${[
-    tile("Tasks", tasks, `${states.accepted} accepted, ${states.unfinished} open`),
-    rateTile("Reworked", reworked, "none reviewed"),
-    rateTile("Later overturned", overturned, "none accepted"),
-    rateTile("Escalated", escalated, "none reviewed"),
-    tile("Tokens", say.amount(totalTokens(tokens)), workMs > 0 ? `in ${say.span(workMs)} of work` : "in tasks"),
-  ]}</ul>`;
+/** "Which model should I change?": the conclusion first, then each assignment, then every figure. */
+export function models(statistics: Statistics): Content {
+  const { assignments, comparisons } = statistics;
+  const reviewed = assignments.filter((assignment) => assignment.reviewed > 0);
+
+  const compared = comparisons.map((one) => html`<p class="reading">${comparisonText(one, assignments).join(" ")}</p>`);
+  const cautions = html`<p class="hint">${say.LAX} ${comparisons.length > 0 && say.SIMILAR_WORK}</p>`;
+
+  return [
+    compared,
+    warnings(statistics),
+    reviewed.length > 0 && [html`<div class="charts">${reviewed.map(assignmentFigure)}</div>`, cautions],
+    more("Every figure", everyFigure(statistics)),
+  ];
 }
 
-/** "Which model should I change?": the reading first, then the charts, then every figure. */
-export function models(statistics: Statistics): Html {
-  const { overall, assignments, comparisons } = statistics;
-  const { found, rest } = say.diagnosis(statistics);
-  const signals = found.map(
-    ({ where, signal }) =>
-      html`<li class="ask"><h3>${tag(where)} ${signal.name}</h3><p>Points at: <b>${signal.pointsAt}</b>.</p><p class="about">${say.signalBasis(signal)}.</p></li>`,
-  );
-  const compared = comparisons.map((comparison) => {
-    const [cause, ...findings] = say.comparisonText(comparison);
-    return html`<p><b>${cause}</b> ${findings.join(" ")}</p>`;
+function warnings(statistics: Statistics): Content {
+  const { found, rest } = diagnosis(statistics);
+
+  const lines = found.map(({ where, signal }) => {
+    const assignment = statistics.assignments.find(({ label }) => label === where);
+    const scope = assignment && `, with ${pairName(assignment)}`;
+    return html`<p class="reading"><b>${signal.name}</b>${scope}. This points at: ${signal.pointsAt}. <span class="hint">${signalBasis(signal)}.</span></p>`;
   });
-  return html`${[
-    signals.length > 0 && html`<ul class="cards">${signals}</ul>`,
-    html`<p class="reading">${rest}</p>`,
-    charts(overall, assignments),
-    compared.length > 0 && html`<div class="compared">${compared}<p class="hint">${say.SIMILAR_WORK}</p></div>`,
-    html`<details class="more"><summary>Every figure and signal</summary>${everyFigure(statistics)}</details>`,
-  ]}`;
+  return [lines, html`<p class="reading about">${rest}</p>`];
 }
 
-function everyFigure(statistics: Statistics): Html {
+function pairName({ models: { executor, reviewer } }: Assignment): string {
+  return `${executor ?? "the orchestrator"} reviewed by ${reviewer ?? "a panel"}`;
+}
+
+function assignmentFigure(assignment: Assignment): Html {
+  const { label, tasks, reworked, overturned } = assignment;
+  const title = html`<figcaption>${tag(label)} ${pairName(assignment)}</figcaption>`;
+  const bars = [rateBar("Needed rework", "work", reworked), rateBar("Later overturned", "bad", overturned)];
+
+  return html`<figure class="chart">${title}<p>${plural(tasks, "task")}. ${costText(assignment)}</p>${bars}</figure>`;
+}
+
+function everyFigure(statistics: Statistics): Content {
   const { overall, assignments } = statistics;
   const columns = say.columnsOf(statistics);
-  const signals = overall.signals.map(({ name, pointsAt, threshold }, i) => [
+
+  const signs = overall.signals.map(({ name, pointsAt, threshold }, i) => [
     html`${name}<small>Over ${say.percent(threshold)}% points at: ${pointsAt}</small>`,
     ...columns
       .flatMap((column) => column.signals.slice(i, i + 1))
       .map(({ finding, rate }) => {
         const word = finding === "present" ? pill(finding, "ask") : finding;
-        return html`${word}<small>${say.rateText(rate)}</small>`;
+        return html`<span>${word}<small>${say.rateText(rate)}</small></span>`;
       }),
   ]);
-  return html`${[
+
+  return [
+    verdictCharts(overall),
     assignments.map((one) => html`<p class="key">${tag(one.label)} ${say.modelsText(one)}</p>`),
     table("Figures", say.figureTable(columns)),
     html`<p class="hint">${say.RATE_KEY}</p>`,
-    table("Signals", [["Signal", ...columns.map(({ label }) => label)], ...signals]),
+    table("Warning signs", [["Warning sign", ...columns.map(({ label }) => label)], ...signs]),
     table("Tokens and time", say.usageTable(overall)),
     say.otherWork(statistics).map((line) => html`<p class="hint">${line}</p>`),
-  ]}`;
+  ];
 }
 
+function tag(label: string): Html {
+  return html`<span class="tag">${label}</span>`;
+}
+
+/** Each cell carries its column's name, since a narrow screen shows a row's cells one below the other. */
 function table(name: string, [head = [], ...rows]: Content[][]): Html {
-  const row = ([first, ...cells]: Content[]): Html =>
-    html`<tr><th scope="row">${first}</th>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`;
-  return html`<div class="table" role="region" aria-label="${name}" tabindex="0"><table><thead><tr>${head.map((cell) => html`<th scope="col">${cell}</th>`)}</tr></thead><tbody>${rows.map(row)}</tbody></table></div>`;
+  const cell = (content: Content, i: number): Html =>
+    i === 0 ? html`<th scope="row">${content}</th>` : html`<td data-column="${head[i]}">${content}</td>`;
+
+  const top = html`<thead><tr>${head.map((title) => html`<th scope="col">${title}</th>`)}</tr></thead>`;
+  const body = html`<tbody>${rows.map((row) => html`<tr>${row.map(cell)}</tr>`)}</tbody>`;
+  return html`<div class="table" role="region" aria-label="${name}" tabindex="0"><table>${top}${body}</table></div>`;
 }

@@ -1,0 +1,256 @@
+import { beforeAll, describe, expect, test } from "vitest";
+import { contrast, matchesInView, names, openAll, search, skipped, useBrowser } from "./pages.ts";
+import { CLAIM, cloneOf, SOURCES, workedProject } from "./project.ts";
+
+describe.skipIf(skipped)("the page of a project that real hooks wrote", () => {
+  const browser = useBrowser();
+  const pages = {};
+  let repo = null;
+
+  beforeAll(async () => {
+    repo = await workedProject();
+    const clone = cloneOf(repo);
+    for (const [name, place, ...filter] of [
+      ["archive", repo],
+      ["records", clone],
+      ["since", repo, "--since", "2999-01-01"],
+      ["cache", repo, "--task", "CACHE"],
+    ]) {
+      pages[name] = place.path(`../${name}.html`);
+      await place.run("four-powers", ["stats", "--html", pages[name], ...filter], { reject: true });
+    }
+  }, 180_000);
+
+  const open = (options, source = "archive") => browser.open(pages[source], options);
+  const address = (page) => new URL(page.url()).hash;
+  const toggle = (page, id) => page.locator(`#task-${id} .head > time`).click();
+  const openIds = (page) => page.$$eval("details[open]", (all) => all.map(({ id }) => id));
+  const summary = (page, id) => page.locator(`#task-${id} > summary`).innerText();
+
+  describe.each(["archive", "records"])("from the %s", (source) => {
+    test("it leads with what is open, then what is established, then the dead ends", async () => {
+      const page = await open({}, source);
+      const headings = await page.locator("h2").allTextContents();
+      expect(headings.slice(0, 4)).toEqual(["Open", "Established", "Dead ends", "Models"]);
+      expect(await names(page)).toEqual(["PORT_T1", "IO_T1", "CACHE_T1", "CACHE_T10", "SIMD_T1", "POOL_T1"]);
+      expect(await page.locator(".head > time").allTextContents()).toEqual(
+        Array(6).fill(expect.stringMatching(/^\d{4}-\d\d-\d\d$/)),
+      );
+      expect(await page.locator("header a").textContent()).toBe(
+        source === "archive" ? "Archive verified" : "From committed records",
+      );
+    });
+
+    test("a claim is the reviewer's whole sentence, and says whether its code has changed", async () => {
+      const page = await open({}, source);
+      expect(await page.locator("#task-CACHE_T1 .claim").innerText()).toBe(CLAIM.replaceAll("`", ""));
+      expect(await summary(page, "CACHE_T1")).toMatch(/Approved by the reviewer, scripted .* unchanged since/);
+      expect(await summary(page, "CACHE_T1")).not.toContain("41x");
+      expect(await summary(page, "CACHE_T10")).toContain("Changed since src/part3.c");
+      expect(await summary(page, "CACHE_T10")).not.toContain("unchanged");
+    });
+
+    test("dead ends give their reasons", async () => {
+      const page = await open({}, source);
+      expect(await summary(page, "SIMD_T1")).toContain("Why dropped A vector scan was 12% slower");
+      expect(await summary(page, "POOL_T1")).toMatch(/Withdrawn Parsing allocates.*\nWhy overturned The pool leaks/);
+    });
+
+    test("a comparison is drawn where its numbers lie, and a run shows the end of its output", async () => {
+      const page = await open({ hash: "#task-CACHE_T1" }, source);
+      const [row] = repo.entries().find(({ data }) => data?.result).data.result.comparisons;
+      const figure = page.locator("figure.comparison").first();
+      const at = (selector, attribute) =>
+        figure
+          .locator(selector)
+          .evaluateAll((all, name) => all.map((e) => parseFloat(e.getAttribute(name))), attribute);
+
+      const [baseline, candidate] = [await at("g.baseline circle", "cx"), await at("g.candidate circle", "cx")];
+      expect([baseline.length, candidate.length]).toEqual([row.pairs, row.pairs]);
+      expect(Math.max(...candidate)).toBeLessThan(Math.min(...baseline));
+
+      const [[even], [low], [ratio], [high]] = await Promise.all([
+        at("line.even", "x1"),
+        at(".interval", "x1"),
+        at(".estimate", "cx"),
+        at(".interval", "x2"),
+      ]);
+      expect((ratio - even) / (high - even)).toBeCloseTo((row.ratio - 1) / (row.high - 1), 2);
+      expect((low - even) / (high - even)).toBeCloseTo((row.low - 1) / (row.high - 1), 2);
+      expect(await figure.locator("figcaption").innerText()).toMatch(/^better\sN=200 ratio \d/);
+      expect(await page.locator(".run > pre").innerText()).toContain("412 checks pass");
+    });
+
+    test("a blocker shows its answer, and an open one the latest word", async () => {
+      const page = await open({}, source);
+      expect(await summary(page, "PORT_T1")).toMatch(/B1 The residual .*\nLatest review: .*1e-6 on 16 threads/);
+      await openAll(page);
+      const said = (id) => page.locator(`#task-${id} .blocker dd`).allInnerTexts();
+      expect(await said("CACHE_T1")).toEqual([
+        "The baseline ran with a cold cache.",
+        ...(source === "archive" ? [expect.stringContaining("Warm on both sides")] : []),
+        "resolved. Both sides are warm in the comparison.",
+      ]);
+      expect((await said("CACHE_T10")).at(-1)).toContain("the only caller passes strings");
+    });
+
+    test("every covered file can be seen and found", async () => {
+      const page = await open({ hash: "#task-CACHE_T10" }, source);
+      await page.getByText("4 more files").click();
+      const shown = await page.locator(".files code:visible").allTextContents();
+      expect(shown.toSorted()).toEqual(SOURCES.toSorted());
+
+      await search(page, shown.at(-1));
+      await page.keyboard.press("Enter");
+      expect(await matchesInView(page)).toContain(shown.at(-1));
+    });
+  });
+
+  test("a result that came after the acceptance is marked, on the page and in the story", async () => {
+    const page = await open({ hash: "#task-CACHE_T1" });
+    expect(await summary(page, "CACHE_T1")).toContain("Unreviewed");
+    expect(await summary(page, "CACHE_T1")).not.toContain("90x");
+    const marked = page.locator(".step", { has: page.locator(".pill", { hasText: "unreviewed" }) });
+    expect(await marked.locator(".gist").allTextContents()).toEqual(["On second thoughts it is 90x."]);
+
+    const { stdout } = await repo.kit("status", "CACHE_T1");
+    expect(stdout).toContain(`CACHE_T1 is accepted.\n\n    Established: ${CLAIM}\n`);
+    expect(stdout).toMatch(/N=200: better, ratio.*unreviewed\): On second thoughts/s);
+  });
+
+  describe("addresses", () => {
+    test("the address follows what is open, and Back and Forward return to it", async () => {
+      const page = await open();
+      await toggle(page, "PORT_T1");
+      await search(page, "vector scan");
+      await toggle(page, "SIMD_T1");
+      expect(address(page)).toBe("#task-SIMD_T1");
+
+      await page.goBack();
+      expect([address(page), await openIds(page), await page.inputValue("#search")]).toEqual([
+        "#task-PORT_T1",
+        ["task-PORT_T1"],
+        "",
+      ]);
+      await page.goForward();
+      expect([await names(page), await openIds(page)]).toEqual([["SIMD_T1"], ["task-SIMD_T1"]]);
+
+      await toggle(page, "SIMD_T1");
+      expect(address(page)).toBe("");
+    });
+
+    test("a step's link opens that step, also on a teammate's page", async () => {
+      const page = await open({ hash: "#task-CACHE_T1" });
+      await page.locator(".step", { hasText: "B1 settled" }).getByRole("link").click();
+      const hash = address(page);
+      expect(hash).toMatch(/^#task-CACHE_T1\/\w+$/);
+
+      for (const source of ["archive", "records"]) {
+        const other = await open({ hash, viewport: { width: 390, height: 600 } }, source);
+        expect(await other.locator(".step[open] > pre").innerText()).toContain("Both sides are warm");
+        const [bar, step] = [
+          await other.locator("nav").boundingBox(),
+          await other.locator(".step[open]").boundingBox(),
+        ];
+        expect(step.y).toBeGreaterThanOrEqual(bar.height);
+        expect(step.y).toBeLessThan(300);
+      }
+    });
+  });
+
+  describe("search", () => {
+    test.each([
+      ["the only caller passes strings", "the only caller passes strings"],
+      ["It doesn’t apply", "It doesn't apply"],
+      ["caller passes `strings`, as", "caller passes strings, as"],
+    ])("%s finds the phrase first, as it is shown", async (typed, shown) => {
+      const page = await open();
+      await search(page, typed);
+      expect((await names(page))[0]).toBe("CACHE_T10");
+      expect(await matchesInView(page)).toContain(shown);
+    });
+
+    test("a phrase deep in a task is the snippet, and opening the task lands on it", async () => {
+      const page = await open({ viewport: { width: 900, height: 500 } });
+      await search(page, "it is 90x");
+      expect(await page.locator(".snippet").first().innerText()).toContain("it is 90x");
+      await toggle(page, "CACHE_T1");
+      expect(await matchesInView(page)).toContain("it is 90x");
+      expect(await page.evaluate("scrollY")).toBeGreaterThan(500);
+    });
+
+    test("the exact ID comes first, clear of the bar", async () => {
+      const page = await open({ hash: "#models", viewport: { width: 390, height: 600 } });
+      await search(page, "cache_t10");
+      expect((await names(page))[0]).toBe("CACHE_T10");
+      await search(page, "cache_t1");
+      expect((await names(page)).slice(0, 2)).toEqual(["CACHE_T1", "CACHE_T10"]);
+      expect(await matchesInView(page)).toContain("CACHE_T1");
+    });
+
+    test.each(["Escape on a result", "an emptied box"])("%s restores the place", async (how) => {
+      const page = await open({ hash: "#task-SIMD_T1" });
+      const place = async () => [address(page), await openIds(page), await page.evaluate("scrollY")];
+      const before = await place();
+      expect(before[2]).toBeGreaterThan(0);
+
+      await page.keyboard.type("/The tests pass");
+      await page.keyboard.press("Enter");
+      expect(await openIds(page)).toHaveLength(2);
+
+      await page.locator("#results summary").first().focus();
+      if (how === "an emptied box") await page.fill("#search", "");
+      else await page.keyboard.press("Escape");
+      await page.locator("#open").waitFor();
+      expect(await place()).toEqual(before);
+    });
+  });
+
+  describe("filters", () => {
+    test("a state keeps its tasks, and the page still says what is blocked", async () => {
+      const page = await open();
+      await page.getByRole("button", { name: "2 accepted" }).click();
+      expect(await names(page)).toEqual(["CACHE_T1", "CACHE_T10"]);
+      expect(await page.locator("#held").innerText()).toBe("Not shown here: PORT_T1 is escalated, IO_T1 is blocked.");
+
+      await page.locator("#held a", { hasText: "IO_T1" }).click();
+      expect([await names(page, "#open"), await openIds(page)]).toEqual([["PORT_T1", "IO_T1"], ["task-IO_T1"]]);
+      expect(await page.locator("#held").isVisible()).toBe(false);
+
+      await page.goBack();
+      expect(await names(page)).toEqual(["CACHE_T1", "CACHE_T10"]);
+    });
+
+    test.each(["since", "cache"])(
+      "the command's filter (%s) names the blocked tasks that it leaves out",
+      async (source) => {
+        const page = await open({}, source);
+        const text = await page.locator("#open").innerText();
+        expect(text).toContain("Outside this filter 1 task is escalated: PORT_T1. 1 task is blocked: IO_T1.");
+        expect(text).not.toContain("Nothing is open");
+      },
+    );
+  });
+
+  test("at 390 px no figure is cut off, and each says its column", async () => {
+    const page = await open({ viewport: { width: 390, height: 800 } });
+    await openAll(page);
+    const cut = await page.$$eval("td, svg text, .card, .chart, .pill", (all) =>
+      all.map((e) => e.getBoundingClientRect()).filter(({ left, right }) => left < 0 || right > innerWidth),
+    );
+    expect(cut).toEqual([]);
+    const cell = page.getByRole("region", { name: "Tokens and time" }).locator("td").nth(4);
+    expect(await cell.evaluate((e) => getComputedStyle(e, "::before").content)).toBe('"Output"');
+  });
+
+  test.each([
+    ["light", 1],
+    ["dark", 0],
+  ])("in %s mode, all text has a contrast of at least 4.5", async (colorScheme, brightness) => {
+    const page = await open({ colorScheme });
+    await openAll(page);
+    const { ground, worst } = await contrast(page);
+    expect(Math.round(ground)).toBe(brightness);
+    expect(worst).toBeGreaterThanOrEqual(4.5);
+  });
+});
