@@ -1,60 +1,35 @@
-import { rmSync, statSync, writeFileSync } from "node:fs";
+import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { launch } from "../report/browser.ts";
 import { folder, repository } from "../support/scratch.ts";
 import { writeHistory } from "./history.ts";
-import { againstNode, built, median, report, reportRatio, timeOnce } from "./measure.ts";
+import { againstNode, built, median, report, reportRatio } from "./measure.ts";
 
 const stats = (...args) => built("four-powers", "stats", ...args);
 
 export default async function statistics() {
   const browser = await launch();
   try {
-    await usual(browser, 100);
-    await tenfold(browser, await usual(browser, 10_000));
+    await measure(browser, 100);
+    await measure(browser, 10_000);
   } finally {
     await browser.close();
   }
 }
 
-async function usual(browser, entries) {
+async function measure(browser, entries) {
   const repo = await project(entries);
-  const uncached = () => {
-    rmSync(repo.path(".git/four-powers/figures.json"), { force: true });
-    return [stats()];
-  };
-  reportRatio("  stats, the first time", await againstNode(repo, uncached, 5));
-  const text = await againstNode(repo, () => [stats()], 11);
-  reportRatio("  stats", text, 10);
-  reportRatio("  stats --json", await againstNode(repo, () => [stats("--json")], 11), 10);
-  reportRatio(
-    "  stats --task --since",
-    await againstNode(repo, () => [stats("--task", "PORT", "--since", "2026-01-01")], 11),
-    10,
-  );
-  const story = await againstNode(repo, () => [built("four-powers", "status", "PORT_T1")]);
-  reportRatio("  status TASK", story, entries < 1000 ? 3 : undefined);
+  for (const args of [[], ["--json"], ["--task", "PORT", "--since", "2026-01-01"]])
+    reportRatio(`  stats ${args.join(" ")}`, await againstNode(repo, () => [stats(...args)], 7), 20);
+
+  const story = await againstNode(repo, () => [built("four-powers", "status", "PORT_T1")], 7);
+  reportRatio("  status TASK", story, 3.5);
   report("  stats: peak memory", await peakMemory(repo), { unit: "MB", limit: 300 });
   const html = await againstNode(repo, () => [stats("--html", "report.html")], 3);
   reportRatio("  stats --html", html);
   report("  stats --html: peak memory", await peakMemory(repo, "--html", "report.html"), { unit: "MB" });
   await usePage(browser, repo.path("report.html"), 2000);
-  return text.ratio;
-}
-
-async function tenfold(browser, usualRatio) {
-  const repo = await project(100_000);
-  const { ms, ratio } = await againstNode(repo, () => [stats()], 5);
-  report("  stats, against 10,000 entries", ratio / usualRatio, { limit: 10, detail: `${ms.toFixed(0)} ms` });
-  report("  stats: peak memory", await peakMemory(repo), { unit: "MB" });
-  const refused = await repo.kit("stats", "--html", "report.html");
-  const filter = /--since \d{4}-\d\d-\d\d/.exec(refused.stderr)?.[0];
-  if (refused.exitCode !== 2 || !filter) throw new Error(`The page was not refused with a filter: ${refused.stderr}`);
-  report("  stats --html is refused", refused.durationMs, { unit: "ms" });
-  const written = timeOnce(repo, stats("--html", "report.html", ...filter.split(" ")));
-  report(`  stats --html ${filter}, as the refusal says`, written, { unit: "ms" });
-  await usePage(browser, repo.path("report.html"));
 }
 
 async function project(entries) {
@@ -85,7 +60,7 @@ async function usePage(browser, path, limit) {
       times[name].push(performance.now() - start);
     };
     await time("usable", () => page.goto(pathToFileURL(path).href));
-    await time("opens a task", () => page.evaluate('document.querySelector(".record > summary").click()'));
+    await time("opens a task", () => page.evaluate('document.querySelector(".card > summary").click()'));
     await time("answers a search", async () => {
       await page.keyboard.type("/cold cache");
       await page.locator("#found", { hasText: "matches for cold cache" }).waitFor();

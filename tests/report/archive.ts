@@ -32,8 +32,8 @@ export function history() {
       const shared = { task: id, thread: `thread-${written.length}` };
       const asked = { agent: "orchestrator", type: "delegation", to: agent, escalate, ...shared };
       const { time } = add(asked, `Task: ${id}\n${prompt}`);
-      const { verdict, objections } = agent === "executor" ? {} : readReview(text, agent);
-      const reply = verdict ? { type: "review", verdict, objections, scope: scope() } : { type: "result" };
+      const { verdict, objections, established } = agent === "executor" ? {} : readReview(text, agent);
+      const reply = verdict ? { type: "review", verdict, objections, established, scope: scope() } : { type: "result" };
       add({ agent, ...reply, ...shared, began: time, model: models[agent], tokens: TOKENS, ...fields }, text, 10);
       return moves;
     }

@@ -29,6 +29,7 @@ describe("secrets", () => {
 
   test.each([
     ["in a reply, a blocker and a reason", token, (task) => task.work(token).block(`Use ${token}`).drop(token)],
+    ["in a claim", token, (task) => task.review(`It holds.\nEstablished: ${token} works.\nVerdict: APPROVE`).accept()],
     ["cut in two by a summary", token, (task) => task.work(`${"word ".repeat(17)}${token} and more`)],
     ["cut after one of its parts", dashed, (task) => task.work(`${"word ".repeat(13)}${dashed}`)],
     ["cut in a list of runs", token, (task) => task.run("a").run(`${"word ".repeat(16)}${token}`)],

@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { shippedFiles } from "../../tools/build/shipped.ts";
 import { parseDay } from "../../tools/features/report/calendar.ts";
 import { conversation } from "../support/conversation.ts";
-import { CHECKOUT, repository } from "../support/scratch.ts";
+import { DIST, repository } from "../support/scratch.ts";
 import { BLOCK, RESOLVED } from "../support/words.ts";
 import { history } from "./archive.ts";
 
@@ -102,7 +102,7 @@ test("a damaged entry is reported with the figures", async () => {
 });
 
 test("no prompt points an agent at the figures", () => {
-  const prompts = Object.entries(shippedFiles(CHECKOUT));
+  const prompts = Object.entries(createRequire(import.meta.url)(join(DIST, "lib-kit.cjs")).files);
   expect(prompts.length).toBeGreaterThan(3);
   expect(prompts.filter(([, text]) => /\bstats\b/.test(text)).map(([path]) => path)).toEqual([]);
 });

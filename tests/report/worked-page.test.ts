@@ -1,4 +1,8 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
+import { conversation } from "../support/conversation.ts";
+import { repository } from "../support/scratch.ts";
+import { APPROVE, report } from "../support/words.ts";
 import { contrast, matchesInView, names, openAll, search, skipped, useBrowser } from "./pages.ts";
 import { CLAIM, cloneOf, SOURCES, workedProject } from "./project.ts";
 
@@ -230,6 +234,49 @@ describe.skipIf(skipped)("the page of a project that real hooks wrote", () => {
         expect(text).not.toContain("Nothing is open");
       },
     );
+  });
+
+  async function pageOf(place) {
+    await place.run("four-powers", ["stats", "--html", "report.html"], { reject: true });
+    return browser.open(place.path("report.html"));
+  }
+
+  test("a teammate's receipts are shown with their words, and a record that cannot be read says so", async () => {
+    const clone = cloneOf(repo);
+    const receipts = [
+      "- 2026-03-02 accepted [OLD_T1]: The sort is stable \\[on ints\\].",
+      "- 2026-03-03 overturned [CACHE_T10]: A caller passes floats after all.",
+    ];
+    clone.write("docs/notes/project_log.md", `${clone.read("docs/notes/project_log.md")}${receipts.join("\r\n")}`);
+    clone.write("docs/notes/tasks/IO_T1.md", "<<<<<<< HEAD\n");
+
+    const page = await pageOf(clone);
+    expect([await names(page, "#established"), await names(page, "#open")]).toEqual([
+      ["CACHE_T1", "OLD_T1"],
+      ["PORT_T1", "IO_T1"],
+    ]);
+    expect(await summary(page, "OLD_T1")).toMatch(/2026-03-02\nThe sort is stable \[on ints\]\.\nKnown only from/);
+    expect(await summary(page, "CACHE_T10")).toContain("Why overturned A caller passes floats after all.");
+    expect(await summary(page, "IO_T1")).toContain("Record docs/notes/tasks/IO_T1.md");
+    expect((await clone.kit("status", "CACHE_T10")).stdout).toContain("A caller passes floats after all.");
+  });
+
+  test("two executor models are compared by name, with their cost and no jargon", async () => {
+    const other = repository();
+    const talk = conversation(other);
+    for (const model of ["small", "large"]) {
+      const executor = await talk.start("executor", `Task: ${model}\nDo it.`);
+      const stop = executor.stopping(report());
+      writeFileSync(executor.transcript, readFileSync(executor.transcript, "utf8").replace("scripted", model));
+      await talk.send("SubagentStop", stop);
+      await talk.review(model, APPROVE);
+    }
+
+    const page = await pageOf(other);
+    expect(await page.locator("#models .reading").first().innerText()).toMatch(
+      /^With large as the executor in place of small, .* took 110 tokens for the executor \(against 110\) and 110 tokens for the reviewer/,
+    );
+    expect(await page.locator("#models").textContent()).not.toMatch(/signal|\bR\d|E events/i);
   });
 
   test("at 390 px no figure is cut off, and each says its column", async () => {

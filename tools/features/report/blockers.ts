@@ -40,6 +40,11 @@ export function blockerHistories(moments: Moment[]): BlockerHistory[] {
   return [...histories.values()];
 }
 
+/** What the last review that counted said about a blocker, after the one that raised it. */
+export function latestReview({ remarks }: BlockerHistory): string | undefined {
+  return remarks.findLast(({ moment }) => moment.entry.verdict && !moment.note)?.text;
+}
+
 /** A ruling or a waiver may settle a blocker without naming it. Its own words are then the answer. */
 function remarkOn({ id }: Blocker, moment: Moment, settles: boolean): string {
   const { entry, raised = [], ruledOn } = moment;

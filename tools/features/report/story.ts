@@ -11,7 +11,7 @@ import { recordPath } from "../../core/records/record.ts";
 import { mapTexts, textsIn } from "../../core/records/redact.ts";
 import type { Project } from "../../platform/project.ts";
 import { listSome, oneLine, plural } from "../../platform/text.ts";
-import { blockerHistories } from "./blockers.ts";
+import { blockerHistories, latestReview } from "./blockers.ts";
 import { localTime } from "./calendar.ts";
 import { type Moment, replay } from "./history.ts";
 import { maskEntries } from "./messages.ts";
@@ -61,9 +61,9 @@ function headline(view: TaskView): string {
 function blockerLines({ blockers }: TaskView, moments: Moment[]): string[] {
   const histories = blockerHistories(moments);
   const lines = blockers.slice(0, MAX_BLOCKERS).flatMap(({ id, text }) => {
-    const remarks = histories.find(({ blocker }) => blocker.id === id)?.remarks ?? [];
-    const latest = remarks.findLast(({ moment }) => moment.entry.verdict);
-    const more = latest ? [`     Latest review: ${oneLine(latest.text, 4 * WIDTH)}`] : [];
+    const history = histories.find(({ blocker }) => blocker.id === id);
+    const latest = history && latestReview(history);
+    const more = latest ? [`     Latest review: ${oneLine(latest, 4 * WIDTH)}`] : [];
     return [`${id} stands: ${oneLine(text, 4 * WIDTH)}`, ...more];
   });
 

@@ -17,6 +17,7 @@ document.addEventListener("click", onClick);
 document.addEventListener("scrollend", () => save());
 // The browser's own search, for one, opens a card without a click.
 document.addEventListener("toggle", ({ target }) => unpackIfOpen(target as Element), true);
+window.addEventListener("load", followAddress);
 window.addEventListener("popstate", ({ state }) => (state ? restore(state) : followAddress()));
 
 history.scrollRestoration = "manual";
@@ -24,7 +25,6 @@ input.hidden = false;
 for (const button of document.querySelectorAll("button")) button.disabled = false;
 document.body.classList.add("ready");
 show();
-followAddress();
 
 function followAddress(): void {
   history.replaceState(null, "");
@@ -52,6 +52,7 @@ function onKey(event: KeyboardEvent): void {
     event.preventDefault();
     searchNow();
     const best = document.querySelector<HTMLDetailsElement>("#results .card");
+    best?.querySelector("summary")?.focus({ preventScroll: true });
     if (best) openFold(best);
   }
 }

@@ -56,7 +56,7 @@ export async function gather(
   const content = {
     name: basename(project.home),
     options,
-    statistics: statisticsOf(units, loadReceipts(project)),
+    statistics: statisticsOf(unitsOf(entries), loadReceipts(project)),
     tasks,
     leftOut: allViews.filter(({ id }) => !chosen.has(id)),
     entries,

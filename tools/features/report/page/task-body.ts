@@ -31,7 +31,8 @@ export function taskBody(task: ShownTask, texts: PageTexts): Content {
 function blockerThread(cardId: string, { blocker, raised, remarks }: BlockerHistory): Html {
   const row = (moment: Moment, text: string): Html => {
     const speaker = html`<a href="#${stepAnchor(cardId, moment.entry)}">${roleName(moment.entry.agent)}</a>`;
-    return html`<dt>${speaker}</dt><dd>${prose(text || (moment.entry.verdict ?? ""))}</dd>`;
+    const aside = moment !== raised && moment.note && html` <span class="hint">${moment.note}</span>`;
+    return html`<dt>${speaker}</dt><dd>${prose(text || (moment.entry.verdict ?? ""))}${aside}</dd>`;
   };
 
   const [word, tone] = blocker.settled ? (["settled", "good"] as const) : (["open", "bad"] as const);

@@ -1,6 +1,7 @@
 import { isResult } from "../../../core/gates/fold.ts";
 import { isFinished } from "../../../core/gates/view.ts";
 import { listSome, oneLine, plural } from "../../../platform/text.ts";
+import { latestReview } from "../blockers.ts";
 import { listed } from "../conclusions.ts";
 import { modelOf } from "../history.ts";
 import { gist, goalOf } from "../narration.ts";
@@ -54,9 +55,10 @@ function obstacles({ view, blockers, moments }: ShownTask): Content {
   const { triggers = [], changed, note, next } = view;
 
   const open = blockers.filter(({ blocker }) => !blocker.settled);
-  const standing = open.slice(0, MAX_BLOCKERS).map(({ blocker, remarks }) => {
-    const latest = remarks.findLast(({ moment }) => moment.entry.verdict);
-    const since = latest && html`\n<span class="latest">Latest review: ${excerpt(latest.text)}</span>`;
+  const standing = open.slice(0, MAX_BLOCKERS).map((history) => {
+    const { blocker } = history;
+    const latest = latestReview(history);
+    const since = latest && html`\n<span class="latest">Latest review: ${excerpt(latest)}</span>`;
     return remark("bad", blocker.id, [excerpt(blocker.text), since]);
   });
 
