@@ -276,7 +276,8 @@ describe.skipIf(skipped)("the page of a project that real hooks wrote", () => {
     expect(await page.locator("#models .reading").first().innerText()).toMatch(
       /^With large as the executor in place of small, .* took 110 tokens for the executor \(against 110\) and 110 tokens for the reviewer/,
     );
-    expect(await page.locator("#models").textContent()).not.toMatch(/signal|\bR\d|E events/i);
+    await openAll(page);
+    expect(await page.locator("#models").innerText()).not.toMatch(/signal|\bR\d|E events/i);
   });
 
   test("at 390 px no figure is cut off, and each says its column", async () => {
