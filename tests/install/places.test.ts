@@ -142,7 +142,7 @@ test.skipIf(process.getuid() !== 0)("a second user of a shared checkout can copy
   const env = { PATH: shared, HOME: shared, TMPDIR: shared };
   const asColleague = (program, ...args) => succeeds(repo.exec(join(shared, program), args, { ...COLLEAGUE, env }));
   await asColleague("git", "config", "--global", "--add", "safe.directory", repo.dir);
-  for (const args of [["verify"], ["scratch"], ["restore", "A_T1"], ["init"], ["doctor"]])
+  for (const args of [["verify"], ["scratch"], ["restore", "A_T1", "--review", "1"], ["init"], ["doctor"]])
     await asColleague("node", "tools/session/four-powers.cjs", ...args);
 
   expect(repo.read("a.c")).toBe("2");
