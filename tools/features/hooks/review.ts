@@ -1,11 +1,10 @@
 import type { Context } from "../../core/gates/context.ts";
 import { coverage, judgedFields } from "../../core/gates/coverage.ts";
-import { readReview } from "../../core/gates/review-shim.ts";
 import { type Blocker, openBlockers, type Task } from "../../core/gates/task.ts";
 import { approves, freshObjections, marksResolved } from "../../core/gates/verdicts.ts";
 import type { Entry } from "../../core/protocol/entry.ts";
 import type { Judge } from "../../core/protocol/names.ts";
-import { approvesOver, type Review } from "../../core/protocol/reply.ts";
+import { approvesOver, type Review, readReview } from "../../core/protocol/reply.ts";
 import type { Attempt } from "./prompt.ts";
 import type { ReadReply } from "./reply.ts";
 

@@ -2,11 +2,10 @@ import type { Context } from "../../core/gates/context.ts";
 import type { FileList, ReviewStart } from "../../core/gates/coverage.ts";
 import { isPrompt } from "../../core/gates/fold.ts";
 import { taskEntries } from "../../core/gates/ledger.ts";
-import { readReview } from "../../core/gates/review-shim.ts";
 import { newTask } from "../../core/gates/task.ts";
 import type { Fields, MANUAL_TYPES } from "../../core/protocol/entry.ts";
 import { isJudge, roleOf, type Verdict } from "../../core/protocol/names.ts";
-import { readBrief, readReport } from "../../core/protocol/reply.ts";
+import { readBrief, readReport, readReview } from "../../core/protocol/reply.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { relativePath } from "../../platform/files.ts";
 
