@@ -31,6 +31,13 @@ const config = {
 
 /** Common tokens that the preset does not know. */
 const MORE = {
+  "Anthropic key": /\bsk-ant-[a-z]+\d\d-[\w-]{20,}/g,
+  "OpenAI key": /\bsk-(?:proj|svcacct|admin)-[\w-]{40,}/g,
+  "OpenRouter key": /\bsk-or-v\d-[A-Za-z\d]{32,}/g,
+  "Bedrock key": /\b(?:ABSK|bedrock-api-key-)[A-Za-z\d+/]{40,}={0,2}/g,
+  "model provider's key": /\b(?:sk-|gsk_|xai-|pplx-|r8_|nvapi-)(?=[A-Za-z]*\d)[A-Za-z\d]{32,}[\w-]*/g,
+  "Google access token": /\bya29\.[\w-]{40,}/g,
+  "PyPI token": /\bpypi-AgE[\w-]{50,}/g,
   "Hugging Face token": /\bhf_[A-Za-z]{34}\b/g,
   "Google API key": /\bAIza[\w-]{35}(?![\w-])/g,
   "GitLab token": /\bglpat-[\w.-]{20,}/g,
@@ -49,49 +56,70 @@ export async function findSecrets(content: string): Promise<Secret[]> {
     const shift = key ? content.indexOf(key, range[0]) - range[0] : 0;
     return { line: loc.start.line, kind: messageId, range: [range[0] + shift, range[1] + shift] };
   });
+
   const more = Object.entries(MORE).flatMap(([kind, pattern]) =>
     [...content.matchAll(pattern)].map(
       ({ index, 0: { length } }): Secret => ({ line: lineAt(content, index), kind, range: [index, index + length] }),
     ),
   );
-  return [...known, ...more].sort((a, b) => a.range[0] - b.range[0]);
+
+  // A key that two rules know is one secret, and the longer match has all of it.
+  const found = [...known, ...more].sort((a, b) => a.range[0] - b.range[0] || b.range[1] - a.range[1]);
+  return found.filter(({ range }, i) => range[0] !== found[i - 1]?.range[0]);
 }
 
-/** Names the place of each secret in a file, and never its value. */
-export async function secretFindings(file: string, content: string): Promise<Finding[]> {
+/** Names the place of each secret in these files, and never its value. */
+export async function secretsInFiles(files: { file: string; content: string }[]): Promise<Finding[]> {
   const remedy = "Keep the file out of the commit, and replace the secret.";
-  const secrets = await findSecrets(content);
-  return secrets.map(({ line, kind }) => ({ file, line, problem: `this looks like a secret (${kind})`, remedy }));
+  const findings: Finding[] = [];
+  let next = 0;
+
+  for (const { text, starts } of batches(files.map(({ content }) => content))) {
+    for (const { kind, range } of await findSecrets(text)) {
+      const at = starts.findLastIndex((start) => start <= range[0]);
+      const { file = "", content = "" } = files[next + at] ?? {};
+      const line = lineAt(content, range[0] - (starts[at] ?? 0));
+      findings.push({ file, line, problem: `this looks like a secret (${kind})`, remedy });
+    }
+    next += starts.length;
+  }
+  return findings;
 }
 
 /** Scans the texts. What it finds in one is masked in all, also where the scan would not know it out of context. */
 export async function maskerFor(texts: string[]): Promise<Masker> {
   const secrets = new Set<string>();
-  for (const batch of batches(texts))
-    for (const { range } of await findSecrets(batch)) secrets.add(batch.slice(...range));
+  for (const { text } of batches(texts))
+    for (const { range } of await findSecrets(text)) secrets.add(text.slice(...range));
   if (secrets.size === 0) return { count: 0, mask: (text) => text };
+
   const needles = [...new Set([...secrets].flatMap((secret) => [secret, ...keysIn(secret)]))];
   const literal = (needle: string): string => needle.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   // A pattern has a limit on its size. What is longer is masked key by key.
   const usable = needles.filter(({ length }) => length <= 10_000).sort((a, b) => b.length - a.length);
   const whole = new RegExp(usable.map(literal).join("|") || "(?!)", "g");
+
   const mask = (text: string): string => {
     const parts = text.split("…");
     const uncut = parts.map((part, i) => (i < parts.length - 1 ? maskCut(part, needles) : part));
     return uncut.join("…").replace(whole, MASK);
   };
+
   // One that a summary has cut may be found twice: whole, and as its own start.
   const different = [...secrets].sort().filter((secret, i, all) => !all[i + 1]?.startsWith(secret));
   return { count: different.length, mask };
 }
 
-function* batches(texts: string[]): Generator<string> {
-  let batch = "";
+/** The texts joined, with the offset at which each starts. */
+function* batches(texts: string[]): Generator<{ text: string; starts: number[] }> {
+  let batch = { text: "", starts: [] as number[] };
   for (const text of texts) {
-    batch += `${text}\n\n`;
-    if (batch.length < BATCH) continue;
+    batch.starts.push(batch.text.length);
+    batch.text += `${text}\n\n`;
+    if (batch.text.length < BATCH) continue;
+
     yield batch;
-    batch = "";
+    batch = { text: "", starts: [] };
   }
   yield batch;
 }
@@ -111,4 +139,8 @@ function maskCut(body: string, needles: string[]): string {
     return [];
   });
   return starts.length > 0 ? `${body.slice(0, Math.min(...starts))}${MASK}` : body;
+}
+
+export function secretFindings(file: string, content: string): Promise<Finding[]> {
+  return secretsInFiles([{ file, content }]);
 }
