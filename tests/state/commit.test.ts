@@ -86,7 +86,9 @@ test("a new or changed fact needs an accepted task or [given], and each new [giv
   expect(await commit(repo, ["It is fast. [BAD_T1]"])).toMatch(/cites BAD_T1, which is blocked/);
   expect(await commit(repo, ["It is fast. [GOOD_T1, BAD_T1] [given]"])).toMatch(/cites BAD_T1, which is blocked/);
   const facts = ["It takes 4 [ms] in a[i]. [good_t1]", "Speed:\n  - Keys are short. [Given]"];
-  expect(await commit(repo, facts)).toBe(`passed ${STATE}:9: new fact without a review: Keys are short. [Given]`);
+  expect(await commit(repo, facts)).toBe(
+    `passed Noted as given, which needs no review (${STATE}, line 9): Keys are short. [Given]`,
+  );
   expect(await commit(repo, facts.toReversed())).toBe("passed");
   expect(await commit(repo, ["Speed:\n  - Keys are short."])).toMatch(/has no source/);
 });
@@ -172,4 +174,44 @@ test.each([
   repo.git("fetch", "-q", clone.dir);
   for (const command of commands) repo.git(...command);
   expect(repo.git("show", `HEAD:${STATE}`)).toContain("No source here.");
+});
+
+test("a figure that the review did not establish is refused, with the reviewer's words and no secret", async () => {
+  const repo = await project();
+  const token = ["ghp", "x7Gq2Lm9Zt4Vb8Nc1Rd6Hs3Jk5Wp0Ya2Ue4Q"].join("_");
+  await conversation(repo).review("T1", `Established: About 5.2x, with ${token}.\n\n${APPROVE}`);
+  await repo.kit("accept", "T1");
+  expect(await commit(repo, ["It is 41x faster. [T1]"])).toMatch(
+    /:7: this fact says 41x.*\n {2}\[T1\] Established: About 5.2x, with \[secret masked\]\.$/,
+  );
+  expect(await commit(repo, ["It is 5x faster. [T1]"])).toBe("passed");
+});
+
+test("blocked work that is committed without its record gets one line", async () => {
+  const repo = await project();
+  const talk = conversation(repo);
+  await talk.work("T1", { "a.c": "1" });
+  await talk.review("T1", BLOCK);
+  repo.git("add", "a.c");
+  const { exitCode, all } = await repo.exec("git", ["commit", "-qm", "Work"], { all: true });
+  expect([exitCode, all]).toEqual([
+    0,
+    expect.stringMatching(/^.*blocked work of T1.*git add docs\/notes\/tasks\/T1.md$/),
+  ]);
+});
+
+test("a merge of two tasks with one ID is refused until one is given up", async () => {
+  const repo = await project();
+  const clone = await cloneOf(repo);
+  for (const side of [repo, clone]) {
+    await accepted(side, "PERF_T1");
+    side.commit();
+  }
+  await clone.exec("git", ["pull", "--no-rebase", "-q"]);
+  for (const side of ["MERGE_HEAD", "HEAD", "MERGE_HEAD"]) {
+    clone.git("checkout", side, "--", "docs/notes");
+    expect(await commit(clone)).toMatch(/PERF_T1.md:1: two different tasks have the ID PERF_T1/);
+  }
+  await clone.kit("overturn", "PERF_T1", "--reason", "Shared ID");
+  expect(await commit(clone, ["It is fast. [PERF_T1]"])).toBe("passed");
 });

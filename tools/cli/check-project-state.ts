@@ -21,11 +21,13 @@ export const main = (): Promise<void> =>
       )
       .option("--json", "print the result as JSON")
       .action(async (file: string | undefined, { staged, json }: { staged?: boolean; json?: boolean }) => {
-        const { findings, given } = await (staged ? inIndex(file) : onDisk(file));
+        const { findings, given, reminder } = await (staged ? inIndex(file) : onDisk(file));
         process.exitCode = findings.length > 0 ? 1 : 0;
-        if (json) return printJson({ ok: findings.length === 0, problems: findings, given });
+        if (json) return printJson({ ok: findings.length === 0, problems: findings, given, reminder });
+
         for (const fact of given)
-          print(`${fact.file}:${fact.line}: new fact without a review: ${oneLine(fact.text, 200)}`);
+          print(`Noted as given, which needs no review (${fact.file}, line ${fact.line}): ${oneLine(fact.text, 200)}`);
+        if (reminder) print(reminder);
         if (findings.length > 0) print(describeFindings(findings));
         else if (!staged) print(`${file ?? STATE_FILE} is in order.`);
       });

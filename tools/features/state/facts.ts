@@ -1,82 +1,97 @@
-import { type TaskState, taskId } from "../../core/protocol/names.ts";
-import type { Problem } from "../../platform/findings.ts";
+import { taskId } from "../../core/protocol/names.ts";
 import { oneLine } from "../../platform/text.ts";
-import { type Block, FACTS, sections } from "./outline.ts";
+import { figuresIn } from "./figures.ts";
+import { type Block, FACTS, MAX_PARSED_BYTES, outline, sections } from "./outline.ts";
 
 export interface Fact {
   line: number;
   text: string;
   /** The words in square brackets that may be task IDs, or GIVEN. */
   cites: string[];
-  /** Also those of the bullets that hold it. */
+  /** Those of the bullets, labels and headings that it stands under. */
   inherits: string[];
 }
 
-export interface FactReport {
-  problems: Problem[];
-  /** New facts that rest on nobody's review. */
-  given: Fact[];
+export const GIVEN = "GIVEN";
+
+const PLACEHOLDER =
+  /^[^\p{L}\d]*(?:(?:none|nothing|no (?:established )?facts)(?: (?:is |are )?(?:established|recorded))?(?: yet| so far)?|tbd|n\/a)?[^\p{L}\d]*$/iu;
+const LINK_DEFINITION = /^\[[^\]]+\]: \S*\/\S*$/;
+const MAX_TITLE_WORDS = 6;
+
+/** A block with the blocks that run on from it, and the one that it stands under. */
+interface Statement {
+  block: Block;
+  text: string;
+  above?: Statement;
+  holdsOthers?: boolean;
 }
 
-const GIVEN = "GIVEN";
-const PLACEHOLDER = /^\W*(?:(?:none|nothing|no facts)(?: yet| so far)?|tbd|n\/a)?\W*$/i;
-
-/** The bullets and table rows under "Established facts". A bullet that only labels those under it is no fact. */
+/** All that states something under "Established facts", in whatever form. What only labels the facts below it is none. */
 export function factsOf(blocks: Block[]): Fact[] {
-  const inside = [...new Set(sections(blocks, FACTS).flat())];
-  const texts = new Map(inside.map((block) => [block, block.text]));
-  for (const { parent, kind, text } of inside)
-    if (parent && kind === "paragraph") texts.set(parent, `${texts.get(parent) ?? parent.text} ${text}`);
-  const whole = (item: Block): string => texts.get(item) ?? item.text;
-  const holders = new Set(inside.flatMap(({ parent, kind }) => (parent && kind === "item" ? parent : [])));
-  const handedDown = new Map<Block, string[]>();
-  const above = ({ parent }: Block): string[] => {
-    if (parent && !handedDown.has(parent))
-      handedDown.set(parent, [...new Set([...citations(whole(parent)), ...above(parent)])]);
-    return (parent && handedDown.get(parent)) ?? [];
-  };
-  const isLabel = (item: Block): boolean =>
-    citations(item.text).length === 0 && /:$|^\*\*[^*]+\*\*$|^\S+$/.test(item.source) && holders.has(item);
-  return inside
-    .filter(
-      (block) => (block.kind === "item" || block.kind === "row") && !PLACEHOLDER.test(block.text) && !isLabel(block),
-    )
-    .map((item) => ({
-      line: item.line,
-      text: oneLine(whole(item)),
-      cites: citations(whole(item)),
-      inherits: above(item),
-    }));
+  const bodies = sections(blocks, FACTS).flatMap(([, ...body]) => body);
+  const handedDown = new Map<Statement | undefined, string[]>();
+  const facts: Fact[] = [];
+
+  for (const statement of statementsIn([...new Set(bodies)])) {
+    const { block, text, above } = statement;
+    const cites = citations(text);
+    const inherits = handedDown.get(above) ?? [];
+    if (statement.holdsOthers) handedDown.set(statement, [...new Set([...cites, ...inherits])]);
+
+    const statesNothing = PLACEHOLDER.test(text) || LINK_DEFINITION.test(text) || isLabel(statement, cites);
+    if (!statesNothing) facts.push({ line: block.line, text: oneLine(text), cites, inherits });
+  }
+  return facts;
 }
 
-/** A fact that `earlier` lacks needs a source, and no fact may cite an overturned task. */
-export function checkFacts(facts: Fact[], earlier: Fact[], stateOf: (id: string) => TaskState | undefined): FactReport {
-  const known = new Set(earlier.map(({ text }) => text));
-  const report: FactReport = { problems: [], given: [] };
-  for (const fact of facts) {
-    const cited = [...fact.cites, ...fact.inherits];
-    const states = cited.map((id) => ({ id, state: stateOf(id) }));
-    const refuse = (problem: string, remedy: string): void => {
-      report.problems.push({ line: fact.line, problem, remedy });
-    };
-    const overturned = states.find(({ id, state }) => state === "overturned" && fact.cites.includes(id));
-    const unsettled = states.find(({ state }) => state && state !== "accepted" && state !== "waived");
-    if (overturned)
-      refuse(`this fact cites ${overturned.id}, which is overturned`, "Remove the fact, or establish it again.");
-    else if (known.has(fact.text)) continue;
-    else if (unsettled)
-      refuse(
-        `this fact cites ${unsettled.id}, which is ${unsettled.state}`,
-        'Keep it under "Open hypotheses" until a task that shows it is accepted.',
-      );
-    else if (cited.includes(GIVEN)) report.given.push(fact);
-    else if (!states.some(({ state }) => state))
-      refuse(
-        cited.length > 0 ? `this fact cites ${cited[0]}, and no such task is on record` : "this fact has no source",
-        'Cite an accepted task, as [CACHE_T1], or [given] if the user or a specification states it. Otherwise move it to "Open hypotheses".',
-      );
+/** The facts of a state file that may be missing or of any size. */
+export function factsIn(text: string | undefined): Fact[] {
+  return factsOf(outline(text?.slice(0, MAX_PARSED_BYTES) ?? ""));
+}
+
+function statementsIn(blocks: Block[]): Statement[] {
+  const statements = new Map<Block | undefined, Statement>();
+  let headings: Statement[] = [];
+  /** The paragraph or bullet that the next table, code block or list may belong to. */
+  let previous: Statement | undefined;
+  let introduction: Statement | undefined;
+
+  for (const block of blocks) {
+    const holder = statements.get(block.parent);
+    const isLabelled = previous?.block.kind === "heading" && previous.block.line === block.line;
+    const continued = block.kind === "code" && previous?.block.kind !== "heading" ? previous : undefined;
+    const owner =
+      block.kind === "item" || block.kind === "row" ? undefined : (holder ?? (isLabelled ? previous : continued));
+    if (owner) {
+      owner.text += ` ${block.text}`;
+      if (isLabelled && !block.text.endsWith(":")) headings.pop();
+      continue;
+    }
+
+    const { level } = block;
+    if (level) headings = headings.filter((heading) => (heading.block.level ?? 0) < level);
+    if (level || block.kind === "paragraph") introduction = undefined;
+
+    const statement = { block, text: block.text, above: holder ?? introduction ?? headings.at(-1) };
+    if (statement.above) statement.above.holdsOthers = true;
+    statements.set(block, statement);
+
+    if (level) headings.push(statement);
+    if (block.kind === "paragraph" && block.text.endsWith(":")) introduction = statement;
+    previous = statement;
   }
-  return report;
+  return [...statements.values()];
+}
+
+/** A few words over other statements, with no source and no figure of their own. */
+function isLabel({ block, text, holdsOthers }: Statement, cites: string[]): boolean {
+  if (cites.length > 0 || figuresIn(text).length > 0) return false;
+  if (holdsOthers && text.endsWith(":")) return true;
+
+  const isTitle = text === block.text && text.split(" ").length <= MAX_TITLE_WORDS && !/[.!]$/.test(text);
+  if (block.kind === "heading") return isTitle && (holdsOthers || !/\b(?:is|are|was|has|gives|takes)\b/.test(text));
+  return holdsOthers === true && /^\*\*[^*]+\*\*$|^\S+$/.test(block.source);
 }
 
 function citations(text: string): string[] {
