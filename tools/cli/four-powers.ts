@@ -43,6 +43,14 @@ const COMMANDS: Record<string, [summary: string, load: () => Promise<Define>]> =
     "run an accepted task's evidence again on today's code",
     async () => (await import("./commands/recheck.ts")).define,
   ],
+  check: [
+    "check a pull request's changes against the task records",
+    async () => (await import("./commands/check.ts")).define,
+  ],
+  vouch: [
+    "answer for an edit that no review covers (a person)",
+    async () => (await import("./commands/vouch.ts")).define,
+  ],
   verify: [
     "find edited, missing or reordered entries, and repair the index",
     async () => (await import("./commands/verify.ts")).define,
