@@ -7,12 +7,11 @@ import { APPROVE, BLOCK, report as executorReport, stateFile } from "../support/
 import { againstNode, built, median, report, reportRatio, timeOnce } from "./measure.ts";
 
 const HOOK = built("four-powers", "hook", "claude");
-const RUNS = 7;
 
 export default async function records() {
-  await measure(100, 3.5);
-  await measure(1000, 3.5);
-  await measure(10_000);
+  await measure(100, { runs: 7, limit: 3.5 });
+  await measure(1000, { runs: 7, limit: 3.5 });
+  await measure(10_000, { runs: 3 });
 }
 
 /** A clone with no archive. Each task covers a file of its own, one in fifty is blocked, and one in ten has aged. */
@@ -38,7 +37,7 @@ function cloneWith(count) {
   return repo;
 }
 
-async function measure(count, limit) {
+async function measure(count, { runs, limit }) {
   const repo = cloneWith(count);
   await repo.kit("init", "--client", "claude");
   repo.git("add", "-A");
@@ -48,7 +47,7 @@ async function measure(count, limit) {
   repo.git("status", "--short");
 
   const talk = conversation(repo);
-  const gitStatus = median(Array.from({ length: RUNS }, () => timeOnce(repo, ["git", "status", "--porcelain"])));
+  const gitStatus = median(Array.from({ length: runs }, () => timeOnce(repo, ["git", "status", "--porcelain"])));
   console.log(`${count} records; git status takes ${gitStatus.toFixed(0)} ms`);
 
   const status = (...args) => [built("four-powers", "status", ...args)];
@@ -57,15 +56,15 @@ async function measure(count, limit) {
     return status();
   };
   reportRatio("  first status in a clone, which reads every record", await againstNode(repo, cold, 1));
-  reportRatio("  status", await againstNode(repo, () => status(), RUNS), limit);
-  reportRatio("  status --json", await againstNode(repo, () => status("--json"), RUNS), limit);
+  reportRatio("  status", await againstNode(repo, () => status(), runs), limit);
+  reportRatio("  status --json", await againstNode(repo, () => status("--json"), runs), limit);
 
-  const hook = async (name, prepare, { git = 0, target = limit } = {}) => {
+  const hook = async (name, prepare, { git = 0 } = {}) => {
     const next = async (i) => [HOOK, { input: talk.payload(...(await prepare(`${name.replace(/\W/g, "")}_T${i}`))) }];
-    const { ms, bare } = await againstNode(repo, next, RUNS);
+    const { ms, bare } = await againstNode(repo, next, runs);
     const detail = `${ms.toFixed(0)} ms, bare Node ${bare.toFixed(0)} ms`;
     report(`  hook: ${name}${git ? `, less ${git} git status` : ""}`, (ms - git * gitStatus) / bare, {
-      limit: target,
+      limit,
       detail,
     });
   };
