@@ -1,8 +1,8 @@
 import { cpSync, readdirSync, rmSync, utimesSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { accept, approval, block, checkStatus, project, RECORD } from "../records/team.ts";
-import { stateOf } from "../support/conversation.ts";
+import { ANSWERED, accept, approval, block, checkStatus, project, RECORD } from "../records/team.ts";
+import { stateOf, statusOf } from "../support/conversation.ts";
 import { place } from "../support/scratch.ts";
 import { BLOCK } from "../support/words.ts";
 
@@ -80,6 +80,21 @@ test("a checkpoint is dropped when an entry arrives that is older than its task'
   cpSync(earlier.path("workspace/s"), repo.path("workspace/s"), { recursive: true });
   expect((await repo.kit("status")).stdout).toMatch(/T1 is blocked.*There is new evidence/);
   expect(JSON.parse((await repo.kit("status", "--json")).stdout).tasks[0].round).toBe("R1");
+});
+
+test("a checkpoint is dropped when a late review reopens an accepted task", async () => {
+  const repo = project();
+  await block(repo);
+  await repo.talk.work("T1", { "a.c": "2\n" });
+  const late = await repo.talk.start("reviewer", "Task: T1");
+  await repo.kit("gone", "T1");
+  await repo.talk.review("T1", ANSWERED);
+  expect((await repo.kit("accept", "T1")).exitCode).toBe(0);
+  await checkpoint(repo);
+
+  await late.reply("B1: resolved\nB2: The input is too small.\nVerdict: REQUEST CHANGES");
+  expect((await statusOf(repo, "T1")).blockers.map(({ id }) => id)).toContain("B2");
+  expect(repo.read(RECORD)).toMatch(/^# T1: blocked/);
 });
 
 test("a checkpoint of another build is not read", async () => {
