@@ -107,7 +107,7 @@ test("a hook that is killed at any write leaves the archive sound", async () => 
 test.each(["kill", "full disk"])("restore loses neither version after a %s at any write", async (fault) => {
   const { repo } = await approved();
   repo.write("a.c", "later");
-  const restore = (copy, options) => copy.run("four-powers", ["restore", "T1"], options);
+  const restore = (copy, options) => copy.run("four-powers", ["restore", "T1", "--review", "1"], options);
   await atEveryWrite(repo, fault, restore, async (copy) => {
     await restore(copy);
     const backups = readdirSync(copy.path(".git/four-powers/replaced"), { recursive: true }).filter((path) =>
@@ -125,7 +125,8 @@ test("in a read-only project, reading works and writing names the cause", async 
   // Root may write anywhere, so it hands over to a user who may not.
   const user = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
   await repo.exec("chmod", ["-R", "a+rX,a-w", repo.dir, kit]);
-  chmodSync(join(repo.dir, ".."), 0o755);
+  for (const path of [join(repo.dir, ".."), repo.env.PATH, repo.env.HOME]) chmodSync(path, 0o755);
+  repo.git("config", "--global", "safe.directory", repo.dir);
   const run = (bin, ...args) =>
     repo.exec(process.execPath, [join(kit, `${bin}.cjs`), ...args], { ...user, timeout: 20_000 });
   try {
