@@ -5,7 +5,7 @@ import { INCOMING, PRIVATE_INDEX, type Session } from "../../core/archive/sessio
 import { lastNumber } from "../../core/archive/tail.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { isInside, readText, realPath, relativePath, writeAtomic } from "../../platform/files.ts";
-import { describeFindings, type Finding } from "../../platform/findings.ts";
+import { describeFindings } from "../../platform/findings.ts";
 import { git, gitList } from "../../platform/git.ts";
 import { withLock } from "../../platform/lock.ts";
 import { findRepository } from "../../platform/project.ts";
@@ -94,9 +94,8 @@ function staysPrivate(path: string): boolean {
 }
 
 async function refuseSecrets(root: string, paths: string[]): Promise<void> {
-  const { secretFindings } = await import("../../core/archive/secrets.ts");
-  const findings: Finding[] = [];
-  for (const path of paths) findings.push(...(await secretFindings(path, readText(join(root, path)) ?? "")));
+  const { secretsInFiles } = await import("../../core/archive/secrets.ts");
+  const findings = await secretsInFiles(paths.map((file) => ({ file, content: readText(join(root, file)) ?? "" })));
   if (findings.length > 0) throw new Error(`\n${describeFindings(findings)}`);
 }
 

@@ -5,8 +5,7 @@ import { STATE_FILE } from "../../core/protocol/layout.ts";
 import { acceptedFiles, changedSinceAcceptance } from "../../core/records/age.ts";
 import { readText } from "../../platform/files.ts";
 import { listSome, oneLine, plural } from "../../platform/text.ts";
-import { type Fact, factsOf } from "../state/facts.ts";
-import { MAX_PARSED_BYTES, outline } from "../state/outline.ts";
+import { type Fact, factsIn } from "../state/facts.ts";
 
 const MAX_HANDED = 20;
 
@@ -17,8 +16,8 @@ export async function factsRestingOn(context: Context, paths: string[]): Promise
   const overlap = (task: Task): string[] => acceptedFiles(task).flatMap(([path]) => (reviewed.has(path) ? path : []));
   if (![...tasks.values()].some((task) => isAccepted(task) && overlap(task).length > 0)) return "";
 
-  const state = readText(join(context.project.root, STATE_FILE))?.slice(0, MAX_PARSED_BYTES) ?? "";
-  const lines = factsOf(outline(state)).flatMap((fact) => {
+  const state = readText(join(context.project.root, STATE_FILE)) ?? "";
+  const lines = factsIn(state).flatMap((fact) => {
     const files = new Set(sourcesOf(fact, tasks).flatMap(overlap));
     return files.size > 0 ? `- ${oneLine(fact.text, 1000)} (rests on ${oneLine(listSome([...files]))})` : [];
   });
