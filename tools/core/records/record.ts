@@ -6,8 +6,6 @@ import { taskId } from "../protocol/names.ts";
 export const RECORD_FORMAT = 1;
 export const MAX_RECORD_BYTES = 16 * 2 ** 20;
 
-export { FROM_RECORD };
-
 /** What `docs/notes/tasks/<ID>.md` holds. The task's state is not stored: it is the fold of the steps. */
 export interface TaskRecord {
   format: typeof RECORD_FORMAT;
