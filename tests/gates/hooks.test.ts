@@ -122,6 +122,8 @@ test("a damaged blocking review opens no gate, and a new ID is a way out", async
   await talk.review("T1", BLOCK);
   await slow.reply(APPROVE);
   repo.write(join("workspace", repo.entries()[0].session, "agent_log/0003/event.json"), "{");
+  expect((await repo.kit("accept", "T1")).stderr).toMatch(/^T1 is blocked by B1/);
+  rmSync(repo.path("docs/notes/tasks/T1.md"));
   expect((await repo.kit("accept", "T1")).stderr).toMatch(/archive is damaged.*verify/);
   await talk.review("T2", APPROVE);
   expect((await repo.kit("accept", "T2")).exitCode).toBe(0);

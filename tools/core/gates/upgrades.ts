@@ -3,6 +3,7 @@ import { readJson } from "../../platform/json.ts";
 import { type Project, privatePath } from "../../platform/project.ts";
 import type { Snapshot } from "../protocol/entry.ts";
 import { ABSENT } from "../snapshots/content-id.ts";
+import { firstReleaseDigest } from "../snapshots/first-release.ts";
 import { changedSince, fingerprints, idsAt, takeSnapshot } from "../snapshots/snapshot.ts";
 
 /** Enough for the last dozen upgrades. */
@@ -15,12 +16,18 @@ type Rewrite = [path: string, before: string, after: string];
 export async function notingUpgrade<T>(project: Project, install: () => Promise<T>): Promise<T> {
   const { root } = project;
   const start = await takeSnapshot(project);
+  // A task that began under the first release knows these files by their older digests.
+  const older = new Map<string, string>();
+  for (const path of Object.keys(start.files)) older.set(path, await firstReleaseDigest(root, path));
+
   const result = await install();
 
   const written = await changedSince(root, start, await takeSnapshot(project));
   const before = await idsAt(root, start, written);
   const after = await fingerprints(root, written);
-  const rewrites = written.map((path): Rewrite => [path, before[path] ?? ABSENT, after[path] ?? ABSENT]);
+  const rewrites = written.flatMap((path) =>
+    [before[path], older.get(path)].flatMap((id): Rewrite[] => (id ? [[path, id, after[path] ?? ABSENT]] : [])),
+  );
 
   const file = privatePath(project, "upgrades.json");
   if (file && rewrites.length > 0)
