@@ -140,7 +140,3 @@ function maskCut(body: string, needles: string[]): string {
   });
   return starts.length > 0 ? `${body.slice(0, Math.min(...starts))}${MASK}` : body;
 }
-
-export function secretFindings(file: string, content: string): Promise<Finding[]> {
-  return secretsInFiles([{ file, content }]);
-}
