@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { assenting, debate, of, room } from "../room/script.ts";
 import { FILES, raw } from "../support/seats.ts";
-import { SEAT_CLIENTS, SHORT, seatStage } from "./seats-stage.ts";
+import { canaries, SEAT_CLIENTS, SHORT, seatStage } from "./seats-stage.ts";
 
 const IN_TWO_HOURS = Math.round(Date.now() / 1000) + 7200;
 const refusal = (status, type, message, headers = {}, more = {}) => ({
@@ -59,19 +59,38 @@ test.each([
   expect(of(place, "speaker")).toHaveLength(2);
 });
 
-test("Codex's expired refresh token ends the command at once, with the remedy", async () => {
-  const place = await seatStage("codex");
-  const expired = JSON.stringify({ error: { code: "refresh_token_expired" } });
-  const login = createServer((_, response) => response.writeHead(401).end(expired));
+/** Codex with a ChatGPT login that is due for renewal, and a login server on loopback that gives this answer. */
+async function withOldLogin(status, answer) {
+  const place = await seatStage("codex", debate({ speaker: assenting }));
+  const login = createServer((_, response) => response.writeHead(status).end(JSON.stringify(answer)));
   await once(login.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void login.close());
 
-  const token = `e30.${Buffer.from('{"exp":1}').toString("base64url")}.dummy`;
+  const token = tokenExpiring(1);
   const tokens = { id_token: token, access_token: token, refresh_token: "dummy", account_id: "dummy" };
   const config = place.home.read(".codex/config.toml").replace(/^env_key.*/m, "requires_openai_auth = true");
   place.home.write(".codex/auth.json", JSON.stringify({ tokens, last_refresh: "2020-01-01T00:00:00Z" }));
   place.home.write(".codex/config.toml", `chatgpt_base_url = "${place.provider.url}"\n${config}`);
   place.env.CODEX_REFRESH_TOKEN_URL_OVERRIDE = `http://127.0.0.1:${login.address().port}`;
+  return place;
+}
+
+function tokenExpiring(exp) {
+  return `e30.${Buffer.from(JSON.stringify({ exp })).toString("base64url")}.dummy`;
+}
+
+test("a login that a Codex seat renews is saved for the user, also beside personal rules", async () => {
+  const token = tokenExpiring(IN_TWO_HOURS);
+  const place = await withOldLogin(200, { id_token: token, access_token: token, refresh_token: "renewed" });
+  place.home.write(".codex/AGENTS.md", "CANARY rules");
+
+  const result = await room(place, "Bun?", ...SHORT.with(-1, "4"));
+  expect([result.outcome, canaries(place)]).toEqual(["consensus", []]);
+  expect(JSON.parse(place.home.read(".codex/auth.json")).tokens.refresh_token).toBe("renewed");
+});
+
+test("Codex's expired refresh token ends the command at once, with the remedy", async () => {
+  const place = await withOldLogin(401, { error: { code: "refresh_token_expired" } });
   place.provider.outage = () => refusal(401, "invalid_request_error", "Expired");
 
   const { exitCode, stderr } = await place.kit("room", "Bun?", ...SHORT);

@@ -39,6 +39,7 @@ const SET_UPS = {
     const keys = `default_permissions = "mine"\nnotify = ["touch", "${marks}/notified"]\ndeveloper_instructions = "CANARY style"`;
     configureCodex(place, keys, profile("mine", "**/*.dcm"));
     trustFolder(place);
+    place.home.write(".codex/AGENTS.md", "CANARY rules");
     place.write(".codex/config.toml", `default_permissions = "team"\n${profile("team", "cohort")}`);
     place.write(".codex/rules/a.rules", 'prefix_rule(pattern = ["cat", "src/private/b.txt"], decision = "forbidden")');
   },

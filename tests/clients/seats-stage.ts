@@ -63,6 +63,7 @@ export async function provider(client, script = debate(), onFinished = onTestFin
   const made = { calls, keys: new Set(), refused: 0, outage: () => undefined };
   const front = createServer((request, response) => {
     const { method, headers, url } = request;
+    if (!/\/(messages|responses|completions)\b/.test(url)) return response.writeHead(404).end();
     made.keys.add(headers["x-api-key"] ?? headers.authorization);
     const outage = made.outage();
     if (outage) {
@@ -88,7 +89,9 @@ export async function provider(client, script = debate(), onFinished = onTestFin
 export async function seatStage(client, script = debate(), files = FILES, onFinished = onTestFinished) {
   const repo = repository(files);
   const own = await provider(client, script, onFinished);
-  Object.assign(repo.env, SEAT_CLIENTS[client].env(repo, own));
+  // The mock drops a tunnel, so a client that looked for any other host would get nowhere.
+  const deadEnd = { HTTPS_PROXY: own.url, NO_PROXY: "127.0.0.1,localhost" };
+  Object.assign(repo.env, SEAT_CLIENTS[client].env(repo, own), deadEnd);
   return { ...repo, provider: own, calls: own.calls, home: place(repo.env.HOME, repo.env) };
 }
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { deniedPaths } from "../../tools/clients/opencode/seat-permissions.ts";
+import { webAccess } from "../../tools/features/discussions/room/config.ts";
 import { classify } from "../../tools/features/discussions/seats/failure.ts";
 import { deniedMatcher } from "../../tools/features/discussions/seats/hidden.ts";
 import { approved, committee, panel } from "../committee/script.ts";
@@ -65,6 +66,20 @@ test("a debate keeps the web that the user asked for, except in a pre-approved r
   expect([webTools(place), stderr]).toEqual([[], expect.stringContaining("The web is off in this run")]);
   await room(place, "--resume", "We need Windows.");
   expect(webTools(place)).toEqual(["WebSearch", "WebFetch"]);
+});
+
+test("a debate from the release in which the web was on by default did not ask for it", () => {
+  expect(webAccess({ web: true })).toBe("permitted");
+});
+
+test("another client's rules keep a file from a panel, unless they shut that client out of everything", async () => {
+  const place = await stage(panel(), { ...FILES, "cohort/a.csv": "CANARY denied", "cohort/open/b.csv": "CANARY open" });
+  const paths = '{ "." = "write", "cohort" = "deny", "cohort/open" = "read" }';
+  place.write(".codex/config.toml", `default_permissions = "p"\npermissions.p.filesystem.":workspace_roots" = ${paths}`);
+  place.write("opencode.json", '{ "permission": "deny" }');
+
+  await committee(place, ".", ...approved());
+  expect(new Set(place.calls.flatMap(({ all }) => all.match(/CANARY \w+/g) ?? []))).toEqual(new Set(["CANARY open"]));
 });
 
 test("a panel's target leaves out what the settings deny, and a denied file cannot be named", async () => {

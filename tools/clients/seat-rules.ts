@@ -1,8 +1,9 @@
+import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type { PathRules } from "../core/protocol/seat.ts";
 import { diskPath, literalPattern } from "../features/discussions/seats/hidden.ts";
-import { isInside, realPath } from "../platform/files.ts";
+import { ifPresent, isInside, readText, realPath } from "../platform/files.ts";
 
 /** A pattern from `anchored`. Of those that match a file, the last decides. */
 export interface OrderedRule {
@@ -46,6 +47,11 @@ export function lastMatchWins(rules: OrderedRule[]): PathRules[] {
 export function settingsFolders(root: string, folder = realPath(process.cwd())): string[] {
   if (!isInside(root, folder) || resolve(root) === folder) return [root];
   return [...settingsFolders(root, dirname(folder)), folder];
+}
+
+/** A sandbox puts a device in the place of a settings file that does not exist, so that nobody creates it. */
+export function readSettingsFile(path: string): string | undefined {
+  return ifPresent(() => statSync(path).isFile()) ? readText(path) : undefined;
 }
 
 /** Layers of settings as one. Tables merge, and for any other value the later layer wins. */

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import * as v from "valibot";
-import { listFolder, readText, relativePath } from "../../platform/files.ts";
+import { listFolder, relativePath } from "../../platform/files.ts";
 import { gitAnswer } from "../../platform/git.ts";
 import { parseJsonc } from "../../platform/jsonc.ts";
 import type { Project } from "../../platform/project.ts";
-import { settingsFolders } from "../seat-rules.ts";
+import { readSettingsFile, settingsFolders } from "../seat-rules.ts";
 import { LOCAL_SETTINGS, readLayer, SETTINGS } from "./settings.ts";
 import { userFolder } from "./setup.ts";
 
@@ -58,7 +58,7 @@ export async function readSeatLayers({ root, home }: Project): Promise<SeatLayer
   // A linked worktree has no local settings of its own at first, and goes by those of the main one.
   for (const folder of new Set([home, ...settingsFolders(root)])) {
     const path = join(folder, LOCAL_SETTINGS);
-    const shared = readText(path) !== undefined && (await isTracked(folder, path));
+    const shared = readSettingsFile(path) !== undefined && (await isTracked(folder, path));
     layers.push(await readSeatLayer(path, folder === home ? root : folder, shared));
   }
 
@@ -72,7 +72,7 @@ export function grantsPermissions({ shared, path }: SeatLayer): boolean {
 }
 
 async function readSeatLayer(path: string, top: string, shared: boolean): Promise<SeatLayer | undefined> {
-  const source = readText(path);
+  const source = readSettingsFile(path);
   if (source === undefined) return undefined;
 
   const { success, output } = v.safeParse(schema, await parseJsonc(source, path));

@@ -2,9 +2,16 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import type { PathRules, SeatObstacle } from "../../core/protocol/seat.ts";
 import { explain } from "../../platform/errors.ts";
-import { listFolder, readText } from "../../platform/files.ts";
+import { listFolder } from "../../platform/files.ts";
 import type { Project } from "../../platform/project.ts";
-import { anchoredAnywhere, lastMatchWins, mergeLayers, type OrderedRule, settingsFolders } from "../seat-rules.ts";
+import {
+  anchoredAnywhere,
+  lastMatchWins,
+  mergeLayers,
+  type OrderedRule,
+  readSettingsFile,
+  settingsFolders,
+} from "../seat-rules.ts";
 import { userFolder } from "./home.ts";
 import { hostSession } from "./seat-sessions.ts";
 
@@ -18,6 +25,7 @@ interface CodexConfig {
   model_provider?: string;
   model_providers?: Record<string, unknown>;
   web_search?: string;
+  cli_auth_credentials_store?: string;
   mcp_servers?: Record<string, unknown>;
   projects?: Record<string, { trust_level?: string }>;
   default_permissions?: string;
@@ -37,6 +45,7 @@ export interface CodexSettings {
   /** The user's own choice of `web_search`, as far as the project does not narrow it. */
   search?: string;
   mcpServers: string[];
+  loginIsInFile: boolean;
   denied: PathRules[];
   obstacle?: SeatObstacle;
 }
@@ -56,6 +65,7 @@ export async function readCodexSettings({ root, home }: Project): Promise<CodexS
     provider: session?.provider,
     search: searchMode(own.web_search, all.web_search),
     mcpServers: Object.keys(own.mcp_servers ?? {}),
+    loginIsInFile: (own.cli_auth_credentials_store ?? "file") === "file",
     // A project may select a looser profile, so the user's own is applied too.
     denied: [...profileRules(own, root), ...profileRules(all, root), ...lastMatchWins(commandRules)],
     obstacle: unknownProvider(session?.provider, own),
@@ -64,7 +74,7 @@ export async function readCodexSettings({ root, home }: Project): Promise<CodexS
 
 async function readConfig(folder: string): Promise<CodexConfig> {
   const file = join(folder, "config.toml");
-  const source = readText(file);
+  const source = readSettingsFile(file);
   if (source === undefined) return {};
 
   const { parse } = await import("smol-toml");
@@ -117,7 +127,7 @@ function accessByPath(config: CodexConfig, name: string | undefined, root: strin
 /** A seat cannot load the command rules, whose "allow" would open its sandbox. So a path that one forbids reading is hidden. */
 function forbiddenPaths(folder: string, root: string): OrderedRule[] {
   const files = listFolder(join(folder, "rules")).filter((name) => name.endsWith(".rules"));
-  const source = files.map((name) => readText(join(folder, "rules", name))).join("\n");
+  const source = files.map((name) => readSettingsFile(join(folder, "rules", name))).join("\n");
 
   return source.split(/\bprefix_rule\s*\(/).flatMap((rule) => {
     const pattern = /pattern\s*=\s*\[((?:[^[\]]|\[[^[\]]*\])*)\]/.exec(rule)?.[1] ?? "";

@@ -16,6 +16,7 @@ import type {
 import { errorCode } from "../../platform/errors.ts";
 import { userFolder } from "./home.ts";
 import { seatConfig } from "./seat-config.ts";
+import { homeWithoutRules, IGNORE_PERSONAL_RULES } from "./seat-home.ts";
 import { sessionFile } from "./seat-sessions.ts";
 import { type CodexSettings, readCodexSettings } from "./seat-settings.ts";
 import { readTranscript, tokensOf, type Usage } from "./transcript.ts";
@@ -35,6 +36,10 @@ interface CodexThread {
   /** The client's running total, of which each reply gets its own part. */
   used: Tokens;
 }
+
+/** Errors, and a line for each response. */
+const HTTP_LOG = "error,codex_http_client::client=debug";
+const ASKED_TO_WAIT = /\/responses\S* status=(429|5\d\d) .*"retry-after": "([^"]+)"/;
 
 export const driver: Driver = {
   program: "codex",
@@ -59,7 +64,9 @@ function openConversation(spec: SeatSpec, settings: CodexSettings, launch: Launc
   const schema = join(spec.scratch, "schema.json");
   const rules = join(spec.scratch, "rules.md");
   writeFileSync(schema, JSON.stringify(spec.schema));
-  writeFileSync(rules, spec.system);
+  writeFileSync(rules, `${spec.system}\n${IGNORE_PERSONAL_RULES}`);
+
+  const env = { ...homeWithoutRules(spec.scratch, settings), RUST_LOG: HTTP_LOG };
 
   const thread: CodexThread = { used: NO_TOKENS };
   return {
@@ -68,13 +75,24 @@ function openConversation(spec: SeatSpec, settings: CodexSettings, launch: Launc
       const resume = thread.id ? ["resume", thread.id] : [];
       const flags = ["--json", "--skip-git-repo-check", "--ignore-rules", "--output-schema", schema];
 
-      const child = launch(["exec", ...config, ...resume, ...flags, "-"]);
+      const child = launch(["exec", ...config, ...resume, ...flags, "-"], env);
+      child.takeErrorLines((line) => readHttpLog(line, onRetry));
       child.write(prompt);
       child.end();
       return { model: spec.model, ...(await readReply(child, thread, onRetry)) };
     },
     unreported: () => unreported(thread),
   };
+}
+
+/** The client waits as long as a provider asks, and says so only in its log. Gives whether the line is from that log. */
+function readHttpLog(line: string, onRetry: (retry: ProviderRetry) => void): boolean {
+  const [, status, wait = ""] = ASKED_TO_WAIT.exec(line) ?? [];
+  if (status) {
+    const waitMs = Number(wait) * 1000 || Date.parse(wait) - Date.now() || 0;
+    onRetry({ message: `the provider answered ${status}`, status: Number(status), attempt: 1, waitMs });
+  }
+  return line.includes("codex_http_client::client");
 }
 
 /** The client prints its usage only when a turn completes, but its transcript has that of each request. */

@@ -1,9 +1,9 @@
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { readText } from "../../platform/files.ts";
+
 import { parseFrontMatter } from "../../platform/front-matter.ts";
 import { parseJsonc } from "../../platform/jsonc.ts";
-import { mergeLayers, settingsFolders } from "../seat-rules.ts";
+import { mergeLayers, readSettingsFile, settingsFolders } from "../seat-rules.ts";
 
 const FILE_NAMES = ["opencode.json", "opencode.jsonc"];
 const MANAGED_FOLDERS: Record<string, string> = {
@@ -78,18 +78,21 @@ export function mainAgent({ agent, default_agent: name = "build" }: OpenCodeConf
 function withMainAgent(config: OpenCodeConfig, folders: string[]): OpenCodeConfig {
   const name = config.default_agent ?? "build";
   const files = folders.flatMap((folder) => ["agent", "agents"].map((kind) => join(folder, kind, `${name}.md`)));
-  const fromFiles = files.map((file) => parseFrontMatter(readText(file) ?? "", file).data);
+  const fromFiles = files.map((file) => parseFrontMatter(readSettingsFile(file) ?? "", file).data);
 
   return { ...config, agent: { [name]: mergeLayers([mainAgent(config), ...fromFiles].map(withPermissionTable)) } };
 }
 
 function readFiles(files: (string | undefined)[]): Promise<OpenCodeConfig[]> {
-  return Promise.all(files.flatMap((file) => (file ? parseConfig(readText(file) ?? "", file, dirname(file)) : [])));
+  return Promise.all(
+    files.flatMap((file) => (file ? parseConfig(readSettingsFile(file) ?? "", file, dirname(file)) : [])),
+  );
 }
 
 /** As the client does, it fills in `{env:NAME}` and `{file:path}` first. */
 async function parseConfig(source: string, name: string, folder: string): Promise<OpenCodeConfig> {
-  const content = (path: string): string => readText(resolve(folder, path.replace(/^~(?=\/)/, homedir()))) ?? "";
+  const content = (path: string): string =>
+    readSettingsFile(resolve(folder, path.replace(/^~(?=\/)/, homedir()))) ?? "";
   const text = source
     .replace(/\{env:([^}]+)\}/g, (_, variable) => process.env[variable] ?? "")
     .replace(/\{file:([^}]+)\}/g, (_, path) => JSON.stringify(content(path).trim()).slice(1, -1));

@@ -120,6 +120,8 @@ export interface ClientProcess {
   end(): void;
   /** The next line of its output that is a JSON object, or undefined once it has ended. */
   next<Event>(): Promise<Event | undefined>;
+  /** Hears each line of its error output. One for which `take` gives true stays out of `exitReport`. */
+  takeErrorLines(take: (line: string) => boolean): void;
   /** Waits for its end, and says how it ended, with the last of its error output. */
   exitReport(): Promise<string>;
 }

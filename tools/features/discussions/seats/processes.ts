@@ -1,3 +1,4 @@
+import { createInterface } from "node:readline";
 import { execa, execaSync } from "execa";
 import type { ClientProcess } from "../../../core/protocol/seat.ts";
 import { findProgram } from "../../../platform/programs.ts";
@@ -37,8 +38,9 @@ export function start(program: string, args: string[], { cwd, env, onEvent }: St
   const { pid } = child;
   const lines = child.iterable()[Symbol.asyncIterator]();
   let stderr = "";
-  child.stderr.setEncoding("utf8").on("data", (text: string) => {
-    stderr = (stderr + text).slice(-2000);
+  let takeLine = (_line: string): boolean => false;
+  createInterface(child.stderr).on("line", (line) => {
+    if (!takeLine(line)) stderr = `${stderr}${line}\n`.slice(-2000);
   });
   // A client that has died is reported by its exit, not by the broken pipe.
   child.stdin.on("error", () => {});
@@ -54,6 +56,9 @@ export function start(program: string, args: string[], { cwd, env, onEvent }: St
   return {
     write: (text) => void child.stdin.write(text),
     end: () => void child.stdin.end(),
+    takeErrorLines(take) {
+      takeLine = take;
+    },
     async next<Event>() {
       for (let line = await lines.next(); !line.done; line = await lines.next()) {
         const event = jsonObject(line.value);
