@@ -75,7 +75,10 @@ test("a debate from the release in which the web was on by default did not ask f
 test("another client's rules keep a file from a panel, unless they shut that client out of everything", async () => {
   const place = await stage(panel(), { ...FILES, "cohort/a.csv": "CANARY denied", "cohort/open/b.csv": "CANARY open" });
   const paths = '{ "." = "write", "cohort" = "deny", "cohort/open" = "read" }';
-  place.write(".codex/config.toml", `default_permissions = "p"\npermissions.p.filesystem.":workspace_roots" = ${paths}`);
+  place.write(
+    ".codex/config.toml",
+    `default_permissions = "p"\npermissions.p.filesystem.":workspace_roots" = ${paths}`,
+  );
   place.write("opencode.json", '{ "permission": "deny" }');
 
   await committee(place, ".", ...approved());

@@ -31,8 +31,11 @@ export function createFrontend(name: string, preApproved = false, silent = false
     // A wait for a lock or for gh does not watch the signal. Exiting still ends every client.
     setTimeout(() => process.exit(1), LAST_RESORT_MS).unref();
   };
+
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, end("Interrupted."));
+
   for (const stream of [process.stdout, process.stderr]) stream.on("error", end("The output was closed."));
+
   const command = `${spelling()} ${name}${preApproved ? ` ${PRE_APPROVED}` : ""}`;
   return { signal: ending.signal, tell: silent ? () => {} : warn, command, preApproved, drivers: SEAT_DRIVERS };
 }

@@ -50,6 +50,7 @@ async function run(words: string[], flags: Flags): Promise<void> {
   const result = await runCommittee(project, { target, options, resume, again, members, add, yes }, frontend, ask);
   if (result.outcome === "failed") process.exitCode = 1;
   if (json) return printJson(result);
+
   print(resultText(result, frontend, project.root));
 }
 

@@ -48,9 +48,11 @@ async function run(words: string[], { persona, preApproved, brief, json, resume,
     if (given.silent) return;
     show(brief ? `${number}. ${speaker}: ${position}` : `### ${number}. ${speaker}\n\n${text}\n`);
   };
+
   const result = await runRoom(findProject(), given, corrects || resume, { ...frontend, onTurn });
   if (result.outcome === "failed") process.exitCode = 1;
   if (json) return printJson(result);
+
   const correct = `To correct it: ${frontend.command} --resume ${result.thread} "<correction>"`;
   const next = isComplete(result) ? correct : continuation(frontend, result);
   print(

@@ -34,19 +34,23 @@ export async function candidates(
     if (members) throw new UsageError("This panel has its members. Bring another with --add, or start a new panel.");
     return add ? latecomers(discussion, state, add) : [];
   }
+
   const known = latestData(past, "committee", "nominees") ?? config.again?.members ?? [];
   if (yes && !members && known.length === 0)
     throw new UsageError(
       "--yes approves a panel that you have named or seen. Add --members a,b,c, or leave --yes out to see a nomination.",
     );
+
   const refs = members || add ? [...(members ?? known.map(({ ref }) => `${ref}`)), ...(add ?? [])] : undefined;
   const nomination = refs || known.length > 0 ? undefined : await nominate(discussion, brief);
   const nominees = refs ? await named(discussion, refs, known, []) : (nomination?.value ?? known);
   if (past && yes) return nominees;
+
   const message = `${prose(intakeText(brief, config))}\n\nNominated:\n\n${bullets(nominees.map(memberText))}`;
   const summary = `Review of ${brief.target.understood}`;
   const data = { nominees, config: config };
   discussion.record({ agent: "committee", type: past ? "turn" : "committee", summary, data }, message, nomination);
+
   return nominees;
 }
 
@@ -65,8 +69,10 @@ export async function approve(
     if (answer === undefined || /^no?$/i.test(answer))
       return { outcome: "nominated", target: brief.target.understood, nominees, late, text };
     if (/^y(es)?$/i.test(answer)) return nominees;
+
     const refs = listField(answer);
     if (refs.length === 0) continue;
+
     const change = late ? latecomers(discussion, state, refs) : named(discussion, refs, proposed, []);
     nominees = (await retryable(discussion, change)) ?? nominees;
   }

@@ -20,6 +20,7 @@ export function readContext(access: SeatAccess): string[] {
   const bytes = access.isDenied(file) ? undefined : ifPresent(() => readFileSync(file));
   if (bytes && bytes.length > MAX_CONTEXT_BYTES)
     throw new UsageError(`${CONTEXT_FILE} is over 100 KB, and goes to every member. Shorten it.`);
+
   const text = bytes && asText(bytes)?.trim();
   const use = "The project keeps these known issues, decisions and limits of scope. Raise one only with something new.";
   return text ? [`${quoted("context", text)}\n${use}`] : [];
@@ -37,6 +38,7 @@ export function targetText(target: ReviewTarget, handouts: string, personas: str
   const sent: string[] = [];
   const listed: string[] = [];
   let room = INLINE_BYTES;
+
   for (const [index, material] of materials.entries()) {
     const { name, content } = material;
     const text =
@@ -47,6 +49,7 @@ export function targetText(target: ReviewTarget, handouts: string, personas: str
     } else if (material.path === name) listed.push(`- ${name}`);
     else listed.push(`- ${name}: read ${handOut(material, join(handouts, `target-${index}`))}`);
   }
+
   const parts = [
     `The target is ${understood}.`,
     isChange &&
@@ -56,6 +59,7 @@ export function targetText(target: ReviewTarget, handouts: string, personas: str
     listed.length > 0 &&
       `These belong to the target too. Read them yourself, and cite them by the name before any colon:\n${listed.join("\n")}`,
   ];
+
   return joined(parts, "\n\n");
 }
 

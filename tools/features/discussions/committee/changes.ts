@@ -18,6 +18,7 @@ export async function gitChange(access: SeatAccess, word: string): Promise<Gathe
   const known = (end: string) => gitAnswer(root, ["rev-parse", "--verify", "--end-of-options", `${end}^{commit}`]);
   const commits = await Promise.all(ends.map(known));
   if (ends.length > 2 || commits.includes(undefined)) return undefined;
+
   // Three dots leave out what the base has gained since, as a pull request does.
   const asked = ends.length === 2 ? ["diff"] : ["show", "--format=", "--first-parent"];
   return parseDiff(access, await git(root, [...PLAIN, ...asked, ...DIFF, commits.join("..."), "--"]));
@@ -45,10 +46,12 @@ export async function pullRequest(access: SeatAccess, which: string): Promise<Ga
       `Pull request ${which} could not be fetched: ${cause}. Set up gh, or check the branch out and name a range such as main..HEAD.`,
     );
   };
+
   const [view, diff] = await Promise.all([
     gh("view", which, "--json", "title,body"),
     gh("diff", which, "--color", "never"),
   ]);
+
   const { title, body }: { title: string; body: string } = JSON.parse(view);
   const { materials, leftOut } = parseDiff(access, diff);
   return { title, leftOut, materials: [textMaterial("pull-request", `${title}\n\n${body}`), ...materials] };
@@ -58,6 +61,7 @@ function parseDiff(access: SeatAccess, diff: string): Gathered {
   const isWithheld = (path: string): boolean => isLeftOut(path) || access.isDenied(join(access.root, path));
   const files = diff.split(/(?:^|\n)diff --git /).slice(1);
   refuseTooLarge(files.length, diff.length);
+
   const gathered: Gathered = { materials: [], leftOut: [] };
   for (const file of files) {
     const [header = "", ...hunks] = file.split(/\n(?=@@ )/);
@@ -67,6 +71,7 @@ function parseDiff(access: SeatAccess, diff: string): Gathered {
     if ([name, ...names].some(isWithheld)) gathered.leftOut.push(name);
     else gathered.materials.push(changeMaterial(name, header, hunks));
   }
+
   return gathered;
 }
 
@@ -87,6 +92,7 @@ function changeMaterial(name: string, header: string, hunks: string[]): Material
   const after: Required<CitableSource> = { name, text: "", numbers: [] };
   const before: Required<CitableSource> = { name, text: "", numbers: [] };
   const shown = header.split("\n").filter((line) => /^(new|old|deleted|rename|Binary) /.test(line));
+
   for (const hunk of hunks) {
     const [range = "", ...lines] = hunk.split(/\r?\n/);
     let number = Number(/\+(\d+)/.exec(range)?.[1]);
@@ -99,5 +105,6 @@ function changeMaterial(name: string, header: string, hunks: string[]): Material
       shown.push(`${line[0] === "-" ? "" : number++}\t${line}`);
     }
   }
+
   return { name, content: shown.join("\n"), numbered: true, sources: [after, before] };
 }

@@ -69,11 +69,13 @@ async function runPanel(
   const state = new PanelState(config.rounds, stepsOf(past));
   if (config.task) checkTask(discussion, config.task);
   discussion.refuseIfSpent();
+
   const brief = await intake(discussion, state);
   const proposed = await candidates(discussion, brief, state, request);
   const approved =
     proposed.length === 0 || request.yes ? proposed : await approve(discussion, brief, state, proposed, ask);
   if (!Array.isArray(approved)) return approved;
+
   for (let joining = approved; ; ) {
     seat(discussion, brief, state, joining);
     const personas = await Promise.all(state.members.map(({ ref }) => findPersona(context.project.root, ref)));
@@ -83,6 +85,7 @@ async function runPanel(
     if (stopped instanceof SeatFailure) return conclude(panel, { outcome: "budget", reason: stopped.message }, began);
     if (panel.present.length < 2)
       return conclude(panel, { outcome: "failed", reason: "fewer than two members were left" }, began);
+
     joining = ask && !request.yes ? await inviteExpert(discussion, state, ask) : [];
     if (joining.length === 0) return conclude(panel, { outcome: "complete" }, began);
   }
@@ -103,11 +106,13 @@ async function intake(
 ): Promise<PanelBrief> {
   const { root } = context.project;
   if (config.again && !past) access.requireReadable(resolve(root, config.again.report));
+
   const target = await resolveTarget(access, resolve(root, config.from), config.target);
   if (state.reviews.size > 0 && latestData(past, "committee", "digest") !== target.digest)
     throw new UsageError(
       "The target has changed since its reviews were written. Start a new panel, with --again if this one has a report.",
     );
+
   const brief = { target, context: readContext(access), earlier: config.again?.findings ?? [], web: web === "asked" };
   tell(intakeText(brief, config));
   return brief;

@@ -51,6 +51,7 @@ export async function conclude(
     absent: [...absent],
     reason: ending.reason,
   });
+
   if (removed > 0)
     discussion.tell(`The report leaves out ${plural(removed, "likely secret")}. Replace any that is real.`);
   const state = new PanelState(config.rounds, clean.steps);
@@ -63,6 +64,7 @@ export async function conclude(
     cutShort: clean.reason,
     footer,
   });
+
   const report = state.reviews.size > 0 ? writeReport(context.project.root, text) : undefined;
   const verdict: PanelResult = {
     ...ending,
@@ -85,6 +87,7 @@ export async function conclude(
     placesLeft: placesLeft(state),
     task: config.task && report ? await blockTask(panel, config.task, counted, { report, text, began }) : undefined,
   };
+
   discussion.record({ agent: "committee", type: "synthesis", summary: verdict.summary, data: { verdict } }, text);
   return verdict;
 }
@@ -131,5 +134,6 @@ async function blockTask(
     const { entry } = logEntry(context, { ...fields, task: id, began, objections, escalate, summary }, text);
     await recordVerdict(context, entry);
   }
+
   return { id, blockers: objections.length, escalated: escalate !== undefined };
 }

@@ -42,13 +42,16 @@ export function committeeConfig(project: Project, request: CommitteeRequest, pas
   }
   if (request.add)
     throw new UsageError("--add brings a member to a panel that has met. Give --resume too, or use --members.");
+
   const here = { target: request.target, from: relativePath(project.root, process.cwd()) };
   if (!request.again) return { ...DEFAULTS, ...here, ...options };
+
   const { findings, thread } = readEarlier(request.again);
   const former = formerPanel(project, thread);
   const { target, from } = here.target.length === 0 && former ? storedConfig(former) : here;
   const members = stepsOf(former).flatMap((step) => (step.kind === "seat" ? step.members : []));
   const again = { report: relativePath(project.root, resolve(request.again)), findings, members };
+
   return { ...DEFAULTS, target, from, again, ...options };
 }
 

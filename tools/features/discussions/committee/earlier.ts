@@ -13,11 +13,14 @@ export function readEarlier(path: string): { findings: EarlierFinding[]; thread?
   const text = ifPresent(() => statSync(path).isFile()) ? (readText(path) ?? "") : "";
   if (!/^# Committee review/im.test(text))
     throw new UsageError(`${path} is not a committee's report. Give --again a committee-review file.`);
+
   const lines = text.split(/\r\n|\r|\n/).filter((line) => line.trim());
   const findings: EarlierFinding[] = [];
+
   for (const [index, line] of lines.entries()) {
     const [, severity, title] = FINDING.exec(line.trimEnd()) ?? [];
     if (!severity || !title) continue;
+
     const next = lines.slice(index + 1, index + 3);
     const end = next.findIndex((each) => FINDING.test(each) || /^(#|\s*[-*] \*\*)/.test(each));
     const detail = next.slice(0, end < 0 ? undefined : end).map((each) => plain(each.replace(/^\s*[-*] /, "")));
@@ -28,6 +31,7 @@ export function readEarlier(path: string): { findings: EarlierFinding[]; thread?
       detail: detail.join(" "),
     });
   }
+
   return { findings, thread: [...text.matchAll(/^Panel (committee-[0-9a-f]{8})\b/gm)].at(-1)?.[1] };
 }
 

@@ -50,11 +50,14 @@ export function namedFile(root: string, path: string): Material {
     throw new UsageError(
       `${name} may hold credentials, so no member may read it. Review a copy without them, under another name.`,
     );
+
   const stats = statSync(real);
   if (!stats.isFile() || stats.size > MAX_SOURCE_BYTES)
     throw new UsageError(`${name} is not a file of at most 32 MB. Name an extract of it.`);
+
   const material = fileMaterial(root, real, name);
   if (material) return material;
+
   const format = /\.(xls\w?|ods|numbers|parquet|sav|dta|rds)$/i.test(name) ? "CSV" : "PDF or text";
   throw new UsageError(`Members cannot read ${name}. Save it as ${format}, and name that file.`);
 }
@@ -70,10 +73,12 @@ export function listedFiles(access: SeatAccess, folder: string, paths: string[])
   const gathered: Gathered = { materials: [], leftOut: [] };
   const top = isInside(root, folder) ? root : dirname(folder);
   let bytes = 0;
+
   for (const path of paths.toSorted()) {
     const name = relativePath(top, join(folder, path));
     const real = ifPresent(() => realpathSync(join(folder, path)));
     if (!real) continue;
+
     const stats = statSync(real);
     const isWithheld = isLeftOut(name) || isLeftOut(relativePath(top, real)) || access.isDenied(join(folder, path));
     const allowed = isInside(folder, real) && !isWithheld;
@@ -83,6 +88,7 @@ export function listedFiles(access: SeatAccess, folder: string, paths: string[])
     bytes += material ? stats.size : 0;
     refuseTooLarge(paths.length, bytes);
   }
+
   return gathered;
 }
 
@@ -96,6 +102,7 @@ function fileMaterial(root: string, real: string, name: string): Material | unde
   const text = asText(bytes);
   const path = isInside(root, real) && !isLeftOut(relativePath(root, real)) ? relativePath(root, real) : undefined;
   if (text !== undefined) return { ...textMaterial(name, text), path };
+
   return VIEWABLE.test(name) ? { name, content: bytes, sources: [{ name }], path } : undefined;
 }
 

@@ -28,6 +28,7 @@ export async function nominate(
     personas.some((persona) => persona.name === name) || /^expert:[^@,]{2,60}$/.test(name);
   const seat = discussion.seat("nominator", NOMINATOR);
   discussion.tell("Choosing a panel.");
+
   const answer = await seat.askOnce([targetOutline(target), ...context, list].join("\n\n"), [], ({ members }) => {
     const valid = members.filter(({ name }) => allowed(name));
     const names = new Set(valid.map(({ name }) => name.replace(/^expert:\s*/, "").toLowerCase()));
@@ -35,11 +36,13 @@ export async function nominate(
   });
   if (answer instanceof SeatFailure)
     throw new Error(`No panel could be nominated: ${answer.message}. Name one with --members.`);
+
   const chosen = answer.value.members.map(async (member) => ({
     ...member,
     ref: member.name,
     name: (await findPersona(root, member.name)).name,
   }));
+
   return { ...answer, value: await Promise.all(chosen) };
 }
 
@@ -54,10 +57,13 @@ export async function named(
     refs.map((ref) => findPersona(discussion.context.project.root, ref, process.cwd())),
   );
   refuseNamesakes([...seated, ...personas]);
+
   for (const persona of personas) discussion.cast(persona);
+
   const size = seated.length + personas.length;
   if (size < 2 || size > MAX_MEMBERS)
     throw new UsageError(`A panel has 2 to ${MAX_MEMBERS} members, and this one would have ${size}.`);
+
   return personas.map(({ name, description, ref }) => ({
     role: "",
     perspective: description,

@@ -46,14 +46,17 @@ export class Panel {
   /** One round. `work` gives a few words for the line of progress. */
   async round(phase: string, members: string[], work: (member: string) => Promise<string>): Promise<void> {
     if (members.length === 0) return;
+
     const { budget, tell } = this.discussion;
     budget.require(1);
     tell(`${phase}: ${members.join(", ")}.`);
+
     let done = 0;
     const attend = async (member: string): Promise<void> => {
       const result = await work(member).finally(() => done++);
       tell(`  ${member}: ${result} (${done} of ${members.length}; ${budget}).`);
     };
+
     await this.discussion.together(members, attend, `, in the ${phase.toLowerCase()}`);
   }
 
@@ -79,6 +82,7 @@ export class Panel {
         return meant ? { text, own: message.from === member } : [];
       }),
     ]);
+
     return seat.ask(request, [...briefing, roster, ...own, ...files], objection);
   }
 

@@ -19,6 +19,7 @@ export async function deliberate(panel: Panel): Promise<void> {
   await merge(panel, clerk);
   void clerk.close();
   await votes("Cross-examination");
+
   for (let round = 0; round < state.rounds; round++) {
     await exchange(panel, "Replies", (name) => state.repliesOwed(name), reply);
     await votes("Second vote");
@@ -29,12 +30,14 @@ async function merge(panel: Panel, clerk: Seat<{ groups: string[][] }>): Promise
   const { items, sorted } = panel.state;
   const covers = ids(items).filter((id) => !sorted.has(id));
   if (covers.length === 0 || new Set(authors(items)).size < 2) return;
+
   panel.discussion.tell("Merging duplicates.");
   const findings = items.map(({ finding }) => findingText(finding));
   const answer = await orFailure(clerk.ask(quoted("findings", findings.join("\n\n"))));
   const failed = answer instanceof SeatFailure;
   // With more money, a resumed panel can still do this.
   if (failed && answer.kind === "budget") throw answer;
+
   const groups = failed ? [] : answer.value.groups;
   const said = failed
     ? `Duplicates stay apart, since the clerk failed: ${answer.message}.`
@@ -67,22 +70,27 @@ async function review(panel: Panel, member: string): Promise<string> {
     );
     const written = withKept(answer.value.review as WrittenReview, draft);
     const review = await checkReview(written, member, place, brief.target, projectFiles);
+
     return { answer, step: { kind: "review", member, review, missing: missing(answer.value) } as const };
   };
+
   const enter = (step: PanelStep & { review: MemberReview }, by?: SeatAnswer<unknown>): string =>
     panel.enter(member, step, plural(step.review.findings.length, "finding"), reviewText(step.review), by);
   const first = await write();
   const draft = first.step.review;
   if (draft.faults.length === 0) return enter(first.step, first.answer);
+
   const summary = `Sent back: ${draft.faults.join(" ")}`;
   discussion.record(
     { agent: member, type: "turn", summary },
     `${prose(summary)}\n\n${reviewText(draft)}`,
     first.answer,
   );
+
   discussion.tell(`  ${member}: ${summary}`);
   const second = await orFailure(write(draft));
   if (!(second instanceof SeatFailure)) return enter(second.step, second.answer);
+
   enter(first.step);
   throw second;
 }
@@ -109,9 +117,11 @@ async function vote(panel: Panel, member: string, items: DebatedFinding[]): Prom
       (unargued && `it agrees with ${unargued.finding} and gives no counter-argument`)
     );
   });
+
   const votes = answer.value.votes.filter(({ finding }) => ids(items).includes(finding));
   const step = { kind: "votes", member, asked: ids(items), votes, missing: missing(answer.value) } as const;
   const summary = `${plural(votes.length, "vote")}, ${votes.filter(({ vote }) => vote === "disagree").length} against`;
+
   return panel.enter(member, step, summary, letters(member, votes), answer);
 }
 

@@ -31,6 +31,7 @@ export function reportText(
     const review = state.reviews.get(name);
     return review ? { ...review, by: ` (${prose(name)})` } : [];
   });
+
   const members = state.members.map((member) => {
     const { summary, faults = [] } = state.reviews.get(member.name) ?? {};
     const why = absent.get(member.name);
@@ -41,6 +42,7 @@ export function reportText(
     ];
     return nested(memberText(member), notes);
   });
+
   const steps = actions(state, tally).map((action, index) => `${index + 1}. ${prose(action)}`);
   const missing = [...state.missing].map(([member, field]) => prose(`${field} (named by ${member})`));
   const blocks = [
@@ -61,6 +63,7 @@ export function reportText(
     ...section("Actions, in order", [steps.join("\n") || "None."]),
     footer,
   ];
+
   return `${joined(blocks, "\n\n")}\n`;
 }
 
@@ -97,6 +100,7 @@ export function actions({ members, reviews }: PanelState, tally: Tally): string[
       ? `${fix ?? `Resolve the earlier finding: ${title}`} (${id})`
       : `Settle whether this holds: ${title} (${id})`,
   );
+
   const advice = members.flatMap(
     ({ name }) => reviews.get(name)?.recommendations.map((step) => `${step} (${name})`) ?? [],
   );
@@ -136,6 +140,7 @@ function debateItem(item: Counted): string {
     told && `Raised by ${prose(first.author)} as ${first.severity}, at ${prose(placeOf(first))}: ${claimText(first)}`;
   const ended = isMinor(item) ? "A minor item" : STANDINGS[standing];
   const dropped = standing === "withdrawn" ? duplicates(item) : [];
+
   return nested(`On ${finding.id}, ${prose(finding.title)}`, [
     raised,
     ...dropped,

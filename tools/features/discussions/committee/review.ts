@@ -17,23 +17,28 @@ export async function checkReview(
 ): Promise<MemberReview> {
   const findings: PanelFinding[] = [];
   let onTarget = false;
+
   for (const [index, finding] of written.findings.entries()) {
     const file = finding.file.replaceAll("\\", "/").replace(/^\.\/|:\d[\d:-]*$/g, "");
     const own = inTarget(target, file);
     onTarget ||= own.length > 0;
+
     // A change shows only part of a file, so the rest of it may be quoted too.
     const cited = locate(
       finding,
       own.length > 0 && !target.isChange ? own : [...own, ...(await projectFiles.find(file))],
     );
+
     findings.push({ ...finding, file, ...cited, id: `F${place}.${index + 1}`, author });
   }
+
   const substance = [
     written.summary,
     ...written.doneWell,
     ...findings.map(({ detail }) => detail),
     ...written.earlier.map(({ reason }) => reason),
   ];
+
   const faults = [
     substance.join("").length < SHALLOW && "It is too thin to show what was examined.",
     target.concrete && findings.length > 0 && !onTarget && "No finding cites the target.",
@@ -41,6 +46,7 @@ export async function checkReview(
       ({ citation, title, file }) => citation === "not found" && `The quotation for "${title}" is not in ${file}.`,
     ),
   ];
+
   return { ...written, findings, faults: faults.filter((fault) => fault !== false) };
 }
 

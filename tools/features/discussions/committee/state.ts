@@ -124,6 +124,7 @@ export class PanelState {
       // Only a member's own vote can undo a merge, and nobody votes on their own finding or twice on another.
       if (!lead || !isNew(item) || item.duplicates.length > 0 || lead.stances.has(author)) continue;
       if (lead.duplicates.some((same) => same.author === author)) continue;
+
       lead.duplicates.push(item.finding);
       this.byId.delete(item.finding.id);
     }
@@ -132,12 +133,15 @@ export class PanelState {
   private vote(item: DebatedFinding, member: string, vote?: Vote): void {
     item.heard.add(member);
     if (!vote) return;
+
     const earlier = item.messages.filter(({ from }) => from === member).length;
     item.messages.push({ ...vote, from: member });
     item.stances.set(member, vote);
     if (earlier === 0 || (vote.vote === "disagree" && earlier < this.rounds)) item.waiting.add(member);
+
     const own = item.duplicates.find(({ author }) => author === member);
     if (!own || !vote.apart) return;
+
     item.duplicates = item.duplicates.filter((duplicate) => duplicate !== own);
     this.raise(own);
   }
@@ -147,14 +151,17 @@ export class PanelState {
     const senders = item.waiting;
     item.waiting = new Set();
     if (!reply) return;
+
     item.messages.push({ ...reply, from: author });
     item.stances.set(author, { vote: reply.decision === "withdraw" ? "disagree" : "agree" });
+
     const revised = reply.decision === "revise" && reply.revised;
     if (revised) {
       item.original ??= item.finding;
       item.finding = { ...item.finding, ...revised };
       item.heard.clear();
     }
+
     for (const [member, { vote }] of item.stances) {
       if (member === author) continue;
       // Assent to the old wording says nothing about the new.

@@ -44,6 +44,7 @@ export function count(
       .filter(([, { vote }]) => vote === wanted)
       .map(([name]) => name)
       .sort();
+
   const agree = who("agree");
   const disagree = who("disagree");
   const silent = present.filter((name) => !agree.includes(name) && !disagree.includes(name));
@@ -52,6 +53,7 @@ export function count(
   // One author cannot withdraw what another has raised too and has had no say on.
   const held = agree.length > 0 || duplicates.some(({ author }) => !stances.has(author));
   const standing = carried ? (against === 0 ? "agreed" : "majority") : held ? "contested" : "withdrawn";
+
   return { standing, agree, disagree, silent };
 }
 
@@ -100,10 +102,12 @@ function recheck(finding: EarlierFinding, { members, reviews }: PanelState): Rec
     const view = reviews.get(name)?.earlier.find(({ id }) => id === finding.id);
     return view ? { member: name, status: view.status, reason: view.reason } : [];
   });
+
   const [resolved = 0, open = 0] = ["resolved", "open"].map(
     (word) => views.filter(({ status }) => status === word).length,
   );
   if (open > Math.max(1, resolved)) return { ...finding, views, progress: "open" };
   if (open > 0 && resolved > 0) return { ...finding, views, progress: "disputed" };
+
   return { ...finding, views, progress: resolved > 1 ? "resolved" : "unclear" };
 }

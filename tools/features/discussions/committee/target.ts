@@ -36,8 +36,10 @@ export async function resolveTarget(access: SeatAccess, from: string, given: str
   const words = given.map((word) => word.trim()).filter(Boolean);
   if (/^PR$/i.test(words[0] ?? "") && PULL_REQUEST.test(words[1] ?? "")) words.shift();
   if (words.length === 0) throw new UsageError(NO_TARGET);
+
   const parts: Part[] = [];
   const said: string[] = [];
+
   for (const [index, word] of words.entries()) {
     // "3 arms of 20 mice" begins with no pull request.
     const counts = /^\d+$/.test(word) && /^\S+$/.test(words[index + 1] ?? "") && given.length === words.length;
@@ -47,19 +49,24 @@ export async function resolveTarget(access: SeatAccess, from: string, given: str
     if (part) parts.push(part);
     if (!part || !leads) said.push(word);
   }
+
   const empty = parts.find(({ materials }) => materials.length === 0);
   if (empty) throw new UsageError(`There is nothing that members could read in ${empty.what}. Name another target.`);
+
   const description = said.join(" ");
   if (parts.length === 0 && /^[\w.-]+$/.test(description))
     throw new UsageError(
       `${description} is no file, folder or commit. Name a branch as a range, such as main..work, and describe a target in several words.`,
     );
+
   const materials = [
     ...(description ? [textMaterial("description", description)] : []),
     ...distinct(parts.flatMap((part) => part.materials)),
   ];
+
   const bytes = materials.reduce((sum, { content }) => sum + content.length, 0);
   refuseTooLarge(materials.length, 0);
+
   const whats = parts.map(({ what }) => what);
   const told =
     description && `${whats.length > 0 ? ", with the note" : "the description"} "${oneLine(description, 200)}"`;
@@ -77,9 +84,11 @@ export async function resolveTarget(access: SeatAccess, from: string, given: str
 async function leading(access: SeatAccess, from: string, word: string): Promise<Part | undefined> {
   const local = await onDisk(access, from, word);
   if (local) return local;
+
   const [, number, url] = PULL_REQUEST.exec(word) ?? [];
   const commits = COMMIT.test(word) || RANGE.test(word) ? await gitChange(access, word) : undefined;
   if (commits) return change(`${RANGE.test(word) ? "the git range" : "the commit"} ${word}`, commits);
+
   if (number || url) {
     const fetched = await pullRequest(access, number ?? `${url}`);
     return change(`pull request ${number ?? url}, "${oneLine(fetched.title, 100)}"`, fetched, 1);
@@ -88,17 +97,20 @@ async function leading(access: SeatAccess, from: string, word: string): Promise<
   if (RANGE.test(word)) throw new UsageError(`Git does not know the range ${word}. Check the names at both ends.`);
   if (PATH.test(word) || (/^[^\n]{1,200}\.(pdf|csv|tsv|docx|xlsx)$/i.test(word) && word.split(" ").length < 5))
     throw new UsageError(`${word} does not exist. Check the path. A description goes in quotes, as one argument.`);
+
   return undefined;
 }
 
 async function onDisk(access: SeatAccess, from: string, word: string): Promise<Part | undefined> {
   const path = resolve(from, word);
   if (!existsSync(path)) return undefined;
+
   access.requireReadable(path);
   if (statSync(path).isDirectory()) {
     const files = await folderFiles(access, realpathSync(path));
     return { ...files, what: `the folder ${word} (${plural(files.materials.length, "file")})` };
   }
+
   const file = namedFile(access.root, path);
   return { materials: [file], leftOut: [], what: `the file ${file.name}` };
 }

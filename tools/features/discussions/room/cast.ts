@@ -21,6 +21,7 @@ export async function cast(discussion: Discussion<RoomConfig>): Promise<Cast> {
   const { root } = discussion.context.project;
   const given = await Promise.all(refs.map((ref) => findPersona(root, ref, discussion.past ? root : process.cwd())));
   refuseNamesakes(given);
+
   const hidden = hiddenPatterns(root, given);
   const seats = Array.from({ length: agents }, (_, index) =>
     discussion.seat("speaker", {
@@ -31,6 +32,7 @@ export async function cast(discussion: Discussion<RoomConfig>): Promise<Cast> {
       hidden,
     }),
   );
+
   const inventing = given.length < agents ? invent(discussion, given) : undefined;
   // The caster's client starts first, since all else waits for its answer.
   const headStart = setTimeout(() => prepare(seats), 300);
@@ -40,6 +42,7 @@ export async function cast(discussion: Discussion<RoomConfig>): Promise<Cast> {
     const seat = seats[index];
     return seat ? { persona, seat: Object.assign(seat, { name: persona.name }) } : [];
   });
+
   return { speakers, projectFiles: new ProjectFiles({ root, hidden, denied: discussion.access.denied }), casting };
 }
 
@@ -47,11 +50,13 @@ async function invent(discussion: Discussion<RoomConfig>, given: Persona[]) {
   const { goal, agents } = discussion.config;
   const count = agents - given.length;
   discussion.tell("Choosing the speakers.");
+
   const caster = discussion.seat("casting", CASTING);
   const answer = await caster.askOnce(castingRequest(goal, count, given), [], ({ personas }) => {
     const names = [...given, ...personas.slice(0, count)].map(({ name }) => oneLine(name, 60).toLowerCase());
     return new Set(names).size === agents ? undefined : `it must hold ${count} new personas with different names`;
   });
   if (answer instanceof SeatFailure) throw new Error(`No speakers could be chosen: ${answer.message}.`);
+
   return answer;
 }

@@ -67,6 +67,7 @@ export function webAccess({ web, webAsked }: RoomConfig): WebAccess {
 
 export function newConfig({ silent: _, goal, personas = [], ...given }: RoomOptions): RoomConfig {
   if (!goal) throw new UsageError('Give the question to debate, such as: room "Should we move our tooling to Bun?"');
+
   const agents = given.agents ?? (personas.length > 1 ? personas.length : DEFAULTS.agents);
   // Assent counts from a seat's second turn, so the default leaves room for one.
   const maxTurns = given.maxTurns ?? Math.max(DEFAULTS.maxTurns, 2 * agents);
@@ -74,6 +75,7 @@ export function newConfig({ silent: _, goal, personas = [], ...given }: RoomOpti
     throw new UsageError(`${personas.length} personas do not fit ${agents} agents. Raise agents, or leave it out.`);
   if (maxTurns < agents)
     throw new UsageError(`${agents} agents need ${agents} turns for their openings alone. Raise maxTurns.`);
+
   return { ...DEFAULTS, ...given, goal, personas, agents, maxTurns };
 }
 

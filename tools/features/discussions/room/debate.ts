@@ -81,6 +81,7 @@ export class Debate {
       check(value.position),
       check(value.objection),
     ]);
+
     const wrong = [...new Set([speech, position, objection].flatMap((marked) => marked.wrong))];
     const assent = value.assent && cycle > 1;
     const ballot: Ballot = { speaker, cycle, position: position.text, objection: objection.text, assent, wrong };
@@ -88,6 +89,7 @@ export class Debate {
     const { discussion, transcript } = this;
     discussion.record({ agent: speaker, type: "turn", summary: ballot.position, data: { ballot } }, turn.text, answer);
     transcript.said.push(turn);
+
     const { length } = transcript.turns;
     const { maxTurns, agents } = discussion.config;
     this.onTurn(turn, length);

@@ -90,6 +90,7 @@ function open(discussion: Discussion<RoomConfig>, { speakers, casting }: Cast): 
   const personas = speakers.map(({ persona }) => persona);
   const { config, past } = discussion;
   config.personas = personas.map(({ ref }) => ref);
+
   const roster = bullets(personas.map(({ name, description }) => `**${prose(name)}**: ${prose(description)}`));
   const fields = { agent: "room", type: past ? "turn" : "room", summary: config.goal, data: { config } } as const;
   discussion.record(fields, [config.goal, ...roster].join("\n\n"), casting);
@@ -118,11 +119,14 @@ async function conclude(debate: Debate, ending: DebateEnding, writer: Seat<Debat
   const write = async (): Promise<SeatAnswer<DebateSummary>> => {
     if (names.filter((name) => transcript.latest(name)).length < 2)
       throw new SeatFailure("refused", "there was no debate");
+
     discussion.budget.require(0);
     discussion.tell("Writing the synthesis.");
+
     const missing = absent.length > 0 ? ` Absent: ${absent.join(", ")}.` : "";
     return writer.ask(synthesisRequest(ending.outcome, ending.reason + missing), debate.notes());
   };
+
   const answer = await orFailure(write());
   const failed = answer instanceof SeatFailure;
   const synthesis = await synthesisText(debate, ending, failed ? answer.message : answer.value);
@@ -131,5 +135,6 @@ async function conclude(debate: Debate, ending: DebateEnding, writer: Seat<Debat
   const summary = `${ending.outcome}: ${failed ? ending.reason : answer.value.answer}`;
   const fields = { agent: "room", type: "synthesis", summary, data: { verdict } } as const;
   discussion.record(fields, synthesis, failed ? undefined : answer);
+
   return { ...verdict, ...discussion.accounting(), synthesis };
 }

@@ -30,6 +30,7 @@ export async function synthesisText(
     ...section("Next step", written ? [await checked(written.nextStep)] : []),
     `${plural(turns.length, "turn")}, ${discussion.config.method}, ${discussion.budget}.`,
   ];
+
   return blocks.join("\n\n");
 }
 
@@ -38,6 +39,7 @@ function dissent({ transcript, names }: Debate): string[] {
     const latest = transcript.latest(name);
     const ballot = transcript.ballot(name);
     if (!latest || (ballot?.assent && !ballot.objection)) return [];
+
     const voted = ballot?.assent ? "assents, with a reservation" : "does not assent";
     const stance = ballot ? voted : "has had no turn in which to assent";
     return `**${prose(name)}** ${stance}: ${prose(latest.objection || latest.position)}`;
@@ -48,6 +50,7 @@ function dissent({ transcript, names }: Debate): string[] {
 function positions({ transcript }: Debate, name: string): string[] {
   const [opening, ...later] = transcript.turns.filter(({ speaker }) => speaker === name);
   if (!opening) return [];
+
   const final = later.at(-1)?.position;
   const ending = final === undefined ? "no later turn" : final === opening.position ? "unchanged" : prose(final);
   return [`**${prose(name)}**\n  - Opening: ${prose(opening.position)}\n  - Final: ${ending}`];

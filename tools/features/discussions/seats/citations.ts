@@ -28,6 +28,7 @@ export async function markCitations(text: string, projectFiles: ProjectFiles): P
     const path = groups.spaced ?? groups.bare ?? "";
     const problem = await placeProblem(projectFiles, path, Number(groups.first), Number(groups.last ?? groups.first));
     if (!problem || text.startsWith(MARK, index + whole.length)) continue;
+
     marked.text += `${text.slice(done, index + whole.length)}${MARK}${problem})`;
     marked.wrong.push(`${whole.replace("`", "")} (${problem})`);
     done = index + whole.length;
@@ -39,21 +40,26 @@ export async function markCitations(text: string, projectFiles: ProjectFiles): P
 export function findQuote(source: CitableSource, quote: string, near: number): number | undefined {
   const text = levelled.get(source) ?? level(source.text ?? "");
   levelled.set(source, text);
+
   const wanted = level(quote).replace(/\s+/g, "").slice(0, MAX_QUOTE);
   const parts =
     !wanted.includes("...") || loosely(wanted).test(text) ? [wanted] : wanted.split(/\[?\.\.\.\]?/).filter(Boolean);
   const [head, ...rest] = parts.map(loosely);
   if (!head || (parts[0]?.length ?? 0) < 3) return undefined;
+
   let best: number | undefined;
   let line = 0;
   let lineEnd = text.indexOf("\n");
+
   for (const { 0: found, index } of text.matchAll(head)) {
     if (!follows(text, index + found.length, rest)) break;
     for (; lineEnd >= 0 && lineEnd < index; line++) lineEnd = text.indexOf("\n", lineEnd + 1);
+
     const number = source.numbers?.[line] ?? line + 1;
     if (best === undefined || Math.abs(number - near) < Math.abs(best - near)) best = number;
     if (number >= near) break;
   }
+
   return best;
 }
 
@@ -69,8 +75,10 @@ async function placeProblem(
     if (path.includes(" ")) return placeProblem(projectFiles, path.slice(path.lastIndexOf(" ") + 1), first, last);
     return FILE_NAME.test(path) && !HOST.test(path) ? "no such file" : undefined;
   }
+
   const length = Math.max(...found.map(lineCount));
   if (first === 0) return "lines count from 1";
+
   return Math.max(first, last) > length ? `the file has ${plural(length, "line")}` : undefined;
 }
 

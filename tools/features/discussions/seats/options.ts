@@ -30,5 +30,6 @@ export function readOptions<T extends v.ObjectEntries>(entries: T, given: object
   const unknown = `is not an option. The options are: ${Object.keys(entries).join(", ")}`;
   const result = v.safeParse(v.partial(v.strictObject(entries, unknown)), present);
   if (result.success) return result.output;
+
   throw new UsageError(result.issues.map((issue) => `${v.getDotPath(issue)} ${issue.message}.`).join("\n"));
 }

@@ -41,9 +41,11 @@ export async function findPersona(root: string, ref: PersonaRef, from = root): P
     const { name, description, client } = ref;
     return { name: oneLine(name, 60), description: oneLine(description, 300), body: description, client, ref };
   }
+
   const [, wanted = "", suffix] = /^(.*?)(?:@(\w+))?$/s.exec(ref.trim()) ?? [];
   const client = suffix ? clientNamed(suffix) : undefined;
   const persona = await locate(root, wanted, from);
+
   return { ...persona, client, ref: `${persona.ref}${client ? `@${client}` : ""}` };
 }
 
@@ -64,6 +66,7 @@ export async function personaNote(persona: Persona, handouts: string, access: Se
   const body = (persona.body ?? persona.description).replace(/(?<=\]\()[^():\n]+\.(?:md|txt)(?=[)#])/g, (link) => {
     const text = persona.file ? noteBeside(persona.file, link, access) : files[posix.join(SHIPPED, link)];
     if (text === undefined) return link;
+
     const copy = join(handouts, link.replace(/[\\/]/g, "-"));
     writeAtomic(copy, text);
     return copy;
@@ -75,19 +78,23 @@ This is your point of view and your checklist. Read a note that it links to when
 async function locate(root: string, wanted: string, from: string): Promise<Persona> {
   const field = /^expert:\s*(\S.*)/is.exec(wanted)?.[1];
   if (field) return { name: oneLine(field, 60), description: `An expert in ${oneLine(field, 200)}.`, ref: wanted };
+
   if (/[\\/]|\.md$/i.test(wanted)) {
     const file = [resolve(from, wanted), resolve(root, wanted)].find(existsSync);
     if (!file) throw new UsageError(`The persona file ${wanted} does not exist. Check its path.`);
     const ref = isInside(root, file) ? `./${relativePath(root, file)}` : file;
     return { ...fromFile(file, ref), byPath: true };
   }
+
   const name = slug(wanted);
   for (const folder of [...personaFolders(root), join(root, ".claude/agents")]) {
     const file = listFolder(folder).find((entry) => slug(entry) === `${name}.md`);
     if (file) return { ...fromFile(join(folder, file), name), name };
   }
+
   const shipped = (await import("four-powers:kit")).files[`${SHIPPED}/${name}.md`];
   if (shipped) return parse(shipped, `${name}.md`, name);
+
   const known = (await personaNames(root)).join(", ");
   throw new UsageError(
     `No persona is called "${wanted}". Give a file's path, "expert:<field>" or one of: ${known}. To name its client, add that after an @, as in security@codex.`,
@@ -109,6 +116,7 @@ function parse(source: string, path: string, ref: string): Persona {
   if (Object.keys(data).length > 0 && !word("name") && !word("description"))
     throw new UsageError(`${path}: the front matter has no name or description. Write each on a line of its own.`);
   if (!body && !word("description")) throw new UsageError(`${path} is empty. Write the persona's checklist in it.`);
+
   // Agent files go on with pages of examples of when to call them.
   const [description = ""] = word("description").split(/\\n|\n\n|<example>|Examples?:/);
   return {
@@ -142,6 +150,7 @@ function personaFolders(root: string): string[] {
 function noteBeside(file: string, link: string, access: SeatAccess): string | undefined {
   const path = resolve(dirname(file), link);
   if (!existsSync(path) || access.isDenied(path)) return undefined;
+
   const real = realpathSync(path);
   const secret = matcher(CREDENTIAL_FILES)(relativePath(dirname(file), real));
   return isInside(dirname(file), real) && !secret && statSync(real).isFile() ? readText(real) : undefined;

@@ -35,6 +35,7 @@ export function start(program: string, args: string[], { cwd, env, onEvent }: St
     buffer: false,
     reject: false,
   });
+
   const { pid } = child;
   const lines = child.iterable()[Symbol.asyncIterator]();
   let stderr = "";
@@ -44,6 +45,7 @@ export function start(program: string, args: string[], { cwd, env, onEvent }: St
   });
   // A client that has died is reported by its exit, not by the broken pipe.
   child.stdin.on("error", () => {});
+
   const exited = new Promise<void>((resolve) => {
     if (pid === undefined) return resolve();
     alive.add(pid);
@@ -53,6 +55,7 @@ export function start(program: string, args: string[], { cwd, env, onEvent }: St
       resolve();
     });
   });
+
   return {
     write: (text) => void child.stdin.write(text),
     end: () => void child.stdin.end(),
@@ -74,8 +77,10 @@ export function start(program: string, args: string[], { cwd, env, onEvent }: St
     },
     async stop() {
       if (pid === undefined || !alive.has(pid)) return;
+
       child.stdin.end();
       signalTree(pid, "SIGTERM");
+
       const timer = setTimeout(() => signalTree(pid, "SIGKILL"), GRACE_MS);
       await exited;
       clearTimeout(timer);

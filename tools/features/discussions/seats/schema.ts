@@ -45,6 +45,7 @@ export function jsonSchema(schema: v.GenericSchema | Node): Record<string, unkno
   if (wrapped) return { anyOf: [jsonSchema(wrapped), { type: "null" }], description };
   if (options) return { type: "string", enum: options, description };
   if (!entries) return { type, items: item && jsonSchema(item), description };
+
   const properties = Object.fromEntries(Object.entries(entries).map(([key, entry]) => [key, jsonSchema(entry)]));
   return { type, properties, required: Object.keys(entries), additionalProperties: false, description };
 }
@@ -54,8 +55,10 @@ export function parseAnswer<T>(schema: v.GenericSchema<T>, answer: unknown): T {
   const value =
     typeof answer === "string" ? jsonObject(answer.slice(answer.indexOf("{"), answer.lastIndexOf("}") + 1)) : answer;
   if (value === undefined || value === null) throw new SeatFailure("unusable", "the reply held no structured answer");
+
   const result = v.safeParse(schema, value);
   if (result.success) return result.output;
+
   const problems = result.issues.map((issue) => `${v.getDotPath(issue) ?? "the answer"}: ${issue.message}`);
   throw new SeatFailure("unusable", `the answer did not fit its schema (${problems.slice(0, 5).join("; ")})`);
 }

@@ -47,6 +47,7 @@ export class ProjectFiles {
     const path = cited.replaceAll("\\", "/");
     const exact = this.file(path);
     if (exact) return [exact];
+
     this.listed ??= listFiles(this.root).catch(() => []);
     const namesakes = (await this.listed).filter((name) => name.endsWith(`/${path}`));
     return namesakes.slice(0, 50).flatMap((name) => this.file(name) ?? []);
@@ -63,6 +64,7 @@ export class ProjectFiles {
       const name = relativePath(this.root, real);
       const stats = statSync(real);
       if (!isInside(this.root, real) || this.isHidden(name) || !stats.isFile()) return undefined;
+
       const text = stats.size > MAX_SOURCE_BYTES ? undefined : asText(readFileSync(real));
       return text === undefined ? { name } : textSource(name, text);
     } catch {

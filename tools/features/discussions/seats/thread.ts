@@ -34,6 +34,7 @@ export function findThread(project: Project, kind: DiscussionKind, wanted?: stri
     throw new Error(
       `The record of ${opening.thread} may be incomplete. Run "four-powers verify" and follow its advice.`,
     );
+
   return { id: opening.thread, kind, opening, entries: entries.filter(({ thread }) => thread === opening.thread) };
 }
 
