@@ -1,10 +1,11 @@
 import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { debate, of, room } from "../room/script.ts";
 import { trustFolder } from "../support/codex.ts";
-import { call, say } from "../support/model.ts";
+import { call, say, together } from "../support/model.ts";
 import { KIT } from "../support/play.ts";
-import { folder, place as placeAt } from "../support/scratch.ts";
+import { folder, place as placeAt, repository } from "../support/scratch.ts";
 import { raw } from "../support/seats.ts";
 import { canaries, configureCodex, editJson, json, looking, SHORT, seatStage } from "./seats-stage.ts";
 
@@ -80,6 +81,19 @@ test("one client's deny rules, with their exceptions, bind a seat on another", a
 
   await room(place, "Safe?", ...SHORT);
   expect(canaries(place)).toEqual(["open"]);
+});
+
+test("a deny rule holds in a project with an awkward path, against a search that names the files", async () => {
+  const searches = [{ glob: "*.csv" }, { glob: "cohort/**" }, { path: "cohort" }, { type: "csv" }, {}];
+  const calls = searches.map((scope) => call("Grep", { pattern: "CANARY", output_mode: "content", ...scope }));
+  const looks = together(...calls, call("Read", { file_path: "cohort/a.csv" }), call("Glob", { pattern: "**/*.csv" }));
+  const stage = await seatStage("claude", debate({ speaker: ({ turn }) => (turn === 0 ? raw(looks) : undefined) }));
+  const repo = repository(FILES, join(folder(), "My (old) [work] {a,b} #1"));
+  Object.assign(repo.env, stage.env);
+  repo.write(".claude/settings.json", json({ permissions: { deny: ["Read(./cohort/**)", "Read(/src/**)"] } }));
+
+  await room(repo, "Safe?", ...SHORT);
+  expect(canaries(stage)).toEqual(["open"]);
 });
 
 test("a Claude Code seat fetches what the user's own settings allow, and no page that any settings deny", async () => {

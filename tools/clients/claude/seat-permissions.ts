@@ -54,9 +54,10 @@ export function seatPermissions(rules: ClaudeRules, spec: SeatSpec): { tools: st
   const allow = webGrants(rules, spec);
   const browsing = WEB.filter((tool) => allow.some((rule) => rule.startsWith(tool)));
 
+  const denied = reading.length > 0 ? spec.denied.flatMap((list) => plainPatterns(list, spec.root)) : [];
   const deny = [
     ...spec.hidden.map((pattern) => `Read(${pattern.startsWith("/") ? "." : "**/"}${pattern})`),
-    ...spec.denied.flatMap((list) => plainPatterns(list, spec.root)).map((pattern) => `Read(${pattern})`),
+    ...denied.map((pattern) => `Read(${pattern})`),
     ...binding.map(({ text }) => text).filter((text) => DOMAIN_RULE.test(text)),
   ];
   // Reading inside the project needs no rule, and a bare "Read" among those allowed would open the whole disk.

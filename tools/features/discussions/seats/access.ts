@@ -1,8 +1,9 @@
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { Client } from "../../../core/protocol/names.ts";
 import type { PathRules, SeatSetup, WebAccess } from "../../../core/protocol/seat.ts";
 import { explain, UsageError } from "../../../platform/errors.ts";
-import { isInside, realPath } from "../../../platform/files.ts";
+import { ifPresent, isInside, realPath } from "../../../platform/files.ts";
 import type { Project } from "../../../platform/project.ts";
 import { type Drivers, hostClients } from "./clients.ts";
 import { deniedMatcher, type PathTest } from "./hidden.ts";
@@ -68,8 +69,9 @@ export class SeatAccess {
     return wanted === "permitted" && others.length > 0 ? "off" : wanted;
   }
 
-  isDenied(file: string): boolean {
-    return this.matchesDenied(file) || this.matchesDenied(realPath(file));
+  isDenied(path: string): boolean {
+    const ending = ifPresent(() => statSync(path).isDirectory()) ? "/" : "";
+    return [path, realPath(path)].some((spelling) => this.matchesDenied(spelling + ending));
   }
 
   /** For a file or folder that the command itself would read and hand to a seat. */
