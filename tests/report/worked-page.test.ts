@@ -50,7 +50,7 @@ describe.skipIf(skipped)("the page of a project that real hooks wrote", () => {
       expect(await page.locator("#task-CACHE_T1 .claim").innerText()).toBe(CLAIM.replaceAll("`", ""));
       expect(await summary(page, "CACHE_T1")).toMatch(/Approved by the reviewer, scripted .* unchanged since/);
       expect(await summary(page, "CACHE_T1")).not.toContain("41x");
-      expect(await summary(page, "CACHE_T10")).toContain("Changed since src/part3.c");
+      expect(await summary(page, "CACHE_T10")).toContain("Changed since acceptance src/part3.c");
       expect(await summary(page, "CACHE_T10")).not.toContain("unchanged");
     });
 

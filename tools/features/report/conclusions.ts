@@ -64,7 +64,9 @@ export function diagnosis(statistics: Statistics): Diagnosis {
     ({ id, finding }) => finding !== "absent" && !found.some(({ signal }) => signal.id === id),
   );
   const more =
-    undecided.length > 0 ? `, though ${undecided.length} of the ${signals.length} checks need more tasks` : "";
+    undecided.length > 0
+      ? `, though it takes more tasks to settle ${undecided.length} of ${signals.length} checks`
+      : "";
   return { found, rest: `${found.length > 0 ? "Nothing else" : "Nothing"} points at a weak role${more}.` };
 }
 

@@ -31,7 +31,7 @@ export interface Moment {
   ruledOn?: Standing;
   /** Why a review had less effect than its words. */
   note?: string;
-  /** A result or a run that came after the acceptance, which no review covers. */
+  /** A result or a run that came after the approval that was accepted, so that no review covers it. */
   unreviewed?: boolean;
 }
 
@@ -53,6 +53,8 @@ export function replay(entries: Entry[]): TaskHistory[] {
     if (task && !histories.has(id)) histories.set(id, { task, moments: [] });
     histories.get(id)?.moments.push(moment);
   }
+
+  for (const history of histories.values()) markUnreviewed(history);
   return [...histories.values()];
 }
 
@@ -79,11 +81,18 @@ function watch(tasks: Tasks, entry: Entry, known: Task | undefined): Moment {
 
   if (state !== before) moment.became = state;
   if (moment.became === "escalated") moment.triggers = [...task.escalation];
-  if (closed?.state === "accepted") moment.unreviewed = isResult(entry) || entry.type === "run";
   if (!isJudgement(entry)) return moment;
 
   moment.raised = openBlockers(task).filter((blocker) => !open.includes(blocker));
   moment.note = closed && task.closed ? "The task was already closed, so this has no effect." : task.note;
   if (entry.agent === "senior-reviewer" && !moment.note) moment.ruledOn = standing;
   return moment;
+}
+
+function markUnreviewed({ task, moments }: TaskHistory): void {
+  if (!task.closed || !task.approval) return;
+
+  const approval = moments.findLastIndex(({ entry }) => entry.scope === task.approval);
+  for (const moment of moments.slice(approval + 1))
+    moment.unreviewed = isResult(moment.entry) || moment.entry.type === "run";
 }

@@ -1,6 +1,7 @@
 import { isPrompt } from "../../core/gates/fold.ts";
-import type { Entry, EntryType } from "../../core/protocol/entry.ts";
+import { dataOf, type Entry, type EntryType } from "../../core/protocol/entry.ts";
 import type { Moment } from "./history.ts";
+import { commandOf } from "./runs.ts";
 import { roleName } from "./wording.ts";
 
 const VERBS: Partial<Record<EntryType, string>> = {
@@ -36,6 +37,8 @@ export function actionText({ agent, type, to, verdict }: Entry): string {
 /** An entry's summary, less what its action, its verdict or its blockers already say. */
 export function gist({ entry, raised }: Moment): string {
   const { type, summary = "" } = entry;
+  if (type === "run") return commandOf(entry);
+  if (type === "run-end") return dataOf(entry, "run-end")?.text ?? summary;
   if (type === "accept" || /^\W*verdict\W*:/i.test(summary)) return "";
 
   const isBlocker = raised?.some(({ text }) => text === summary);

@@ -40,8 +40,8 @@ export function lateEnds(project: Project, moments: Moment[]): Entry[] {
   return found;
 }
 
-export function commandOf({ moment, start }: ReportedRun): string {
-  return start.command?.map(shellQuote).join(" ") ?? moment.entry.summary ?? start.id ?? "";
+export function commandOf(start: Entry): string {
+  return dataOf(start, "run")?.command?.map(shellQuote).join(" ") ?? start.summary ?? "";
 }
 
 export function runStatus({ end }: ReportedRun): "succeeded" | "failed" | "stopped" | "with no end on record" {

@@ -80,7 +80,7 @@ function standingLines(view: TaskView): string[] {
     willEscalate && `Its review will need the senior reviewer, since a protected file changed: ${files(willEscalate)}`,
     changed && `Changed after the review began: ${files(changed)}`,
     changedSince && `Changed since its acceptance: ${files(changedSince)}`,
-    unreviewed && `No review covers the ${plural(unreviewed, "result")} that came after its acceptance.`,
+    unreviewed && `${plural(unreviewed, "result")} came after its acceptance, with no review.`,
     reason && `Reason: ${oneLine(reason)}`,
     note && oneLine(note),
     recordProblem && oneLine(recordProblem),
@@ -122,7 +122,8 @@ function timeline(steps: StoryStep[], view: TaskView, entries: Entry[]): string[
 
 function runLines(runs: ReportedRun[]): string[] {
   const last = runs.at(-1) as ReportedRun;
-  const name = last.moment.entry.summary ?? commandOf(last);
+  const { entry } = last.moment;
+  const name = entry.summary ?? commandOf(entry);
   const head = runs.length === 1 ? `run ${runStatus(last)}: ${name}` : `${runTally(runs)}. Last: ${name}`;
 
   const rows = runs.flatMap(({ end }) => end?.result?.comparisons ?? []);

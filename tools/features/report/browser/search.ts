@@ -11,17 +11,19 @@ export function find(query: Query): HTMLDetailsElement[] {
   return found.sort((a, b) => b.score - a.score).map(({ card }) => card);
 }
 
-/** The best match with the words round it, unless the closed card shows it already. */
+/** The best match with the words round it on its line, unless the closed card shows it already. */
 export function addSnippet(card: Element, query: Query): void {
   const pattern = hiddenMatch(card, query);
   if (!pattern) return;
 
   const { body } = textOf(card);
   const at = body.search(pattern);
-  const from = Math.max(0, at - CONTEXT.before);
-  const to = at + query.typed.length + CONTEXT.after;
+  const lineStart = body.lastIndexOf("\n", at) + 1;
+  const lineEnd = `${body}\n`.indexOf("\n", at + (body.match(pattern)?.[0].length ?? 0));
+  const from = Math.max(lineStart, at - CONTEXT.before);
+  const to = Math.min(lineEnd, at + query.typed.length + CONTEXT.after);
 
-  const textContent = `${from > 0 ? "…" : ""}${body.slice(from, to)}${to < body.length ? "…" : ""}`;
+  const textContent = `${from > lineStart ? "…" : ""}${body.slice(from, to)}${to < lineEnd ? "…" : ""}`;
   card.firstElementChild?.append(Object.assign(document.createElement("span"), { className: "snippet", textContent }));
 }
 

@@ -9,7 +9,7 @@ const LATEST_RUNS = 6;
 
 /** Each run, newest first, with its comparison drawn or the end of its output. `recorded` is from the task's record. */
 export function evidence(runs: ReportedRun[], recorded: RecordedRun[] = []): Content[] {
-  const told = runs.filter(({ start, moment }) => start.command ?? moment.entry.summary);
+  const told = runs.filter(({ moment }) => commandOf(moment.entry));
   const all = told.reverse().map((run) => runBlock(run, recorded.find(({ id }) => id === run.start.id)?.attempts));
 
   const earlier = all.slice(LATEST_RUNS);
@@ -28,7 +28,12 @@ function runBlock(run: ReportedRun, attempts: number | undefined): Html {
     end && !end.result && pill(end.text ?? status, status === "failed" ? "bad" : end.ok ? "good" : "plain"),
   ].map((mark) => mark && html` ${mark}`);
 
+  // A browser would otherwise break the line between the two hyphens of an option.
+  const words = commandOf(moment.entry)
+    .split(" ")
+    .map((word, i) => html`${i > 0 && " "}<span>${word}</span>`);
+
   const output = end?.tail?.length ? html`<pre>\n${end.tail.join("\n")}</pre>` : undefined;
   const found = end?.result ? comparisonFigures(end.result) : output;
-  return html`<div class="run"><p class="command"><code>${commandOf(run)}</code>${marks}</p>${found}</div>`;
+  return html`<div class="run"><p class="command"><code>${words}</code>${marks}</p>${found}</div>`;
 }

@@ -1,17 +1,21 @@
 import { plural } from "../../../platform/text.ts";
-import { comparisonText, costText, diagnosis, signalBasis } from "../conclusions.ts";
+import { comparisonText, costText, type Diagnosis, diagnosis, signalBasis } from "../conclusions.ts";
+import { groupBy } from "../lists.ts";
 import type { Assignment, Statistics } from "../statistics.ts";
 import * as say from "../wording.ts";
 import { rateBar, verdictCharts } from "./charts.ts";
 import { type Content, type Html, html } from "./html.ts";
-import { more, pill } from "./marks.ts";
+import { more, pill, remark } from "./marks.ts";
 
 /** "Which model should I change?": the conclusion first, then each assignment, then every figure. */
 export function models(statistics: Statistics): Content {
   const { assignments, comparisons } = statistics;
   const reviewed = assignments.filter((assignment) => assignment.reviewed > 0);
 
-  const compared = comparisons.map((one) => html`<p class="reading">${comparisonText(one, assignments).join(" ")}</p>`);
+  const compared = comparisons.map((comparison) => {
+    const sentences = comparisonText(comparison, assignments).map((sentence) => html`<span>${sentence}</span> `);
+    return html`<p class="reading">${sentences}</p>`;
+  });
   const cautions = html`<p class="hint">${say.LAX} ${comparisons.length > 0 && say.SIMILAR_WORK}</p>`;
 
   return [
@@ -25,12 +29,16 @@ export function models(statistics: Statistics): Content {
 function warnings(statistics: Statistics): Content {
   const { found, rest } = diagnosis(statistics);
 
-  const lines = found.map(({ where, signal }) => {
+  const basis = ({ where, signal }: Diagnosis["found"][number]): Html => {
     const assignment = statistics.assignments.find(({ label }) => label === where);
-    const scope = assignment && `, with ${pairName(assignment)}`;
-    return html`<p class="reading"><b>${signal.name}</b>${scope}. This points at: ${signal.pointsAt}. <span class="hint">${signalBasis(signal)}.</span></p>`;
+    return html`<small>${assignment ? `With ${pairName(assignment)}` : "Over all models"}: ${signalBasis(signal)}.</small>`;
+  };
+
+  const signs = [...groupBy(found, ({ signal }) => signal.id).values()].map((cases) => {
+    const { name, pointsAt } = cases[0].signal;
+    return html`<p class="reading">${remark("ask", `${name}.`, `This points at: ${pointsAt}.`)}${cases.map(basis)}</p>`;
   });
-  return [lines, html`<p class="reading about">${rest}</p>`];
+  return [signs, html`<p class="reading about">${rest}</p>`];
 }
 
 function pairName({ models: { executor, reviewer } }: Assignment): string {

@@ -76,7 +76,7 @@ function obstacles({ view, blockers, moments }: ShownTask): Content {
   ];
 }
 
-/** A comparison that came after the acceptance is no part of its evidence. */
+/** A comparison that came after the approval is no part of its evidence. */
 function latestComparison({ runs }: ShownTask): Content {
   const compared = runs.filter(({ end, moment }) => end?.result && !moment.unreviewed);
   const rows = compared.at(-1)?.end?.result?.comparisons ?? [];
@@ -90,10 +90,10 @@ function latestComparison({ runs }: ShownTask): Content {
 }
 
 function warnings({ view: { changedSince, unreviewed, recordProblem } }: ShownTask): Content {
-  const late = unreviewed && `No review covers the ${plural(unreviewed, "result")} that came after the acceptance.`;
+  const late = unreviewed && `${plural(unreviewed, "result")} came after the acceptance, with no review.`;
 
   return [
-    changedSince && remark("ask", "Changed since", listSome(changedSince)),
+    changedSince && remark("ask", "Changed since acceptance", listSome(changedSince)),
     late && remark("ask", "Unreviewed", late),
     recordProblem && remark("bad", "Record", recordProblem),
   ];
