@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { sessionNamed } from "../../../core/archive/session.ts";
 import { openContext } from "../../../core/gates/context.ts";
+import type { EntryData } from "../../../core/protocol/entry.ts";
 import type { WebAccess } from "../../../core/protocol/seat.ts";
 import { loadSettings } from "../../../core/protocol/settings.ts";
 import { explain, UsageError } from "../../../platform/errors.ts";
@@ -100,7 +101,7 @@ function stopped<Config extends DiscussionConfig>(
   if (isNew && !hasSpent && !cause) return error;
 
   if (isNew || hasSpent) {
-    const opening = { type: kind, summary: subject(config), data: { config } };
+    const opening = { type: kind, summary: subject(config), data: { config } as EntryData[typeof kind] };
     const fields = isNew ? opening : ({ type: "turn" } as const);
     try {
       discussion.record({ agent: kind, ...fields }, `Stopped at ${budget}.`, { tokens: budget.unrecorded });
