@@ -136,6 +136,29 @@ test.each([true, false])(
   },
 );
 
+test("a squash that is edited before its commit needs a review, and a teammate's change of that file does not", async () => {
+  const lines = (first, last) => `${first}\n2\n3\n4\n${last}\n`;
+  const { repo, talk, accepts, refuses } = scene({ "a.py": lines(1, 5) });
+  const mate = teammate(repo);
+  const side = addWorktree(repo);
+  await conversation(side).work("T1", { "a.py": lines("ours", 5) });
+  side.commit();
+  await talk.review("T1", BARE_APPROVAL);
+  mate.push({ "a.py": lines(1, "theirs") });
+  repo.git("merge", "mate/main");
+  expect(await stateOf(repo, "T1")).toBe("approved");
+
+  repo.git("merge", "--squash", "side");
+  repo.write("a.py", "rewritten");
+  repo.commit();
+  await refuses("stale: a.py changed");
+  await talk.review("T1", BARE_APPROVAL);
+  repo.write("a.py", "again");
+  await refuses("stale: a.py changed");
+  repo.git("checkout", "a.py");
+  await accepts();
+});
+
 test("a second round in a worktree whose first was merged can be accepted", async () => {
   const { repo, talk, accepts } = scene();
   const side = addWorktree(repo);

@@ -1,7 +1,7 @@
 import { gitAnswer, gitList } from "../../platform/git.ts";
 import type { Project } from "../../platform/project.ts";
 import type { Fingerprints, ScopePart } from "../protocol/entry.ts";
-import { mergeBase, resolveCommit } from "../snapshots/commits.ts";
+import { committedBetween, committedChanges, mergeBase, resolveCommit } from "../snapshots/commits.ts";
 import { ABSENT, contentId } from "../snapshots/content-id.ts";
 import { statsOf } from "../snapshots/fingerprint.ts";
 import { omit, pick, without } from "../snapshots/path-lists.ts";
@@ -23,13 +23,35 @@ export async function changedAfterMerge(side: Project, files: Fingerprints): Pro
   return mergeable.length > 0 ? mergedAmong(side, pick(files, mergeable)) : [];
 }
 
-/** Work that was merged and then went on in the main worktree is reviewed there. */
-export async function followMerges(project: Project, parts: ScopePart[]): Promise<ScopePart[]> {
+/**
+ * A squash that was edited before it was staged, or that met other changes in the file, leaves none of the content
+ * behind. It shows only in that some merge has happened `since`, and that the main worktree has since changed the file.
+ */
+export async function changedBySquash(side: Project, files: Fingerprints, since: string): Promise<string[]> {
+  const { root, home, gitDir = "" } = side;
+  const isNewer = (top: string, path: string): boolean => (statsOf(top, path)?.ctimeMs ?? 0) > Date.parse(since);
+  if (root === home || !isNewer(gitDir, "ORIG_HEAD")) return [];
+
+  const touched = Object.keys(files).filter((path) => isNewer(home, path));
+  const suspects = await differing(home, pick(files, touched));
+  if (suspects.length === 0) return [];
+
+  const [here, atHome] = await Promise.all([readStatus(side), readStatus({ ...side, root: home })]);
+  const fork = (await mergeBase(home, here.head, atHome.head)) ?? null;
+  const mergeable = new Set(await committedBetween(root, fork, here.head));
+  const { own } = await committedChanges(home, fork, atHome.head);
+  const edited = new Set([...own, ...atHome.changed, ...atHome.untracked]);
+  return suspects.filter((path) => mergeable.has(path) && edited.has(path));
+}
+
+/** Work that was merged and then went on in the main worktree is reviewed there. In doubt, it is reviewed in both. */
+export async function followMerges(project: Project, parts: ScopePart[], since: string): Promise<ScopePart[]> {
   const moved: string[] = [];
   const remaining: ScopePart[] = [];
   for (const part of parts) {
-    const paths = await changedAfterMerge(worktreeAt(project, part.worktree), part.files);
-    moved.push(...paths);
+    const side = worktreeAt(project, part.worktree);
+    const paths = await changedAfterMerge(side, part.files);
+    moved.push(...paths, ...(await changedBySquash(side, part.files, since)));
     remaining.push({ ...part, files: omit(part.files, paths) });
   }
   if (moved.length === 0) return parts;

@@ -94,7 +94,7 @@ export async function measureWork(context: Context, history: Entry[], request: R
   const found = await Promise.all(
     [...required].map(([at, paths]) => scopePart({ ...project, root: at }, worktrees, paths)),
   );
-  const parts = await followMerges(project, found);
+  const parts = await followMerges(project, found, history.findLast(isResult)?.time ?? "");
   const own = parts.find(({ worktree }) => worktree === main.snapshot.worktree) ?? { worktree: ".", files: {} };
   const others = parts.filter((part) => part !== own && Object.keys(part.files).length > 0);
   const scope = {
