@@ -115,7 +115,7 @@ export interface Fields {
   /** A manual review that was logged while the `trustManual` setting was on. */
   trusted?: boolean;
   /** Belongs to the feature that wrote the entry: a run, a debate or a panel. Read it with `dataOf`. */
-  data?: Record<string, unknown>;
+  data?: EntryData[keyof EntryData];
 }
 
 /** The content of `event.json`. */
