@@ -3,7 +3,6 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { sessionNamed } from "../../../core/archive/session.ts";
 import { openContext } from "../../../core/gates/context.ts";
-import type { EntryData } from "../../../core/protocol/entry.ts";
 import type { WebAccess } from "../../../core/protocol/seat.ts";
 import { loadSettings } from "../../../core/protocol/settings.ts";
 import { explain, UsageError } from "../../../platform/errors.ts";
@@ -101,7 +100,9 @@ function stopped<Config extends DiscussionConfig>(
   if (isNew && !hasSpent && !cause) return error;
 
   if (isNew || hasSpent) {
-    const opening = { type: kind, summary: subject(config), data: { config } as EntryData[typeof kind] };
+    // The config is that of this kind, which the type parameter cannot say.
+    const data: object = { config };
+    const opening = { type: kind, summary: subject(config), data };
     const fields = isNew ? opening : ({ type: "turn" } as const);
     try {
       discussion.record({ agent: kind, ...fields }, `Stopped at ${budget}.`, { tokens: budget.unrecorded });
