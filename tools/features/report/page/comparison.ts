@@ -4,7 +4,7 @@ import {
   describeComparison,
   figure,
 } from "../../../core/protocol/comparison.ts";
-import { plural } from "../../../platform/text.ts";
+import { listSome, plural } from "../../../platform/text.ts";
 import { type Axis, axisFor, grid } from "./axis.ts";
 import { type Content, type Html, html } from "./html.ts";
 import { pill, remark, TONES } from "./marks.ts";
@@ -15,16 +15,19 @@ const SIDES = ["baseline", "candidate"] as const;
 
 /** Each row of a comparison: its verdict, both sides' samples, and the ratio with its interval. */
 export function comparisonFigures(result: ComparisonResult): Content {
-  const { comparisons, base, notes } = result;
-  const baseline = base && html`<p class="hint">The baseline is commit ${base.slice(0, 10)}.</p>`;
+  return [result.comparisons.map((row) => rowFigure(row, result)), comparisonNotes(result)];
+}
 
-  return [comparisons.map((row) => rowFigure(row, result)), notes.map((note) => remark("ask", "Note", note)), baseline];
+/** What qualifies every row, such as a harness that differs between the sides. */
+export function comparisonNotes({ notes, baseUncommitted }: ComparisonResult): Html[] {
+  const uncommitted = `The baseline also had uncommitted files: ${listSome(baseUncommitted)}.`;
+  return [...notes, ...(baseUncommitted.length > 0 ? [uncommitted] : [])].map((note) => remark("ask", "Note", note));
 }
 
 /** A row's verdict and figures in one line. */
 export function verdictLine(row: Comparison): Html {
   const figures = describeComparison({ ...row, label: "" }).slice(`${row.verdict}, `.length);
-  const agreement = row.compared === "nothing" ? "results not compared" : "same results";
+  const agreement = row.compared === "nothing" ? "results not compared" : `same results (${row.compared})`;
   const facts = [figures, !row.problem && agreement].filter(Boolean).join(", ");
 
   return html`<span class="verdict">${pill(row.verdict, TONES[row.verdict])} <span>${row.label && html`<b>${row.label}</b> `}${facts}</span></span>\n`;

@@ -18,7 +18,7 @@ export function taskBody(task: ShownTask, texts: PageTexts): Content {
   if (moments.length === 0) return html`<p class="hint">This clone has none of its steps.</p>`;
 
   return [
-    part("Evidence", evidence(runs, record?.evidence)),
+    part(runs.length > 1 ? "Evidence, newest first" : "Evidence", evidence(runs, record?.evidence)),
     part(
       "Blockers",
       blockers.map((history) => blockerThread(id, history)),

@@ -8,7 +8,7 @@ import { gist, goalOf } from "../narration.ts";
 import { runTally } from "../runs.ts";
 import { roleName } from "../wording.ts";
 import { card, taskAnchor } from "./card.ts";
-import { verdictLine } from "./comparison.ts";
+import { comparisonNotes, verdictLine } from "./comparison.ts";
 import { type Content, type Html, html } from "./html.ts";
 import { prose, remark, TONES } from "./marks.ts";
 import type { ShownTask } from "./shown-task.ts";
@@ -79,14 +79,17 @@ function obstacles({ view, blockers, moments }: ShownTask): Content {
 /** A comparison that came after the approval is no part of its evidence. */
 function latestComparison({ runs }: ShownTask): Content {
   const compared = runs.filter(({ end, moment }) => end?.result && !moment.unreviewed);
-  const rows = compared.at(-1)?.end?.result?.comparisons ?? [];
-  const rest = rows.length - MAX_VERDICTS;
+  const result = compared.at(-1)?.end?.result;
+  if (!result) return undefined;
 
-  return [
-    rows.slice(0, MAX_VERDICTS).map(verdictLine),
+  const rest = result.comparisons.length - MAX_VERDICTS;
+  const lines = [
+    result.comparisons.slice(0, MAX_VERDICTS).map(verdictLine),
+    comparisonNotes(result),
     rest > 0 && html`<span class="basis">The comparison has ${plural(rest, "more row")}.</span>\n`,
     compared.length > 1 && html`<span class="basis">This is the latest of ${compared.length} comparisons.</span>\n`,
   ];
+  return html`<span class="compared">${lines}</span>`;
 }
 
 function warnings({ view: { changedSince, unreviewed, recordProblem } }: ShownTask): Content {
