@@ -1,6 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { CHROMIUM, launch, NO_CHROMIUM } from "./browser.ts";
+import { cloneOf, workedProject } from "./project.ts";
 
 export const skipped = !CHROMIUM && !process.env.CI && !process.env.FOUR_POWERS_REQUIRE_ALL;
 if (skipped) process.stderr.write(`Skipped the report page's browser tests. ${NO_CHROMIUM}\n`);
@@ -30,6 +31,28 @@ export function useBrowser() {
   }
 
   return { open, newPage: () => browser.newPage() };
+}
+
+/** The worked project's pages: from its archive, from a clone's records, and under two filters. */
+export function useWorkedPages() {
+  const browser = useBrowser();
+  const project = { repo: null, pages: {} };
+
+  beforeAll(async () => {
+    const repo = await workedProject();
+    project.repo = repo;
+    for (const [name, place, ...filter] of [
+      ["archive", repo],
+      ["records", cloneOf(repo)],
+      ["since", repo, "--since", "2999-01-01"],
+      ["cache", repo, "--task", "CACHE"],
+    ]) {
+      project.pages[name] = place.path(`../${name}.html`);
+      await place.run("four-powers", ["stats", "--html", project.pages[name], ...filter], { reject: true });
+    }
+  }, 180_000);
+
+  return { browser, project, open: (options, source = "archive") => browser.open(project.pages[source], options) };
 }
 
 export async function openAll(page) {

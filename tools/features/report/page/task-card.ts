@@ -1,5 +1,6 @@
 import { isResult } from "../../../core/gates/fold.ts";
 import { isFinished } from "../../../core/gates/view.ts";
+import { isWork } from "../../../core/snapshots/snapshot.ts";
 import { listSome, oneLine, plural } from "../../../platform/text.ts";
 import { latestReview } from "../blockers.ts";
 import { listed } from "../conclusions.ts";
@@ -106,12 +107,13 @@ function warnings({ view: { changedSince, unreviewed, recordProblem } }: ShownTa
 function basis({ view, moments, approvals, files, runs }: ShownTask): Content {
   const approvers = approvals.map((entry) => `the ${roleName(entry.agent)}${entry.model ? `, ${modelOf(entry)}` : ""}`);
   const covered = approvals.length > 0 && (files.length > 0 ? plural(files.length, "file") : "no file");
-  const isUnchanged = view.state === "accepted" && files.length > 0 && !view.changedSince;
+  const isUnchanged = view.state === "accepted" && approvals.length > 0 && files.some(isWork) && !view.changedSince;
   const reviewed = runs.filter(({ moment }) => !moment.unreviewed);
 
   const facts = [
     approvals.length > 0 && `Approved by ${listed(approvers)}${view.selfReported ? ", self-reported" : ""}`,
-    covered && `covers ${covered}${isUnchanged ? ", unchanged since" : ""}`,
+    covered && `covers ${covered}`,
+    isUnchanged && "code unchanged since",
     reviewed.length > 0 && !view.fromRecord && runTally(reviewed),
     view.fromRecord && moments.length > 0 && "from its committed record",
     moments.length === 0 && !view.recordProblem && "Known only from a receipt in the project log",
