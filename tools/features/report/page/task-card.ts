@@ -1,6 +1,6 @@
 import { isResult } from "../../../core/gates/fold.ts";
 import { isFinished } from "../../../core/gates/view.ts";
-import { isWork } from "../../../core/snapshots/snapshot.ts";
+import { isWork } from "../../../core/snapshots/kinds.ts";
 import { listSome, oneLine, plural } from "../../../platform/text.ts";
 import { latestReview } from "../blockers.ts";
 import { listed } from "../conclusions.ts";
