@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { UsageError } from "../../platform/errors.ts";
-import { ifPresent, isInside, readText, realPath, relativePath } from "../../platform/files.ts";
+import { ifPresent, isInside, readText, realPath, relativePath, writeAtomic } from "../../platform/files.ts";
 import { git, gitAnswer, gitList, onDisk } from "../../platform/git.ts";
 import { findProject, type Project } from "../../platform/project.ts";
 import { copyHarness } from "./harness.ts";
@@ -60,14 +60,30 @@ export function removeCopy(dir: string): void {
 }
 
 async function copyRepository(project: Project, dir: string, revision?: string): Promise<string[]> {
-  const { root, gitDir = "" } = project;
-  await git(root, ["clone", "--quiet", "--shared", "--no-checkout", "--origin", "origin", ".", dir]);
-  await git(dir, ["config", "--remove-section", "remote.origin"]);
+  const { gitDir = "" } = project;
+  await borrowHistory(project, dir);
   exclude(dir, readText(join(gitDir, "info/exclude")) ?? "");
 
   if (revision) return checkOut(project, dir, revision);
   await gitAnswer(dir, ["read-tree", "HEAD"]);
   return copyFiles(project, dir);
+}
+
+/** Like `git clone --shared`, which refuses a colleague's checkout even once it is listed under safe.directory. */
+async function borrowHistory({ root, gitDir = "" }: Project, dir: string): Promise<void> {
+  const format = await git(root, ["rev-parse", "--show-object-format"]);
+  await git(root, ["init", "--quiet", `--object-format=${format}`, dir]);
+
+  writeAtomic(join(dir, ".git/objects/info/alternates"), `${join(gitDir, "objects")}\n`);
+  const shallow = readText(join(gitDir, "shallow"));
+  if (shallow) writeAtomic(join(dir, ".git/shallow"), shallow);
+
+  const refs = await git(root, ["for-each-ref", "--format=create %(refname) %(objectname)", "refs/heads", "refs/tags"]);
+  if (refs) await git(dir, ["update-ref", "--stdin"], { input: `${refs}\n` });
+
+  const branch = await gitAnswer(root, ["symbolic-ref", "HEAD"]);
+  if (branch) await git(dir, ["symbolic-ref", "HEAD", branch]);
+  else await git(dir, ["update-ref", "--no-deref", "HEAD", await git(root, ["rev-parse", "HEAD"])]);
 }
 
 async function checkOut({ root, gitDir = "" }: Project, dir: string, revision: string): Promise<string[]> {
