@@ -25,6 +25,9 @@ test.each([
   "One thing (B2) is the cold baseline.\nVerdict: APPROVE",
   "| B1 | Cold baseline |\nVerdict: APPROVE",
   "Blocker: the baseline is cold.\nVerdict: APPROVE",
+  "Blocker (new) - the baseline is cold.\nVerdict: APPROVE",
+  "B1a: Cold baseline.\nVerdict: APPROVE",
+  "## Overall verdict\nNot shown.\nVerdict: APPROVE",
   "## Blocking issues\n- The baseline is cold.\n\nVerdict: APPROVE",
 ])("%j is sent back", (text) => {
   expect(read(text)).toMatchObject({ verdict: undefined, problems: [expect.any(String)] });
@@ -33,6 +36,9 @@ test.each([
 test.each([
   "I have no blocker.\n\nNot blocking:\n- A name is unclear.",
   "Blockers: none",
+  "Blockers: I found none.",
+  "## Verdict\nThe claim holds.",
+  "B1: resolved with a warm run, with no caveat.",
   "## Blockers\nNone.",
   "## Blockers\nB1: resolved. The requested evidence is in the log.\n\nThe run for B1 also shows the tail.",
   "B1: resolved. No case regressed, and the tests still pass.",
@@ -53,6 +59,10 @@ test("a senior reviewer may discuss the reviewer's verdict and blockers, but not
 test.each([
   "### B1 — resolved at 4 threads, regressed at 16",
   "B1: resolved on x86",
+  "B1: resolved, as far as I can tell",
+  "B1: resolved (CPU); open (GPU)",
+  "B1: resolved. One caveat: the GPU is cold.",
+  `B1: resolved. ${"It agrees. ".repeat(300)}The GPU still fails.`,
   "B1: resolved (CPU only)",
   "B1: resolved in the small case",
   "B1: resolved. However, the large input was not run.",

@@ -6,7 +6,7 @@ const OPEN =
 
 /** All that may follow the word: a stop, or words that lead to the evidence. "For", "at" and "on" narrow it. */
 const LEADS_TO_EVIDENCE =
-  /^[`\]]*(?: now)?(?: ?(?:$|[^\p{L}\d\s?])| (?:by|via|through|because|since|with (?:the|a new|run)\b|as (?:of|shown|the)\b|in (?:`|\S*[\d/]|\S+\.\w|(?:run|commit|round|full|this round|the (?:new|latest|second|last))\b)))/iu;
+  /^[`\]]*(?: now)?(?: ?(?:$|[^\p{L}\d\s?,])|, (?:and|see|the|both|all|which)\b|,? (?:by|via|through|because|since|with (?:the|an?|run)\b|as (?:of|shown|the)\b|in (?:`|\S*[\d/]|\S+\.\w|(?:run|commit|round|full|this round|the (?:new|latest|second|last))\b)))/iu;
 /** These count beside the word. Further on they belong to the evidence: "resolved. Only one run differs…". */
 const QUALIFIER =
   /\?|\b(?:mostly|largely|only|if|unless|provided|pending|assuming|except|but|once|subject to|for now|so far|probably|apparently|I think|in (?:theory|principle))\b/i;
@@ -15,8 +15,10 @@ const AFTERTHOUGHT =
 /** These say that something is left, wherever in the answer they stand. */
 const REMAINDER = new RegExp(
   [
-    "\\b(?:partly|partially|in part|unresolved|reopen\\w*)\\b",
-    "\\b(?:still|remains?|stays?|left) (?:\\w+ )?(?:open|stands?|fail\\w*|broken|wrong|missing|needed|needs|slower|cold|crash\\w*|differs?|not|un(?:tested|measured|verified|proven|checked|fixed|addressed))\\b",
+    "\\b(?:partly|partially|in part|unresolved|reopen\\w*|untested|unverified)\\b",
+    "(?<!\\b(?:no|without) )\\b(?:caveats?|reservations?)\\b",
+    "(?:[;,.]|\\b(?:otherwise|but)) open\\b(?! \\w)|\\byes\\b[^.]{0,30}\\bno\\W*$",
+    "\\b(?:still|remains?|stays?|left) (?:\\w+ )?(?:open|stands?|fail\\w*|broken|wrong|missing|needed|needs|to be|slower|cold|crash\\w*|differs?|not|un(?:tested|measured|verified|proven|checked|fixed|addressed))\\b",
     "\\bopen (?:for|on|at)\\b",
     "(?:\\bnot|n't)(?: yet)? (?:resolved|fixed|addressed)\\b",
     "(?<!\\b(?:no|not|nothing|none|never|neither)\\b[^.;,]{0,30})\\bregress(?:ed|es)\\b",

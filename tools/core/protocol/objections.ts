@@ -1,6 +1,6 @@
 import { answerStatus } from "./answers.ts";
 import type { Objection } from "./entry.ts";
-import { type Line, labelled } from "./lines.ts";
+import { type Line, labelled, plainText } from "./lines.ts";
 import { blockerLabel, headingLevel, isBlank, isBullet, isKeywordLine, isRule } from "./passages.ts";
 
 const WRITTEN_LABEL =
@@ -47,7 +47,7 @@ function lineObjection(lines: Line[], at: number): FoundObjection | undefined {
 
   // An objection has its experiment in a later paragraph. What follows an answer is about something else.
   const below = isAnswer && rest !== "" && !isTitle(line) ? firstParagraph(following) : following;
-  const further = below.map(({ plain }) => plain).join(" ");
+  const further = [line, ...below].map(({ own, raw }) => (own ? plainText(raw) : "")).join(" ");
   const status = answerStatus(firstWords, `${aside} ${further}`) ?? answerStatus(aside, `${rest} ${further}`) ?? "new";
 
   const text = [line.raw.replace(WRITTEN_LABEL, ""), ...below.map(({ raw }) => raw)].join("\n").trim();
