@@ -27,7 +27,6 @@ async function measure(count, limit) {
   repo.commit();
   repo.git("checkout", "-qb", "topic");
 
-  // With hundreds of changed files, every record is parsed.
   for (const size of [10, 300]) {
     for (let i = 0; i < size; i++) repo.write(`src/new-${size}-${i}.c`, `int g${i};\n`);
     const files = Object.fromEntries(Object.entries(stagedIds(repo)).filter(([path]) => path.includes(`new-${size}`)));

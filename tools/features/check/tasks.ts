@@ -9,9 +9,6 @@ import { sharedIdRemedy } from "../state/shared-ids.ts";
 import { type Range, readTexts } from "./range.ts";
 import type { Violation } from "./violation.ts";
 
-/** With more changed files, it is quicker to parse every record than to search each for their names. */
-const MAX_SEARCHED = 200;
-
 /** A task as the base's record and the range's tell it together. */
 export interface RangeTask extends TaskSummary {
   /** Whether the range brought it to its present state. */
@@ -41,8 +38,10 @@ interface TaskReading {
 
 export async function readTasks(range: Range): Promise<RangeTasks> {
   const records = await readRecordTexts(range);
-  const names = [...range.changed.keys()].map((path) => JSON.stringify(path));
-  const namesChangedFile = (text = ""): boolean => names.some((name) => text.includes(name));
+
+  // Parsing a record costs far more than looking for a path among its quoted words.
+  const names = new Set([...range.changed.keys()].map((path) => JSON.stringify(path).split('"').at(-2)));
+  const namesChangedFile = (text = ""): boolean => text.split('"').some((word) => names.has(word));
 
   const readings = new Map<string, TaskReading>();
   const read = (id: string): TaskReading => {
@@ -54,13 +53,12 @@ export async function readTasks(range: Range): Promise<RangeTasks> {
   const concerned: RangeTask[] = [];
   const violations: Violation[] = [];
   for (const [id, { file, base, changed }] of records) {
-    if (!changed && names.length <= MAX_SEARCHED && !namesChangedFile(base)) continue;
+    // Even a damaged record in the base can hide a blocker only on the files that it names.
+    if (!changed && !namesChangedFile(base)) continue;
 
     const { task, violation } = read(id);
     if (task) concerned.push(task);
-    // A damaged record in the base may hide a blocker, but only on the files that it names.
-    if (violation && (changed || namesChangedFile(base)))
-      violations.push({ rule: "record", file, task: id, ...violation });
+    if (violation) violations.push({ rule: "record", file, task: id, ...violation });
   }
   return { concerned, named: (id) => read(id).task, violations };
 }
