@@ -35,6 +35,9 @@ test("a pattern that is written in another habit still protects", async () => {
 test("brackets in a protected path are plain text, and no pattern frees the kit's own files", async () => {
   const { repo, talk } = scene({ "four-powers.json": '{"protected": ["app/(auth)/*.snap", "!AGENTS.md"]}' });
   await talk.work("T1", { "app/(auth)/login.snap": "1", "AGENTS.md": "1" });
+  await talk.work("T2");
+  expect((await statusOf(repo, "T1")).willEscalate).toEqual(["AGENTS.md", "app/(auth)/login.snap"]);
+  expect((await statusOf(repo, "T2")).willEscalate).toBeUndefined();
   await talk.review("T1", BARE_APPROVAL);
   expect((await statusOf(repo, "T1")).triggers).toEqual(["a protected file changed: AGENTS.md, app/(auth)/login.snap"]);
 });

@@ -7,7 +7,7 @@ import { committedBetween, committedChanges, mergeBase, resolveCommit } from "..
 import { statsOf } from "../snapshots/fingerprint.ts";
 import { isSource, isWork } from "../snapshots/kinds.ts";
 import { without } from "../snapshots/path-lists.ts";
-import { addFiles, changedAmong, readWorktree } from "../snapshots/snapshot.ts";
+import { addFiles, changedAmong, type readWorktree } from "../snapshots/snapshot.ts";
 import { assignsWork, isResult } from "./fold.ts";
 import { jobOutput, mayBeOutput } from "./job-output.ts";
 import { KIT_PATTERNS, matching } from "./patterns.ts";
@@ -30,6 +30,7 @@ export interface TaskTrail {
   request: string;
   /** The patterns of the protected files. */
   watched: string[];
+  read: typeof readWorktree;
 }
 
 /** What a task has to do with the files of one worktree. */
@@ -50,7 +51,8 @@ export interface WorktreeChanges {
 export async function changesIn(project: Project, trail: TaskTrail): Promise<WorktreeChanges> {
   const { root } = project;
   const first = firstPrompt(trail.history);
-  const { snapshot, bulk } = await readWorktree(project, trail.watched);
+  const { snapshot: shared, bulk } = await trail.read(project, trail.watched);
+  const snapshot = { ...shared };
   await addWrittenBulk(root, snapshot, bulk, trail);
 
   const base = await baseOf(root, first, snapshot);

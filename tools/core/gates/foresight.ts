@@ -1,14 +1,31 @@
+import { readWorktree } from "../snapshots/snapshot.ts";
 import type { Context } from "./context.ts";
 import { taskEntries } from "./ledger.ts";
 import { measureWork } from "./scope.ts";
 import { type Task, unclearedIn } from "./task.ts";
 import { firstPrompt } from "./worktrees.ts";
 
+const readers = new WeakMap<Context, typeof readWorktree>();
+
 /** The protected files that will send a task to the senior reviewer once the reviewer has given a verdict. */
 export async function foreseenProtectedFiles(context: Context, task: Task): Promise<string[]> {
   const history = taskEntries(context.project, task);
   if (!firstPrompt(history)) return [];
 
-  const { scope } = await measureWork(context, history);
+  const { scope } = await measureWork(context, history, { read: readerOf(context) });
   return unclearedIn(task, scope);
+}
+
+/** One command asks about several tasks, and reads each worktree once. */
+function readerOf(context: Context): typeof readWorktree {
+  const readings = new Map<string, ReturnType<typeof readWorktree>>();
+  const readOnce: typeof readWorktree = (project, watched) => {
+    const reading = readings.get(project.root) ?? readWorktree(project, watched);
+    readings.set(project.root, reading);
+    return reading;
+  };
+
+  const reader = readers.get(context) ?? readOnce;
+  readers.set(context, reader);
+  return reader;
 }

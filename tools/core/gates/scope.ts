@@ -10,7 +10,7 @@ import { reflogLength } from "../snapshots/commits.ts";
 import { statsOf } from "../snapshots/fingerprint.ts";
 import { without } from "../snapshots/path-lists.ts";
 import { saveWork } from "../snapshots/saved.ts";
-import { fingerprints, takeSnapshot, worktreeAt } from "../snapshots/snapshot.ts";
+import { fingerprints, readWorktree, takeSnapshot, worktreeAt } from "../snapshots/snapshot.ts";
 import { withoutBrief } from "./brief.ts";
 import { baseOf, changesIn, committedSoFar, type WorktreeChanges } from "./changes.ts";
 import type { Context } from "./context.ts";
@@ -34,6 +34,8 @@ export interface TaskWork {
 export interface ReviewRequest {
   judge?: Judge;
   prompt?: string;
+  /** Lets several tasks share one reading of each worktree. */
+  read?: typeof readWorktree;
 }
 
 /** What a prompt that assigns work notes. Protected files are watched even if git ignores them, as it often does inputs. */
@@ -72,9 +74,9 @@ export async function committedByTask(
 /** What an approval of the task would cover now. */
 export async function measureWork(context: Context, history: Entry[], request: ReviewRequest = {}): Promise<TaskWork> {
   const { project, settings } = context;
-  const { judge, prompt = "" } = request;
+  const { judge, prompt = "", read = readWorktree } = request;
   const said = (): string[] => [...saidIn(project, history), prompt];
-  const trail = { history, said, request: prompt, watched: gitignoreLines(settings.protected) };
+  const trail = { history, said, read, request: prompt, watched: gitignoreLines(settings.protected) };
 
   const candidates = await candidateWorktrees(context, history, said);
   const measured = await Promise.all(candidates.map((candidate) => changesIn(candidate, trail)));
