@@ -64,7 +64,7 @@ export async function writeHistory(repo, { entries, sessions }) {
       writeFileSync(`${log}/${file}`, text);
   }
   repo.write("docs/notes/project_log.md", receipts.join(""));
-  // This builds the indexes and the spare copies, and proves that the archive is sound.
+  // This builds the indexes and the backups, and proves that the archive is sound.
   const { exitCode, all } = await repo.run("four-powers", ["verify"], { all: true });
   if (exitCode !== 0) throw new Error(all);
   for (const name of names) utimesSync(repo.path("workspace", name, "agent_log"), START / 1000, START / 1000);

@@ -11,7 +11,7 @@ test("an approval covers the uncommitted work of a dropped task that it continue
   await repo.kit("drop", "T0", "--reason", "Renamed");
   await talk.work("T1");
   const { prompt } = await talk.review("T1", BARE_APPROVAL);
-  expect(prompt).toContain("Uncommitted since before the task: a.py, new.py");
+  expect(prompt).toContain("Uncommitted when the task began: a.py, new.py");
   expect(prompt).toContain("Established: <what is shown, with its limits>");
   for (const file of ["a.py", "new.py"]) repo.write(file, "2");
   await refuses("stale: a.py, new.py changed");

@@ -43,7 +43,7 @@ function describePart({ project }: Context, part: ScopePart, { scope, worktrees 
   return [
     isElsewhere || scope.others ? place : "",
     labelled(`Changed${base ? ` from commit ${base.slice(0, 12)}` : ""}`, changed),
-    labelled("Uncommitted since before the task", builtOn),
+    labelled("Uncommitted when the task began", builtOn),
     labelled("Run by the task, or covered earlier", without(Object.keys(part.files), [...changed, ...builtOn])),
     ...(measured ? leftOut(measured) : []),
   ];

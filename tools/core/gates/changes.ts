@@ -40,7 +40,7 @@ export interface WorktreeChanges {
   /** The commit that the changes are measured from. */
   base: string | null;
   changed: string[];
-  /** Uncommitted since before the task began. */
+  /** Uncommitted when the task began, and the same since. */
   builtOn: string[];
   /** Left out, since only a merge or a rebase changed them. */
   arrived: string[];
@@ -62,7 +62,13 @@ export async function changesIn(project: Project, trail: TaskTrail): Promise<Wor
   const output = await grownSinceReport(project, base, touched, trail.history);
   const changed = without(touched, [...upgraded, ...output]);
 
-  const older = without(Object.keys(snapshot.files).filter(isWork), touched);
+  const wasUncommitted = (path: string): boolean => Object.hasOwn(base.files, path);
+  const present = new Set([
+    ...Object.keys(snapshot.files),
+    ...committed.own,
+    ...committed.arrived.filter(wasUncommitted),
+  ]);
+  const older = without([...present].filter(isWork), touched);
   const installed = await changedByUpgrade(project, { ...snapshot, files: {} }, older);
   const builtOn = without(older, [...installed, ...(await kitFilesAmong(older))]);
 

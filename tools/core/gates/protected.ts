@@ -17,7 +17,7 @@ export async function unclearedProtectedFiles(context: Context, work: WorktreeCh
   const own = await matching([...patterns, ...KIT_PATTERNS], changed);
 
   // A file that was never committed has no earlier value to have moved from.
-  const dirty = await matching(patterns, builtOn);
+  const dirty = await matching(patterns, Object.keys(pick(snapshot.files, builtOn)));
   const edited = Object.keys(await committedIds(project.root, snapshot.head, dirty));
 
   const tasks = [...context.ledger().tasks.values()].filter(({ moved }) => moved);

@@ -13,7 +13,7 @@ const MAX_LISTED = 5;
 
 /** One reminder for each verdict that the orchestrator leaves hanging. Work that nobody has reviewed is no gate yet. */
 export async function onStop(context: Context): Promise<HookAnswer> {
-  // The last entries may be from a command in a sandbox, which could keep no spare copy.
+  // The last entries may be from a command in a sandbox, which could keep no backup.
   backUpEntries(context.session, lastNumber(context.session));
   if (!gatesOn(context.settings)) return {};
   const ledger = context.ledger();
