@@ -9,9 +9,12 @@ export const OUTSIDE = "<outside>";
 /** These are the same on every machine, and a script does not run without them. */
 const SYSTEM_PATH = /^\/(?:(?:usr\/)?s?bin\/[\w.+-]+$|dev\/|proc\/|sys\/)/;
 const COMMON_ROOTS = /^(?:home|Users|Volumes|private|scratch|mnt|media|data|opt|srv|nfs|lustre|gpfs|projects?|work)$/;
-/** A path starts a word, or follows an option such as -I or the scheme file://. */
-const PATH_START = String.raw`(?:(?<![\w.~/\\>})\]*@+-])|(?<=(?:^|\s)-[A-Za-z]|file://))`;
-const POSIX_PATH = new RegExp(String.raw`${PATH_START}/([\w.@+-]+)(?:/[^\s/"'\`:;,|&<>()[\]{}\\]+)+`, "g");
+/** What a slash continues: a relative path, a glob, an address, a variable or a placeholder. */
+const CONTINUED = String.raw`[\w.~/\\})\]*]|\w[@+-]+|(?:\$\w+|[})])"|<(?:project|home|tmp|outside)>`;
+/** A path starts after these all the same: an option such as -I, file://, \n, a colour code and bold type. */
+const PREFIX = String.raw`(?:^|[\s"'=])-(?:[A-Za-z]|isystem|include)|file://|\\[nrt]|\[[\d;]*[mK]|(?:^|\s)\*\*`;
+const PATH_START = `(?:(?<!${CONTINUED})|(?<=${PREFIX}))`;
+const POSIX_PATH = new RegExp(String.raw`${PATH_START}/([\w.@+-]+)(?:/+[^\s/"'\`:;,|&<>()[\]{}\\]+)+`, "g");
 const WINDOWS_PATH = /\b[A-Za-z]:[\\/](?:[\w.@+~-]+[\\/]+)+([\w.@+~-]*)/g;
 
 /** Returns a function that replaces each absolute path in a text by a placeholder. `roots` are former worktrees. */
