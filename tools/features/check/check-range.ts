@@ -2,6 +2,7 @@ import { SETTINGS_FILE } from "../../core/protocol/layout.ts";
 import { parseSettings, type Settings } from "../../core/protocol/settings.ts";
 import { explain, UsageError } from "../../platform/errors.ts";
 import { checkFiles } from "./file-rules.ts";
+import { MANIFEST_FILE } from "./kit-files.ts";
 import { openRange, type Range, readTexts } from "./range.ts";
 import { checkRangeState } from "./state-rules.ts";
 import { readTasks } from "./tasks.ts";
@@ -64,6 +65,8 @@ function notesOn({ changed }: Range, { gates }: Settings): string[] {
     changed.size === 0 && "HEAD changes nothing that the base lacks. Only commits are checked.",
     changed.has(SETTINGS_FILE) &&
       `This changes ${SETTINGS_FILE}. The base's settings were used, and the new ones apply once it is merged.`,
+    changed.has(MANIFEST_FILE) &&
+      "This installs, upgrades or removes the kit. The files that its manifest lists anew need no review, so read their diff.",
     !gates && "The base's settings turn the gates off, so only the state file's budget was checked.",
   ].filter((note) => note !== false);
 }

@@ -1,8 +1,20 @@
+import { KIT_PATTERNS, matching } from "../../core/gates/patterns.ts";
 import { MANIFEST } from "../../core/protocol/agent-names.ts";
 import { BUNDLES, SETTINGS_FILE } from "../../core/protocol/layout.ts";
 import { type Range, readTexts } from "./range.ts";
 
-const MANIFEST_FILE = `${BUNDLES}/${MANIFEST}`;
+export const MANIFEST_FILE = `${BUNDLES}/${MANIFEST}`;
+/** Where the installer writes. The manifest is the change's own word, so it excuses no other file. */
+const INSTALLER_PLACES = [
+  ...KIT_PATTERNS,
+  `/${BUNDLES}/`,
+  "/.{agents,claude,codex,opencode}/",
+  "/.github/{agents,hooks,skills}/",
+  "/opencode.{json,jsonc}",
+  "/.gitattributes",
+  "{.,}lefthook.{yml,yaml}",
+  "{pre-commit,pre-merge-commit}",
+];
 
 /** The files that adopting, upgrading or removing the kit changed: those of which its manifest now says something else. */
 export async function installerChanges(range: Range): Promise<Set<string>> {
@@ -13,7 +25,7 @@ export async function installerChanges(range: Range): Promise<Set<string>> {
 
   const isRewritten = (path: string): boolean => JSON.stringify(before[path]) !== JSON.stringify(after[path]);
   const rewritten = [...range.changed.keys()].filter((path) => path !== SETTINGS_FILE && isRewritten(path));
-  return new Set([MANIFEST_FILE, ...rewritten]);
+  return new Set([MANIFEST_FILE, ...(await matching(INSTALLER_PLACES, rewritten))]);
 }
 
 /** The first release wrote receipts and no records. */
