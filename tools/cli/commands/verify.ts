@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
+import { freezeCommittedIndexes } from "../../core/archive/private-index.ts";
 import { entryFolder, LOG_FOLDER, listSessions, type Session, sessionAt } from "../../core/archive/session.ts";
 import { verifySessions } from "../../core/archive/verify.ts";
 import { openContext } from "../../core/gates/context.ts";
@@ -17,6 +18,8 @@ export function define(command: Command): void {
     .option("--json", "print the result as JSON")
     .action(async (path: string | undefined, { records, json }: { records?: boolean; json?: boolean }) => {
       const project = findProject();
+      await freezeCommittedIndexes(project);
+
       const result = verifySessions(path ? [existingSession(path)] : listSessions(project));
       const { entries, problems, repairs } = result;
       if (records && problems.length === 0) repairs.push(...(await mendRecords(project)));

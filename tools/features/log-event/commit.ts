@@ -1,6 +1,7 @@
-import { appendFileSync, existsSync, rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { extendIndex, isShared, renderIndex, sharedIndexPath } from "../../core/archive/index-view.ts";
+import { extendIndex, isShared, sharedIndexPath } from "../../core/archive/index-view.ts";
+import { startPrivateIndex } from "../../core/archive/private-index.ts";
 import { INCOMING, PRIVATE_INDEX, type Session } from "../../core/archive/session.ts";
 import { lastNumber } from "../../core/archive/tail.ts";
 import { UsageError } from "../../platform/errors.ts";
@@ -45,13 +46,7 @@ async function withFrozenIndex(session: Session, commit: () => Promise<string>):
 
   const shared = sharedIndexPath(session);
   const before = isShared(session) ? readText(shared) : undefined;
-  const ignoreFile = join(session.log, ".gitignore");
-  if (!/^(?:\*|index\.private\.md)$/m.test(readText(ignoreFile) ?? "*"))
-    appendFileSync(ignoreFile, `${PRIVATE_INDEX}\n`);
-
-  const index = renderIndex(session);
-  writeAtomic(join(session.log, PRIVATE_INDEX), index);
-  writeAtomic(shared, index);
+  writeAtomic(shared, startPrivateIndex(session));
 
   try {
     return await commit();
