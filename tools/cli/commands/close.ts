@@ -7,6 +7,7 @@ import { LOG_FILE, STATE_FILE } from "../../core/protocol/layout.ts";
 import { recordPath, type TaskRecord } from "../../core/records/record.ts";
 import { summariseRecord } from "../../core/records/summary.ts";
 import { archiveEndedRuns } from "../../features/jobs/runs/refresh.ts";
+import { relativePath } from "../../platform/files.ts";
 import { findProject } from "../../platform/project.ts";
 import { oneLine, plural, printable } from "../../platform/text.ts";
 import { print, printJson } from "../output.ts";
@@ -54,7 +55,7 @@ function defineClosing(command: Command, { how, reason, add }: ClosingCommand): 
   command.action(async (id: string, options: { reason?: string; json?: boolean }) => {
     const closed = await close(how, id, options.reason);
     const { lines = [], fields } = (await add?.(closed)) ?? {};
-    const record = closed.record && recordPath(id);
+    const record = closed.file && relativePath(findProject().root, closed.file);
     if (options.json) return printJson({ ...closed.view, record, ...fields });
 
     const reminder = record && `Commit ${record}${how === "drop" ? "" : ` and the receipt in ${LOG_FILE}`}.`;

@@ -8,7 +8,7 @@ import type { TaskRecord } from "../records/record.ts";
 import { redactorFor } from "../records/redact.ts";
 import { readRecord } from "../records/store.ts";
 import { summariseRecord } from "../records/summary.ts";
-import { writeRecord } from "../records/write.ts";
+import { recordWorktree, writeRecord } from "../records/write.ts";
 import { type Context, logEntry, openContext } from "./context.ts";
 import { loadLedger, taskEntries } from "./ledger.ts";
 import { addReceipt, loadReceipts } from "./receipts.ts";
@@ -22,6 +22,8 @@ export interface ClosedTask {
   view: TaskView;
   /** Absent if the file is that of another task with this ID, or if only a receipt tells of the task. */
   record?: TaskRecord;
+  /** Where the record was written, which may be in the worktree that holds the work. */
+  file?: string;
   /** The task shared its ID, and the other task was left alone. */
   sharedId?: boolean;
 }
@@ -40,7 +42,7 @@ export async function closeTask(project: Project, how: Closing, id: string, reas
   const task = ledger.tasks.get(id);
   const state = CLOSES_AS[how];
   const sharedId = task?.record?.relation === "unrelated";
-  const resumes = before.state === state && isUnfinishedClosing(project, task, before);
+  const resumes = before.state === state && (await isUnfinishedClosing(project, task, before));
   if (!resumes) {
     const refusal = recordObjection(how, task) ?? objection(how, before);
     if (refusal) throw new Error(refusal);
@@ -52,11 +54,16 @@ export async function closeTask(project: Project, how: Closing, id: string, reas
 }
 
 /** A command that died before it wrote the record or the receipt is finished by running it again. */
-function isUnfinishedClosing(project: Project, task: Task | undefined, { id, state }: TaskView): boolean {
+async function isUnfinishedClosing(
+  project: Project,
+  task: Task | undefined,
+  { id, state }: TaskView,
+): Promise<boolean> {
   if (task?.record?.problem) return false;
 
   const lacksReceipt = state !== "dropped" && loadReceipts(project).get(id) !== state;
-  const recorded = readRecord({ ...project, home: project.root }, id)?.record;
+  const root = task ? await recordWorktree(project, task) : project.root;
+  const recorded = readRecord({ root, home: root }, id)?.record;
   const lacksRecord = task?.closed?.state === state && (!recorded || summariseRecord(recorded).state !== state);
   return lacksReceipt || lacksRecord;
 }
@@ -114,14 +121,14 @@ async function leaveTraces(
   const task = ledger.tasks.get(id);
   if (view?.state !== state) throw new Error(sentence(view ?? before));
 
-  const record = task && (await writeRecord(context, task));
+  const { record, file } = task ? await writeRecord(context, task) : {};
   if (state !== "dropped" && loadReceipts(project).get(id) !== state) {
     const why = view.reason ?? reason;
     const text = state === "accepted" && record ? acceptance(record) : (await redactorFor(project, [why])).redact(why);
     addReceipt(project, state, id, text);
   }
 
-  return { view: { ...view, recordProblem: undefined }, record };
+  return { view: { ...view, recordProblem: undefined }, record, file };
 }
 
 /** The words come from the record, where secrets are already masked. */

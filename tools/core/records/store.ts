@@ -7,7 +7,7 @@ import { parseRecord, type RecordReading, tooLarge } from "./parse.ts";
 import { MAX_RECORD_BYTES, recordPath, taskOfName } from "./record.ts";
 
 /** The file of each task's record. Like receipts, they are looked for in this worktree and then in the main one. */
-export function recordFiles({ root, home }: Project): Map<string, string> {
+export function recordFiles({ root, home }: Pick<Project, "root" | "home">): Map<string, string> {
   const files = new Map<string, string>();
   for (const top of new Set([home, root])) {
     // Backwards, so that T1.md wins over a stray t1.md.
@@ -19,8 +19,13 @@ export function recordFiles({ root, home }: Project): Map<string, string> {
   return files;
 }
 
+/** Where one worktree has the task's record, or would have it. */
+export function recordFileIn(root: string, id: string): string {
+  return recordFiles({ root, home: root }).get(id) ?? `${root}/${recordPath(id)}`;
+}
+
 /** Undefined if the task has no record. */
-export function readRecord(project: Project, id: string): RecordReading | undefined {
+export function readRecord(project: Pick<Project, "root" | "home">, id: string): RecordReading | undefined {
   const file = recordFiles(project).get(id);
   return file === undefined ? undefined : readRecordFile(file, id);
 }

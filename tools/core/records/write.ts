@@ -4,13 +4,14 @@ import { readText, writeAtomic } from "../../platform/files.ts";
 import type { Project } from "../../platform/project.ts";
 import { readMessage } from "../archive/read.ts";
 import { type Context, importRecord } from "../gates/context.ts";
-import { type Ledger, loadLedger, taskLine } from "../gates/ledger.ts";
+import { type Ledger, loadLedger, taskEntries, taskLine } from "../gates/ledger.ts";
 import { isTeammates, loadReceipts } from "../gates/receipts.ts";
 import { openBlockers, type Task } from "../gates/task.ts";
 import { isJudgement } from "../gates/verdicts.ts";
-import { dataOf, type Entry } from "../protocol/entry.ts";
+import { dataOf, type Entry, FROM_RECORD } from "../protocol/entry.ts";
 import type { RunData } from "../protocol/run.ts";
 import type { Settings } from "../protocol/settings.ts";
+import { differing, worktreeAt } from "../snapshots/snapshot.ts";
 import { evidenceOf, publicEvidence } from "./evidence.ts";
 import { foldLine } from "./reconcile.ts";
 import { MAX_RECORD_BYTES, RECORD_FORMAT, type RecordedRun, recordPath, type TaskRecord } from "./record.ts";
@@ -18,10 +19,15 @@ import { type Redactor, redactorFor, textsIn } from "./redact.ts";
 import { renderRecord } from "./render.ts";
 import { mayWrite } from "./resolve.ts";
 import { stepsOf } from "./steps.ts";
-import { readRecord, recordFiles } from "./store.ts";
+import { readRecord, recordFileIn } from "./store.ts";
 
 /** The scan learns secrets from this much of each message, where their context may give them away. */
 const MAX_SCANNED = 2 ** 17;
+
+export interface WrittenRecord {
+  record: TaskRecord;
+  file: string;
+}
 
 /** Writes the task's record if this entry, which has just been logged, blocked or closed it. */
 export async function recordVerdict(context: Context, entry: Entry): Promise<void> {
@@ -32,15 +38,30 @@ export async function recordVerdict(context: Context, entry: Entry): Promise<voi
   if (moments.includes(entry.time) && mayWrite(task)) await writeRecord(context, task);
 }
 
-export async function writeRecord({ project, settings }: Context, task: Task): Promise<TaskRecord> {
+export async function writeRecord({ project, settings }: Context, task: Task, root?: string): Promise<WrittenRecord> {
   const record = await buildRecord(project, task, settings.records);
   const text = renderRecord(record);
   if (Buffer.byteLength(text) > MAX_RECORD_BYTES)
     throw new Error(`The record of ${task.id} would be over ${MAX_RECORD_BYTES / 2 ** 20} MB, so it was not written.`);
 
-  const file = recordFiles({ ...project, home: project.root }).get(task.id) ?? join(project.root, recordPath(task.id));
+  const file = recordFileIn(root ?? (await recordWorktree(project, task)), task.id);
   if (readText(file)?.replaceAll("\r\n", "\n") !== text) writeAtomic(file, text);
-  return record;
+  return { record, file };
+}
+
+/**
+ * A record goes with the work, so that the work's branch carries it. That of a task that was given up stays here, since
+ * its branch may never be merged.
+ */
+export async function recordWorktree(project: Project, task: Task): Promise<string> {
+  if (task.closed?.state === "dropped" || task.closed?.state === "overturned") return project.root;
+
+  const review = taskEntries(project, task).findLast((entry) => entry.scope && isJudgement(entry));
+  if (!review?.scope || review.session === FROM_RECORD) return project.root;
+
+  const { root } = worktreeAt(project, review.scope.worktree);
+  const isHereToo = root === project.root || (await differing(project.root, review.scope.files)).length === 0;
+  return isHereToo ? project.root : root;
 }
 
 /** The records that this clone's blocked tasks lack, as after an upgrade or `git clean`. It writes nothing. */
@@ -60,7 +81,7 @@ export async function repairRecords(context: Context): Promise<string[]> {
 
   for (const { id } of [...unrecordedBlocks(context.project, ledger), ...diverged]) {
     importRecord(context, id);
-    await writeRecord(context, ledger.tasks.get(id) as Task);
+    await writeRecord(context, ledger.tasks.get(id) as Task, context.project.root);
     repairs.push(`Wrote ${recordPath(id)}. Commit it.`);
   }
   return repairs;
