@@ -135,6 +135,20 @@ test.each(["rebase", "merge"])("what a %s brings from the base passes, also insi
   expect(await problems(repo)).toEqual(["edited src/a.c", "unreviewed src/a.c"]);
 });
 
+test("a review follows a file that the base has renamed", async () => {
+  const repo = branched({ requireReview: ["src/"] });
+  await acceptWork(repo, "T1", { "src/a.c": SOURCE.replace("line 1\n", "ours\n") });
+  repo.git("checkout", "-q", "main");
+  repo.git("mv", "src/a.c", "src/z.c");
+  repo.commit();
+  repo.git("checkout", "-q", "topic");
+  repo.git("rebase", "-q", "main");
+  expect(await problems(repo)).toEqual([]);
+
+  commitFiles(repo, { "src/z.c": "rewritten\n" });
+  expect(await problems(repo)).toEqual(["edited src/z.c", "unreviewed src/z.c"]);
+});
+
 test("a vouch is a person's, binds one content, survives a squash and is listed", async () => {
   const repo = branched({ protected: ["golden.txt"], requireReview: ["src/**", "!*.md"] });
   rmSync(repo.path("src/a.c"));

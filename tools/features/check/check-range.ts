@@ -4,6 +4,7 @@ import { explain, UsageError } from "../../platform/errors.ts";
 import { checkFiles } from "./file-rules.ts";
 import { MANIFEST_FILE } from "./kit-files.ts";
 import { openRange, type Range, readTexts } from "./range.ts";
+import { followingRenames } from "./renames.ts";
 import { checkRangeState } from "./state-rules.ts";
 import { readTasks } from "./tasks.ts";
 import type { Violation } from "./violation.ts";
@@ -30,7 +31,8 @@ export async function checkRange(root: string, revision: string): Promise<CheckR
   const { vouches } = vouched;
 
   const state = await checkRangeState(range, settings, tasks);
-  const files = settings.gates ? await checkFiles({ range, settings, tasks: tasks.concerned, vouches }) : [];
+  const concerned = await followingRenames(range, tasks.concerned);
+  const files = settings.gates ? await checkFiles({ range, settings, tasks: concerned, vouches }) : [];
   const records = settings.gates ? [...tasks.violations, ...vouched.violations] : [];
   const problems = [...state.violations, ...records, ...files];
 

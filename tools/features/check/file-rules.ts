@@ -60,8 +60,9 @@ function underBlockers({ tasks }: FileCase, work: string[]): Violation[] {
 async function editedAfterAcceptance(fileCase: FileCase, installed: Set<string>): Promise<Violation[]> {
   const { range, tasks } = fileCase;
   const accepted = tasks.filter(({ isNew, state }) => isNew && state === "accepted");
-  const paths = [...new Set(accepted.flatMap(({ files }) => Object.keys(files)))];
-  const atHead = await committedIds(range.root, range.head, paths);
+  const paths = new Set(accepted.flatMap(({ files }) => Object.keys(files)));
+  const untouched = [...paths].filter((path) => !range.changed.has(path));
+  const atHead = await committedIds(range.root, range.head, untouched);
   const violations: Violation[] = [];
 
   for (const { task, files } of accepted) {
@@ -69,7 +70,7 @@ async function editedAfterAcceptance(fileCase: FileCase, installed: Set<string>)
 
     for (const file of Object.keys(files).filter((path) => isWork(path) && !installed.has(path))) {
       const seen = [...acceptedContent(since, file), ...vouchedContent(fileCase, file)];
-      const final = atHead[file] ?? ABSENT;
+      const final = range.changed.get(file) ?? atHead[file] ?? ABSENT;
       if (seen.includes(final)) continue;
 
       const isChanged = range.changed.has(file);
