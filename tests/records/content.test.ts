@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { statusOf } from "../support/conversation.ts";
+import { conversation, statusOf } from "../support/conversation.ts";
 import { BLOCK, report, ruling } from "../support/words.ts";
 import { ANSWERED, accept, block, CLAIM, finish, LOG, project, RECORD } from "./team.ts";
 
@@ -84,6 +84,26 @@ test("a record holds no prompt, no absolute path and no secret, whichever shell 
   for (const text of [blocked, accepted, repo.read(RECORD), repo.read(LOG)])
     for (const leak of ["Initrode", repo.dir, repo.env.HOME, "/opt/lab", TOKEN, PASSWORD, "hunter2"])
       expect(text).not.toContain(leak);
+});
+
+test("a secret variable that only the review's shell had stays out of the record and the receipt", async () => {
+  const repo = project();
+  const talk = conversation(repo, { DB_PASSWORD: PASSWORD });
+  await talk.work("T1", { "a.c": "1\n" });
+  await talk.review("T1", `Established: It logs in with ${PASSWORD}.\nVerdict: APPROVE`);
+  await repo.kit("accept", "T1");
+
+  for (const file of [RECORD, LOG]) {
+    expect(repo.read(file)).toContain("It logs in with");
+    expect(repo.read(file)).not.toContain(PASSWORD);
+  }
+});
+
+test("a blocker's numbered steps are no list, which a formatter would number anew", async () => {
+  const repo = project();
+  await repo.talk.work("T1", { "a.c": "1\n" });
+  await repo.talk.review("T1", "B1: Cold cache.\n\n3) Warm it.\n7. Time it.\nVerdict: REQUEST CHANGES");
+  expect(repo.read(RECORD)).toContain("> 3\\) Warm it.\n> 7\\. Time it.");
 });
 
 test("a record changes only on a block or a close", async () => {

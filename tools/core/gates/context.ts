@@ -3,6 +3,7 @@ import { type Appended, append } from "../archive/append.ts";
 import { currentSession, type Session } from "../archive/session.ts";
 import { type Fields, FROM_RECORD } from "../protocol/entry.ts";
 import type { Settings } from "../protocol/settings.ts";
+import { mapTexts, variableMasker } from "../records/redact.ts";
 import { importEntry } from "../records/resolve.ts";
 import { startsWork, step } from "./fold.ts";
 import { type Ledger, loadLedger, taskLine } from "./ledger.ts";
@@ -39,7 +40,7 @@ export function logEntry(context: Context, fields: Fields, message: string | Uin
 
   const round = task && !wasClosed ? (startsWork(fields) ? comingRound(task) : task.round) : undefined;
   const options = { share: settings.share, after: task?.updated };
-  const appended = append(session, { ...fields, event: fields.event ?? round }, message, options);
+  const appended = append(session, { ...withoutSecrets(fields), event: fields.event ?? round }, message, options);
   step(tasks, appended.entry);
 
   if (wasClosed && !task.closed) addReceipt(project, "reopened", task.id, "A review that overlapped blocks it.");
@@ -57,4 +58,17 @@ export function importRecord({ project, session, settings, ledger }: Context, id
   task.entries[entry.session] = [...(task.entries[entry.session] ?? []), entry.seq];
   task.entries[FROM_RECORD] = [];
   task.record.relation = "known";
+}
+
+/** These words reach the record, and the shell that writes it may lack the secret variables of this one. */
+function withoutSecrets(fields: Fields): Fields {
+  if (fields.type !== "review" && fields.type !== "panel") return fields;
+
+  const { objections, established, opening, escalate, summary } = fields;
+  const mask = variableMasker();
+  return {
+    ...fields,
+    ...mapTexts({ established, opening, escalate, summary }, mask),
+    objections: objections?.map((objection) => ({ ...objection, text: mask(objection.text) })),
+  };
 }

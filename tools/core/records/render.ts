@@ -53,10 +53,11 @@ function blocker({ id, text, settled, answer, answeredBy = "" }: AnsweredBlocker
   return [title, quote(text), ...(answer ? [label, quote(answer)] : [])];
 }
 
-/** A reviewer's words keep their lines, and none of them becomes a heading, a link or HTML. */
+/** A reviewer's words keep their lines, and none becomes a heading, a link, HTML or a list that is numbered anew. */
 function quote(text: string): string {
   const lines = text.trim().split("\n").map(markdownText);
-  return lines.map((line) => `> ${line.replace(/^(?:#|[-=_]+$)/, "\\$&")}`.trimEnd()).join("\n");
+  const plain = lines.map((line) => line.replace(/^(?:#|[-=_]+$)|(?<=^(?:[-+] )*\d+)[.)](?= |$)/, "\\$&"));
+  return plain.map((line) => `> ${line}`.trimEnd()).join("\n");
 }
 
 function files(summary: TaskSummary): string[] {
