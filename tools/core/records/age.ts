@@ -31,8 +31,11 @@ export async function changedSinceAcceptance(project: Project, tasks: Task[]): P
 
 /** Scripts in the workspace and large outputs are left out, since no other clone has them. */
 export function acceptedFiles({ approval }: Task): AcceptedFile[] {
-  const files = Object.entries(approval ? coveredFiles(approval) : {});
-  return files.filter(([path, id]) => isWork(path) && !path.startsWith("../") && !id.startsWith("large:"));
+  // Copying is slow for a thousand tasks, and nearly all have one worktree.
+  const covered = approval?.others ? coveredFiles(approval) : approval?.files;
+  return Object.entries(covered ?? {}).filter(
+    ([path, id]) => isWork(path) && !path.startsWith("../") && !id.startsWith("large:"),
+  );
 }
 
 /** Work that was accepted in another worktree, and is still there as it was, has not aged. */
@@ -50,7 +53,7 @@ async function comparer(project: Project, files: AcceptedFile[]): Promise<(file:
   const oldIds = await presentIds(project, "first-release", pathsWith(true));
 
   return ([path, id]) => {
-    const present = (isFirstReleaseDigest(id) ? oldIds : gitIds).get(path);
+    const present = (isFirstReleaseDigest(id) ? oldIds : gitIds).get(path)?.id;
     return present !== id && present !== NOT_IN_THIS_CLONE;
   };
 }

@@ -19,30 +19,29 @@ export async function presentIds(
   project: Project,
   kind: keyof typeof READERS,
   paths: string[],
-): Promise<Map<string, string>> {
+): Promise<Map<string, { id: string }>> {
   if (paths.length === 0) return new Map();
 
   const { root } = project;
   const cacheFile = privatePath(project, "records", `${basename(root)}.${kind}-ids.json`);
   const cache = new Map(cacheFile ? readJson<[string, { stamp: string; id: string }][]>(cacheFile) : []);
 
-  const stamps = new Map(paths.map((path) => [path, stampOf(root, path)]));
-  const unread = [...stamps].flatMap(([path, stamp]) => (stamp && cache.get(path)?.stamp === stamp ? [] : path));
-  if (unread.length > 0) {
-    const ids = await READERS[kind](root, unread);
-    const ignored = await ignoredAmong(
-      root,
-      unread.filter((path) => ids[path] === ABSENT),
-    );
+  const unread = new Map<string, string>();
+  for (const path of new Set(paths)) {
+    const stamp = stampOf(root, path);
+    if (!stamp || cache.get(path)?.stamp !== stamp) unread.set(path, stamp);
+  }
+  if (unread.size === 0) return cache;
 
-    for (const path of unread) {
-      const id = ignored.has(path) ? NOT_IN_THIS_CLONE : (ids[path] ?? ABSENT);
-      cache.set(path, { stamp: stamps.get(path) ?? "", id });
-    }
-    if (cacheFile && unread.some((path) => stamps.get(path))) saveCache(cacheFile, JSON.stringify([...cache]));
+  const ids = await READERS[kind](root, [...unread.keys()]);
+  const missing = [...unread.keys()].filter((path) => ids[path] === ABSENT);
+  const ignored = await ignoredAmong(root, missing);
+  for (const [path, stamp] of unread) {
+    cache.set(path, { stamp, id: ignored.has(path) ? NOT_IN_THIS_CLONE : (ids[path] ?? ABSENT) });
   }
 
-  return new Map(paths.map((path) => [path, cache.get(path)?.id ?? ABSENT]));
+  if (cacheFile && [...unread.values()].some(Boolean)) saveCache(cacheFile, JSON.stringify([...cache]));
+  return cache;
 }
 
 /** Empty where the stamp could hide a change: for a submodule, and for a file that changed a moment ago. */

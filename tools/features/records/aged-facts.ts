@@ -5,7 +5,7 @@ import { STATE_FILE } from "../../core/protocol/layout.ts";
 import { acceptedFiles, changedSinceAcceptance } from "../../core/records/age.ts";
 import { readText } from "../../platform/files.ts";
 import { listSome, oneLine, plural } from "../../platform/text.ts";
-import { type Fact, factsIn } from "../state/facts.ts";
+import type { Fact } from "../state/facts.ts";
 
 const MAX_HANDED = 20;
 
@@ -20,6 +20,7 @@ export async function factsRestingOn(context: Context, paths: string[]): Promise
   const named = [...new Set(state.toUpperCase().split(/[\s[\],;`]+/))].flatMap((word) => tasks.get(word) ?? []);
   if (!named.some((task) => isAccepted(task) && overlap(task).length > 0)) return "";
 
+  const { factsIn } = await import("../state/facts.ts");
   const lines = factsIn(state).flatMap((fact) => {
     const files = new Set(sourcesOf(fact, tasks).flatMap(overlap));
     return files.size > 0 ? `- ${oneLine(fact.text, 1000)} (rests on ${oneLine(listSome([...files]))})` : [];
