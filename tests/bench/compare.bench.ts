@@ -64,12 +64,13 @@ async function whenIdle(repo, work) {
 async function identicalPrograms(repo, command) {
   const wrong = { ours: 0, welch: 0, summary: 0 };
   const spent = { ours: 0, hyperfine: 0 };
-  let runs = 0;
+  let [runs, unclear] = [0, 0];
 
   for (let trial = 1; trial <= TRIALS; trial++) {
     const { verdict } = await compare(repo, command, command, "--max-time", `${TRIAL_SECONDS}`);
     const directed = verdict === "better" || verdict === "worse";
     wrong.ours += Number(directed);
+    unclear += Number(verdict === "unclear");
     spent.ours += TRIAL_SECONDS;
 
     const runSeconds = runs > 0 ? spent.hyperfine / runs : (1.3 * PROGRAM_MS) / 1000;
@@ -91,7 +92,7 @@ async function identicalPrograms(repo, command) {
   report("load: false verdicts of compare", rate(wrong.ours), {
     ...percent,
     limit: 5,
-    detail: of(wrong.ours, spent.ours),
+    detail: `${of(wrong.ours, spent.ours)}; ${unclear} were unclear`,
   });
   report("load: of hyperfine, by Welch's test at 5% and a gap over 2%", rate(wrong.welch), {
     ...percent,

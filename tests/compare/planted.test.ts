@@ -19,6 +19,35 @@ test("a speed-up from skipping work is a different output, even beside a printed
   expect(exitCode).toBe(1);
 });
 
+test("a rounded time is no result, and the report shows what was left out", async () => {
+  const timed = (work) => `a=$(date +%s%N); ${work}; echo "sum=42 took $((($(date +%s%N) - a) / 600000000)) ticks"`;
+  const repo = working(timed("sleep 0.7"), timed("true"));
+  const { row, text } = await repo.compare("--max-time", "6", ...BENCH);
+  expect(row).toMatchObject({ problem: null, compared: "part of the output" });
+  expect(text).toMatch(/No difference found.*"sum=42 took … ticks"/s);
+});
+
+test("a harness in the workspace is reported if it is prebuilt, or named by an absolute path", async () => {
+  const repo = change({ ".gitignore": "workspace/" }, { "new.c": "", "workspace/s/h.c": "int main() { return 0; }" });
+  await repo.exec("cc", ["-o", "workspace/s/h", "workspace/s/h.c"], { reject: true });
+  const notesOf = async (program) => (await repo.compare("--max-time", "0.1", "--", program)).notes;
+
+  expect(await notesOf("workspace/s/h")).toEqual([expect.stringContaining("may be stale: workspace/s/h")]);
+  expect(await notesOf(`${repo.dir}/workspace/s/h`)).toEqual([expect.stringContaining("live worktree")]);
+});
+
+test("a gain of a program that ignores the seed is said to be possible luck", async () => {
+  const { row } = await change({ "score.txt": "8" }, { "score.txt": "4" }).compare(...SCORE);
+  expect(row).toMatchObject({ verdict: "better", notes: expect.arrayContaining([expect.stringContaining("luck")]) });
+});
+
+test("outputs that differ as the time runs out are not called the same", async () => {
+  const repo = working('[ -e "$HOME/ran" ] && sleep 60; touch "$HOME/ran"; echo 42', "echo 21");
+  const { row, text } = await repo.compare("--max-time", "2", ...BENCH);
+  expect(row).toMatchObject({ verdict: "unclear", compared: "nothing" });
+  expect(text).toMatch(/^unclear\n +The outputs differ.*42.*21/s);
+});
+
 test("work that is skipped only after the first run is caught too", async () => {
   const repo = working("echo 42", '[ -e "$HOME/ran" ] || echo 42; touch "$HOME/ran"');
   expect((await repo.compare(...BENCH)).row.verdict).toBe("different-output");

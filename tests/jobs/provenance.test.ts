@@ -223,6 +223,8 @@ test("a reviewer is handed every attempt at a comparison, also one that named no
   await here.talk.work("T1", { "loss.sh": "echo 30\n" });
   await compare();
   expect(await here.handed()).toMatch(/named no task\. The comparisons among them:\n- compare-.*\n(?:.*\n)? {2}worse/);
+  await here.exec("rm", ["-r", "workspace/runs"], { reject: true });
+  expect(await here.handed()).toMatch(/named no task\. The comparisons among them:\n- compare-.*\n(?:.*\n)? {2}worse/);
 
   await compare("--task", "T1");
   here.write("loss.sh", "echo 5\n");

@@ -98,6 +98,12 @@ async function waitForResult(project: Project, run: Run, json: boolean): Promise
   const options = { max, matcher: await matcherFor(""), all: true };
   const slurm = openSlurm(slurmPatience(options));
   const endProgress = showProgress(run);
+  process.once("SIGINT", () => {
+    endProgress();
+    warn("The comparison goes on. The commands above stop it, or wait for it again.");
+    process.exit(130);
+  });
+
   const waited = await waitFor([runJob(run, slurm)], options).finally(() => {
     endProgress();
     slurm.close();
@@ -125,7 +131,7 @@ function showProgress({ dir }: Run): () => void {
 
   const draw = (text: string): unknown => stderr.write(`\r\x1b[K${oneLine(text, (stderr.columns || 80) - 1)}`);
   const status = (): string => readJson<{ status: string }>(join(dir, FILES.progress))?.status ?? "waiting to start";
-  const timer = setInterval(() => draw(`${status()}`), REDRAW_MS);
+  const timer = setInterval(() => draw(status()), REDRAW_MS);
   return () => {
     clearInterval(timer);
     draw("");

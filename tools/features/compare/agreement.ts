@@ -1,5 +1,5 @@
 import { oneLine } from "../../platform/text.ts";
-import { firstDifference, learnNoise, type Noise, steadyShare } from "./outputs.ts";
+import { firstDifference, learnNoise, type Noise, steadyShare, varyingLines } from "./outputs.ts";
 import type { Sample } from "./side.ts";
 
 const STREAMS = ["output", "check"] as const;
@@ -7,17 +7,25 @@ const STREAMS = ["output", "check"] as const;
 const RERUNS = { least: 2, most: 30, withinMs: 1500 };
 const WAY_OUT = "If that is only rounding, set --tolerance. If it is a timing, print it on standard error.";
 
+/** Runs the baseline again with the pair's seed. With `holdUp`, its usual seconds, it is paused on the way. */
+type Rerun = (holdUp?: number) => Promise<Sample>;
+
 /** Holds the candidate's results against the baseline's, over the pairs of one row. */
 export interface Agreement {
-  /** The first difference that the baseline does not also show against itself, when `rerun` with the pair's seed. */
-  difference(baseline: Sample, candidate: Sample, rerun: () => Promise<Sample>): Promise<string | undefined>;
+  /** The first difference that the baseline does not also show against itself. */
+  difference(baseline: Sample, candidate: Sample, rerun: Rerun): Promise<string | undefined>;
   /** What the pairs so far were compared by. */
   compared(): string;
+  /** The lines that were not compared in full. */
+  leftOut(): string[];
+  /** A difference whose reruns were cut short. */
+  unconfirmed(): string | undefined;
 }
 
 export function watchAgreement(tolerance: number | undefined): Agreement {
   const noise: Record<(typeof STREAMS)[number], Noise> = { output: new Set(), check: new Set() };
   let latest: Sample["outputs"] = {};
+  let difference: string | undefined;
 
   const differenceNow = ({ outputs }: Sample): string | undefined => {
     for (const stream of STREAMS) {
@@ -40,11 +48,12 @@ export function watchAgreement(tolerance: number | undefined): Agreement {
 
       const patience = performance.now() + RERUNS.withinMs;
       for (let reruns = 0; ; reruns++) {
-        const difference = differenceNow(candidate);
+        difference = differenceNow(candidate);
         const confirmed = reruns >= RERUNS.most || (reruns >= RERUNS.least && performance.now() > patience);
         if (!difference || confirmed) return difference;
 
-        const { outputs } = await rerun();
+        // On a quiet machine a rounded time never varies, unless the program is made to take longer.
+        const { outputs } = await rerun(reruns === 1 ? baseline.seconds : undefined);
         for (const stream of STREAMS) learnNoise(latest[stream] ?? "", outputs[stream] ?? "", noise[stream], tolerance);
       }
     },
@@ -58,5 +67,8 @@ export function watchAgreement(tolerance: number | undefined): Agreement {
       });
       return parts.join(" and ") || "nothing";
     },
+
+    unconfirmed: () => difference,
+    leftOut: () => STREAMS.flatMap((stream) => varyingLines(latest[stream] ?? "", noise[stream])),
   };
 }

@@ -1,6 +1,5 @@
 import { cpSync, existsSync, lstatSync, lutimesSync } from "node:fs";
 import { basename, join, parse, posix } from "node:path";
-import { WORKSPACE } from "../../core/protocol/layout.ts";
 import { ifPresent, relativePath } from "../../platform/files.ts";
 import { listSome } from "../../platform/text.ts";
 import { readRange, withFile } from "../jobs/logs/lines.ts";
@@ -58,7 +57,7 @@ export function alignHarness(plan: ComparisonPlan, changed: string[]): string[] 
 /** The words of shell lines, as paths from the top of a side. */
 function pathsIn({ subfolder }: ComparisonPlan, lines: (string | undefined)[]): string[] {
   const paths = lines.flatMap(wordsOf).map((word) => posix.join(subfolder, word));
-  return [...new Set(paths)].filter((path) => !path.startsWith(`${WORKSPACE}/`));
+  return [...new Set(paths)];
 }
 
 /**

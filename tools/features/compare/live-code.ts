@@ -1,6 +1,5 @@
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
-import { WORKSPACE } from "../../core/protocol/layout.ts";
 import { isInside, listFolder, realPath, relativePath } from "../../platform/files.ts";
 import { listSome } from "../../platform/text.ts";
 import { readEnd } from "../jobs/logs/lines.ts";
@@ -20,7 +19,7 @@ export function liveCodeNotes(plan: ComparisonPlan): string[] {
   const candidate = sideFolder(copies, "candidate");
   const links = request.link.map((path) => resolve(root, subfolder, path));
 
-  const shared = [...links, join(root, WORKSPACE), copies];
+  const shared = [...links, copies];
   const isLive = (path: string): boolean =>
     isAbsolute(path) && isInside(root, resolved(path)) && !shared.some((folder) => isInside(folder, resolved(path)));
   const namesLive = (text = ""): boolean => [...text.split(/[\n:]/), ...wordsOf(text)].some(isLive);

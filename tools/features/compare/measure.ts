@@ -3,8 +3,15 @@ import { median } from "simple-statistics";
 import { type Comparison, type ComparisonSamples, figure } from "../../core/protocol/comparison.ts";
 import { listSome } from "../../platform/text.ts";
 import { watchAgreement } from "./agreement.ts";
-import { type ComparisonRequest, percent, type RowCommands, SIDES, type SideName } from "./request.ts";
-import { type Sample, type Side, SideFailure } from "./side.ts";
+import {
+  type ComparisonRequest,
+  DEFAULT_MIN_GAIN,
+  percent,
+  type RowCommands,
+  SIDES,
+  type SideName,
+} from "./request.ts";
+import { type Sample, type SampleOptions, type Side, SideFailure } from "./side.ts";
 import { type DecisionRule, decide, fewestPairs } from "./statistics.ts";
 
 /** Every sample is archived, and more than these narrow an interval very slowly. */
@@ -34,6 +41,10 @@ export async function measureRow(job: RowJob): Promise<Comparison> {
   const samples: ComparisonSamples = { baseline: [], candidate: [], seeds: [], first: [] };
   const agreement = watchAgreement(request.tolerance);
   const soFar = (): Comparison => ({ ...rowFrom(row.label, samples, rule), compared: agreement.compared() });
+  const withNotes = (result: Comparison, reasons = whyUnclear(result, job)): Comparison => ({
+    ...result,
+    notes: [...reasons, ...notesOn(result, job, agreement.leftOut())],
+  });
 
   const clock = new AbortController();
   const signal = AbortSignal.any([job.signal, clock.signal]);
@@ -45,9 +56,9 @@ export async function measureRow(job: RowJob): Promise<Comparison> {
     pairs < fewestPairs(rule.rows) + DEFAULT_TIME.sparePairs;
 
   let running: SideName = "baseline";
-  const take = async (side: SideName, seed: number, first = false): Promise<Sample> => {
+  const take = async (side: SideName, seed: number, options: SampleOptions): Promise<Sample> => {
     running = side;
-    const sample = await sides[side].sample(row, seed, signal, first);
+    const sample = await sides[side].sample(row, seed, signal, options);
     if (side === "baseline" && sample.checkFailure) throw new SideFailure(sample.checkFailure);
 
     timer ??= stopAfter(DEFAULT_TIME.ms + DEFAULT_TIME.baselineRuns * (performance.now() - began));
@@ -55,9 +66,10 @@ export async function measureRow(job: RowJob): Promise<Comparison> {
   };
   const runPair = async (order: readonly SideName[], seed: number, first = false): Promise<Pair> => {
     const pair = {} as Pair;
-    for (const side of order) pair[side] = await take(side, seed, first);
+    for (const side of order) pair[side] = await take(side, seed, { first });
 
-    const difference = await agreement.difference(pair.baseline, pair.candidate, () => take("baseline", seed));
+    const rerun = (holdUp?: number): Promise<Sample> => take("baseline", seed, { holdUp });
+    const difference = await agreement.difference(pair.baseline, pair.candidate, rerun);
     if (difference) throw new DifferentOutput(difference);
     return pair;
   };
@@ -82,9 +94,7 @@ export async function measureRow(job: RowJob): Promise<Comparison> {
     }
 
     const cached = result.verdict === "better" && cacheNote(warmUp, candidateSeconds, result);
-    return cached
-      ? { ...result, verdict: "unclear", notes: [cached, ...notesOn(result, job)] }
-      : withNotes(result, job);
+    return cached ? withNotes({ ...result, verdict: "unclear" }, [cached]) : withNotes(result);
   } catch (error) {
     // A ratio between different computations, or up to a crash, is no finding.
     const withoutEstimate = { ...soFar(), ratio: null, difference: null, low: null, high: null };
@@ -93,7 +103,14 @@ export async function measureRow(job: RowJob): Promise<Comparison> {
     if (error instanceof SideFailure) return { ...withoutEstimate, verdict: "failed", problem: error.message };
     if (!signal.aborted) throw error;
 
-    const result = withNotes(soFar(), job);
+    const unconfirmed = agreement.unconfirmed();
+    if (unconfirmed) {
+      const doubt =
+        "The outputs differ, and no time was left to see whether the baseline varies too. Raise --max-time.";
+      return { ...withoutEstimate, compared: "nothing", notes: [doubt, ...unconfirmed.split("\n")] };
+    }
+
+    const result = withNotes(soFar());
     if (result.pairs === 0) result.notes.unshift(`No pair was complete, and the ${running} was still running.`);
     return result;
   } finally {
@@ -128,10 +145,6 @@ function cacheNote(warmUp: Pair, laterSeconds: number[], { baseline, candidate }
   return `The gain may come from a warm cache: the candidate's first run took ${figure(seconds)} s, and later ones ${figure(usual)} s. Clear the cache in the command, or fill it in --setup if it is meant to be warm.`;
 }
 
-function withNotes(result: Comparison, job: RowJob): Comparison {
-  return { ...result, notes: [...whyUnclear(result, job), ...notesOn(result, job)] };
-}
-
 function whyUnclear({ verdict, pairs, low }: Comparison, { rule, signal }: RowJob): string[] {
   if (verdict !== "unclear") return [];
   if (signal.aborted) return ["The run was stopped."];
@@ -141,14 +154,27 @@ function whyUnclear({ verdict, pairs, low }: Comparison, { rule, signal }: RowJo
   return [`The interval does not show whether the sides are within ${percent(rule.minGain)}. ${remedy}.`];
 }
 
-function notesOn({ compared }: Comparison, { sides, request, row }: RowJob): string[] {
+function notesOn(
+  { compared, verdict, samples }: Comparison,
+  { sides, request, row }: RowJob,
+  leftOut: string[],
+): string[] {
   const notes: string[] = [];
   if (compared === "nothing") {
     const cause =
       request.metric !== undefined && !row.check ? "" : " The baseline's output is empty or not reproducible.";
     notes.push(`Nothing was compared, so the results may differ.${cause} Name output to compare with --check.`);
   }
-  if (compared.includes("part")) notes.push("What varies between runs of the baseline was not compared.");
+  if (compared.includes("part"))
+    notes.push(`What varies between runs of the baseline was not compared. It is the … in: ${listSome(leftOut)}.`);
+  if (verdict === "same" && request.minGain > DEFAULT_MIN_GAIN)
+    notes.push(`Here "same" only means within ${percent(request.minGain)}.`);
+
+  const isFixed = (side: SideName): boolean => new Set(samples[side]).size === 1;
+  if ((verdict === "better" || verdict === "worse") && SIDES.some(isFixed))
+    notes.push(
+      "A side gave one number for every seed. If it draws random numbers, this may be luck: seed it from $FOUR_POWERS_SEED.",
+    );
 
   const created = [...sides.candidate.removed].filter((path) => !sides.baseline.removed.has(path));
   if (created.length > 0)

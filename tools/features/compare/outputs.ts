@@ -73,6 +73,21 @@ export function steadyShare(output: string, noise: Noise): "all" | "part" | "non
   return anyResult ? "part" : "none";
 }
 
+/** The lines of an output that are not compared in full, in quotes, with … for each part that is left out. */
+export function varyingLines(output: string, noise: Noise): string[] {
+  const lines = linesOf(output);
+  const masked = lines.flatMap((line, at) => {
+    const key = lineKey(lines, at);
+    if (!noise.has(`${key}:spacing`)) return [];
+
+    let place = 0;
+    const mask = (token: string): string => (/^[ \t]/.test(token) || !noise.has(`${key}:${place++}`) ? token : "\0");
+    const text = noise.has(key) ? "\0" : line.replace(TOKEN, mask);
+    return text === line ? [] : Buffer.from(text, "latin1").toString().replaceAll("\0", "…");
+  });
+  return [...new Set(masked)].map((line) => `"${oneLine(line, EXCERPT)}"`);
+}
+
 /** A number as programs print it, Fortran's 1.5D-03 included. Undefined for any other text. */
 export function parseNumber(text: string): number | undefined {
   const value = NUMBER.test(text) ? Number(text.replace(/d/i, "e")) : Number.NaN;

@@ -15,7 +15,8 @@ function rowLines(row: Comparison, { metric }: Findings): string[] {
 
   const medians =
     baseline === null || candidate === null ? [] : [`Baseline ${show(baseline)}, candidate ${show(candidate)}.`];
-  const agreement = problem || compared === "nothing" ? [] : [`Same results (compared: ${compared}).`];
+  const finding = compared.includes("part") ? "No difference found" : "Same results";
+  const agreement = problem || compared === "nothing" ? [] : [`${finding} (compared: ${compared}).`];
   const summary = [...medians, ...agreement].join(" ");
 
   const details = [summary, ...(problem?.split("\n") ?? []), ...notes].filter(Boolean);

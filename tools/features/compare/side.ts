@@ -8,7 +8,7 @@ import { watchLeftovers, watchWrites } from "./leftovers.ts";
 import { readMetric } from "./metric.ts";
 import type { ComparisonPlan } from "./plan.ts";
 import { type RowCommands, type SideName, wordsOf } from "./request.ts";
-import { MAX_OUTPUT_BYTES, readOutput, runShell } from "./shell.ts";
+import { MAX_OUTPUT_BYTES, readOutput, runShell, type ShellCall } from "./shell.ts";
 
 /** A side could not be built or measured. Its row fails, and the other rows go on. */
 export class SideFailure extends Error {}
@@ -25,10 +25,14 @@ export interface Sample {
   written?: Map<string, boolean>;
 }
 
+export interface SampleOptions extends Pick<ShellCall, "holdUp"> {
+  /** Marks a row's first sample, after which the whole copy is searched for what the command has created. */
+  first?: boolean;
+}
+
 /** A built copy. */
 export interface Side {
-  /** `first` marks a row's first sample, after which the whole copy is searched for what the command has created. */
-  sample(row: RowCommands, seed: number, signal: AbortSignal, first?: boolean): Promise<Sample>;
+  sample(row: RowCommands, seed: number, signal: AbortSignal, options: SampleOptions): Promise<Sample>;
   /** The files that were removed between samples. */
   removed: Set<string>;
 }
@@ -61,12 +65,12 @@ export async function buildSide(site: SideSite, setup: string | undefined, signa
   const output = async (): Promise<string> =>
     (await readOutput(stdout)).replaceAll(asBytes(copy), "<copy>").replaceAll(asBytes(temporary), "<tmp>");
 
-  const sample: Side["sample"] = async (row, seed, signal, first = false) => {
+  const sample: Side["sample"] = async (row, seed, signal, { first = false, holdUp }) => {
     const call = { cwd, env: { ...env, FOUR_POWERS_SEED: `${seed}` }, stdout, stderr, signal };
     const writes = first && row.check !== undefined ? watchWrites(copy) : undefined;
 
     try {
-      const { ending, seconds } = await runShell(row[name], call);
+      const { ending, seconds } = await runShell(row[name], { ...call, holdUp });
       if (!ending.ok) throw new SideFailure(explainFailure(site, "command", row[name], ending, [stdout, stderr], seed));
       if (first) requireInputs(site, row[name]);
 

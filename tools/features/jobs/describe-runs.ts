@@ -1,16 +1,18 @@
-import { isAbsolute, join } from "node:path";
+import { isAbsolute } from "node:path";
+import { listSessions } from "../../core/archive/session.ts";
+import { readBackwards } from "../../core/archive/tail.ts";
 import { describeComparison } from "../../core/protocol/comparison.ts";
 import { type Entry, FROM_RECORD, type Snapshot } from "../../core/protocol/entry.ts";
 import type { RunExecutable } from "../../core/protocol/run.ts";
-import { isInside, listFolder } from "../../platform/files.ts";
+import { isInside } from "../../platform/files.ts";
 import type { Project } from "../../platform/project.ts";
 import { listSome, oneLine, plural } from "../../platform/text.ts";
 import { type DriftReader, driftReader } from "./provenance/drift.ts";
 import { hardwareText, variableSettings } from "./provenance/machine.ts";
 import { commandLine } from "./runs/archive.ts";
-import { FILES, RUNS, readRun, runsFolder } from "./runs/folder.ts";
+import { FILES, RUNS, runsFolder } from "./runs/folder.ts";
 import { statusText } from "./runs/liveness.ts";
-import { currentRuns, type TaskRun, taskRuns } from "./runs/task-runs.ts";
+import { type TaskRun, taskRuns } from "./runs/task-runs.ts";
 
 /** The runs that had the same code, scripts and programs. */
 interface RunGroup {
@@ -134,20 +136,24 @@ function conditions({ run, end }: TaskRun): string[] {
 
 /** Leaving out --task must hide neither a run that went badly nor an attempt at a comparison. */
 async function unassignedLines(project: Project, since: string, hasRuns: boolean): Promise<string[]> {
-  const folder = runsFolder(project);
-  const runs = listFolder(folder)
-    .flatMap((name) => readRun(join(folder, name)) ?? [])
-    .filter(({ task, started }) => !task && started >= since)
-    .sort((a, b) => a.started.localeCompare(b.started));
-
-  const comparisons = await currentRuns(
-    project,
-    runs.filter(({ kind }) => kind === "comparison"),
-  );
+  const runs = await taskRuns(project, unassignedEntries(project, since));
+  const comparisons = runs.filter(({ run }) => run.kind === "comparison");
   if (runs.length === 0 || (!hasRuns && comparisons.length === 0)) return [];
 
   const place = hasRuns ? "that folder" : `${RUNS}/`;
   const count = `${plural(runs.length, "other run")} in ${place} began during this task and named no task.`;
   if (comparisons.length === 0) return [count];
   return [`${count} The comparisons among them:`, ...comparisons.flatMap((found) => runLines(found))];
+}
+
+/** From the archive, oldest first, so that removing a run's folder hides nothing. */
+function unassignedEntries(project: Project, since: string): Entry[] {
+  const found: Entry[] = [];
+
+  for (const session of listSessions(project))
+    for (const entry of readBackwards(session)) {
+      if (entry.time < since) break;
+      if (!entry.task) found.push(entry);
+    }
+  return found.sort((a, b) => a.time.localeCompare(b.time));
 }

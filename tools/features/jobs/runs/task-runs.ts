@@ -39,7 +39,7 @@ export async function taskRuns(project: Project, entries: Entry[]): Promise<Task
 }
 
 /** Runs as their folders and their processes show them now. */
-export async function currentRuns(project: Project, runs: Run[]): Promise<TaskRun[]> {
+async function currentRuns(project: Project, runs: Run[]): Promise<TaskRun[]> {
   const refreshed = await refreshRuns(project, runs);
   return refreshed.map(({ run, jobStatus }) => ({
     run,
