@@ -73,10 +73,13 @@ test.each(["bench.sh", "workspace/s1/bench.sh"])("a new harness, %s, serves both
   expect((await repo.compare("--metric", "\\d+", "--", "sh", harness)).row.ratio).toBe(2);
 });
 
-test("a harness that differs between the sides is named", async () => {
-  const repo = change({ "run.sh": "echo 8" }, { "run.sh": "echo 4" });
-  const { notes } = await repo.compare("--metric", "\\d+", "--", "sh", "run.sh");
-  expect(notes).toEqual([expect.stringMatching(/harness.*differs.*run\.sh/)]);
+test.each([
+  ["run.sh", { "lib.sh": "" }],
+  ["bench.sh", {}],
+])("a harness, %s, that differs between the sides is named", async (script, more) => {
+  const repo = change({ [script]: "echo 8" }, { [script]: "echo 4", ...more });
+  const { notes } = await repo.compare("--metric", "\\d+", "--", "sh", script);
+  expect(notes).toEqual([expect.stringContaining(`differs between the sides: ${script}.`)]);
 });
 
 test("each way back into the live worktree is reported", async () => {
@@ -115,4 +118,14 @@ test.each([
 ])("the output of %s is no difference, and %s is compared", async (line, compared) => {
   const { row } = await change({ a: "" }).compare("--min-gain", "10000%", "--", line);
   expect(row).toMatchObject({ verdict: "same", compared });
+});
+
+test.each([
+  ["a script that is the only change", {}, ["--", "sh", "pairs.sh"]],
+  ["the source of the program", { "other.h": "" }, ["--setup", "cat pairs.c >pairs; chmod +x pairs", "--", "./pairs"]],
+])("%s is no harness", async (_, more, args) => {
+  const source = args.includes("--setup") ? "pairs.c" : "pairs.sh";
+  const repo = change({ [source]: "echo 8" }, { [source]: "echo 4", ...more });
+  const { row, notes } = await repo.compare("--metric", "\\d", ...args);
+  expect([row.verdict, notes]).toEqual(["better", []]);
 });

@@ -81,8 +81,8 @@ async function compare(options: CompareOptions, args: string[]): Promise<void> {
   const started = announcement(project, run, true, notes);
   if (!wait) return json ? printJson(started.json) : print(started.text);
 
-  warn(started.text);
-  await waitForResult(project, run, json);
+  for (const note of notes) warn(note);
+  await waitForResult(project, run, json, started.text);
 }
 
 /** The run's own process. What it prints is the end of the log, which `wait-run` shows. */
@@ -92,7 +92,7 @@ async function measure(): Promise<void> {
   process.exitCode = exitCodeOf(result);
 }
 
-async function waitForResult(project: Project, run: Run, json: boolean): Promise<void> {
+async function waitForResult(project: Project, run: Run, json: boolean, howToFollow: string): Promise<void> {
   // An agent's call has a time limit, and a person's has none.
   const max = process.stderr.isTTY ? Number.POSITIVE_INFINITY : MAX_WAIT.foreground;
   const options = { max, matcher: await matcherFor(""), all: true };
@@ -100,7 +100,7 @@ async function waitForResult(project: Project, run: Run, json: boolean): Promise
   const endProgress = showProgress(run);
   process.once("SIGINT", () => {
     endProgress();
-    warn("The comparison goes on. The commands above stop it, or wait for it again.");
+    warn(`The comparison goes on.\n${howToFollow}`);
     process.exit(130);
   });
 
@@ -119,7 +119,7 @@ async function waitForResult(project: Project, run: Run, json: boolean): Promise
   }
 
   if (json) printJson({ ...result, id: run.id, folder: run.dir });
-  else print(result.summary.join("\n"));
+  else print([...result.summary, `Folder: ${run.dir}`].join("\n"));
   remember(waited.watches, waited.reason, waited.rules);
   process.exitCode = exitCodeOf(result);
 }

@@ -9,6 +9,7 @@ import { rowsOf, SIDES, wordsOf } from "./request.ts";
 import { findInTree, staysInside } from "./tree.ts";
 
 const BUILD_FILE = /^(?:(?:GNU)?makefile|CMakeLists\.txt|meson\.build|Cargo\.toml|setup\.py|.*\.mk)$/i;
+const BUILD_SCRIPT = /\.(?:sh|bash|py)$/;
 const HARNESS_NAME = /bench|harness/i;
 const BUILD_PRODUCT = /\.(?:o|obj|a|so|dylib|dll|exe|mod|class|jar)$/;
 /** By its name, and not a source file such as cache.c. */
@@ -23,7 +24,8 @@ export function alignHarness(plan: ComparisonPlan, changed: string[]): string[] 
   const commands = rows.flatMap((row) => [row.baseline, row.candidate, row.check]);
   const setups = rows.map((row) => row.setup);
   const executed = pathsIn(plan, commands);
-  const named = [...executed, ...pathsIn(plan, setups)];
+  const inSetup = pathsIn(plan, setups);
+  const named = [...executed, ...inSetup];
 
   // `./bench` is usually built from bench.c.
   const programs = rows.flatMap((row) => wordsOf(row.candidate)).filter((word) => word.includes("/"));
@@ -38,8 +40,12 @@ export function alignHarness(plan: ComparisonPlan, changed: string[]): string[] 
 
   for (const side of SIDES) outdateProducts(sideFolder(copies, side), executed, added);
 
-  const isHarness = (path: string): boolean =>
-    isNamed(path) || HARNESS_NAME.test(path) || (request.setup !== undefined && BUILD_FILE.test(basename(path)));
+  // A script that is the only change is the code under test, and so is a source file that a build names.
+  const isDriver = (path: string): boolean => changed.length > 1 && executed.includes(path);
+  const isBuild = (path: string): boolean =>
+    (request.setup !== undefined && BUILD_FILE.test(basename(path))) ||
+    (inSetup.includes(path) && BUILD_SCRIPT.test(path));
+  const isHarness = (path: string): boolean => HARNESS_NAME.test(path) || isDriver(path) || isBuild(path);
   const isPrebuilt = (path: string): boolean => isCompiled(join(candidate, path));
   const isAdded = new Set(added);
   const differing = changed.filter((path) => isHarness(path) && !isAdded.has(path) && !isPrebuilt(path));
