@@ -28,7 +28,7 @@ export async function buildOwnCode(commands: string[], plan: BundlePlan): Promis
 
   const folders = [...new Set([...shared.keys()].map(bundleOf))].map((bundle) => {
     const files = [...shared.keys()].filter((file) => bundleOf(file) === bundle);
-    const table = files.map((file) => `  "${file}": () => require("./${file}"),`);
+    const table = files.map((file) => `  "${file}": () => require("export:${file}"),`);
     const stdin = { contents: ["module.exports = {", ...table, "};"].join("\n"), resolveDir: ROOT };
     return build({ ...options, stdin, outdir: undefined, outfile: join(COMMON.outdir, bundle) });
   });
@@ -43,12 +43,17 @@ function linkBundles({ shared, bundleOf }: BundlePlan): Plugin {
     return `export const { ${shared.get(path)} } = require("./${bundleOf(path)}")["${path}"]();`;
   };
 
+  // A plain object, since a module's namespace costs a getter for each name at every start.
+  const expose = (path: string): string =>
+    `import { ${shared.get(path)} } from "./${path}"; module.exports = { ${shared.get(path)} };`;
+
   return {
     name: "link-bundles",
     setup(builder) {
       builder.onResolve({ filter: /./ }, ({ path, importer, resolveDir, namespace, kind }) => {
-        if (kind === "entry-point" || (kind === "require-call" && namespace !== "import")) return undefined;
+        if (kind === "entry-point" || namespace === "export") return undefined;
         if (namespace === "import") return { path, external: true };
+        if (path.startsWith("export:")) return { path: path.slice("export:".length), namespace: "export" };
         if (isBuiltin(path)) return kind === "dynamic-import" ? undefined : { path, namespace: "import" };
         if (path.startsWith("four-powers:")) return { path: `./lib-${path.split(":")[1]}.cjs`, external: true };
         if (!path.startsWith(".")) return { path: `./${vendorFile(path)}.cjs`, external: true };
@@ -58,6 +63,10 @@ function linkBundles({ shared, bundleOf }: BundlePlan): Plugin {
         return isOwn ? undefined : { path: file, namespace: "import" };
       });
       builder.onLoad({ filter: /./, namespace: "import" }, ({ path }) => ({ contents: reexport(path) }));
+      builder.onLoad({ filter: /./, namespace: "export" }, ({ path }) => ({
+        contents: expose(path),
+        resolveDir: ROOT,
+      }));
     },
   };
 }
