@@ -12,16 +12,14 @@ export interface BundlePlan {
   libraries: string[];
 }
 
-/** Archiving a message is what runs most often, so these and all that they import are one bundle. */
-const START_UP = [
-  "tools/cli/hook.ts",
-  "tools/cli/log-event.ts",
-  "tools/clients/claude/hook.ts",
-  "tools/features/hooks/reply.ts",
-];
+/** What runs most often. Each bundle holds these files and all that they import, less what an earlier bundle has. */
+const FREQUENT = {
+  "lib-start-up.cjs": ["cli/hook", "cli/log-event", "clients/claude/hook", "features/hooks/reply"],
+  "lib-status.cjs": ["cli/four-powers", "cli/commands/status", "features/hooks/briefing", "features/hooks/reminders"],
+};
 
 /**
- * Apart from the start-up bundle, each folder is one: `tools/features/jobs/` ships in `lib-features-jobs.cjs`. A file
+ * Apart from those, each folder is one: `tools/features/jobs/` ships in `lib-features-jobs.cjs`. A file
  * for each module, or one for all, would each add about 20 ms to every hook.
  */
 export async function planBundles(commands: string[]): Promise<BundlePlan> {
@@ -29,11 +27,12 @@ export async function planBundles(commands: string[]): Promise<BundlePlan> {
   const { inputs } = (await build({ ...dryRun, entryPoints: commands })).metafile;
   const imports = Object.entries(inputs).flatMap(([from, input]) => input.imports.map((to) => ({ from, ...to })));
 
-  const startUp = withStaticImports(START_UP, inputs);
+  const frequent = Object.entries(FREQUENT).map(([name, roots]) => ({ name, files: withStaticImports(roots, inputs) }));
   const bundleOf = (file: string): string => {
     if (commands.includes(file)) return `${basename(file, ".ts")}.cjs`;
-    if (startUp.has(file)) return "lib-start-up.cjs";
-    return `lib-${file.split("/").slice(1, -1).slice(0, 2).join("-")}.cjs`;
+
+    const folder = file.split("/").slice(1, -1).slice(0, 2).join("-");
+    return frequent.find(({ files }) => files.has(file))?.name ?? `lib-${folder}.cjs`;
   };
 
   const crossing = imports.filter(({ from, path, external }) => !external && bundleOf(from) !== bundleOf(path));
@@ -50,7 +49,7 @@ export async function planBundles(commands: string[]): Promise<BundlePlan> {
 }
 
 function withStaticImports(roots: string[], inputs: Metafile["inputs"]): Set<string> {
-  const files = new Set(roots);
+  const files = new Set(roots.map((root) => `tools/${root}.ts`));
 
   // A set's loop also visits what is added during it.
   for (const file of files) {
