@@ -69,11 +69,21 @@ describe.skipIf(skipped)("finding one's way on a page that real hooks wrote", ()
       expect(await page.evaluate("scrollY")).toBeGreaterThan(500);
     });
 
+    test("on a phone, a match is in view both before and after its card is opened", async () => {
+      const page = await open({ viewport: { width: 390, height: 640 } });
+      for (const phrase of ["412 checks", "N=4000 ratio", "says nothing of memory"]) {
+        await search(page, phrase);
+        if (phrase === "412 checks") expect(await matchesInView(page)).toEqual([phrase]);
+        await page.keyboard.press("Enter");
+        expect(await matchesInView(page)).toContain(phrase);
+      }
+    });
+
     test("the exact ID comes first, clear of the bar", async () => {
       const page = await open({ hash: "#models", viewport: { width: 390, height: 600 } });
       await search(page, "cache_t10");
       expect((await names(page))[0]).toBe("CACHE_T10");
-      await search(page, "cache_t1");
+      await search(page, "[cache_t1]");
       expect((await names(page)).slice(0, 2)).toEqual(["CACHE_T1", "CACHE_T10"]);
       expect(await matchesInView(page)).toContain("CACHE_T1");
     });

@@ -11,6 +11,10 @@ test.each([
   ["the only caller", "the _only_ caller"],
   ["**only** caller", "only caller"],
   ["2-3x", "2–3×"],
+  ["[CACHE_T1]", "CACHE_T1 needs it"],
+  ["a cold cache.", "a cold cache again"],
+  ["“cold cache", "a cold cache"],
+  ["café", "cafe\u0301"],
   ['said "no" twice', "said no twice"],
 ])("%j finds the phrase in %j", (typed, text) => {
   expect(holds(text, queryOf(typed).phrase)).toBe(true);

@@ -7,6 +7,8 @@ const MAX_LENGTH = 300;
 
 export interface Query {
   typed: string;
+  /** The same, without the punctuation round it. */
+  bare: string;
   /** All of it, in the order typed. */
   phrase: RegExp;
   /** The same, where it is no part of a longer word. */
@@ -23,13 +25,16 @@ export function queryOf(text: string): Query | undefined {
       .slice(0, MAX_LENGTH)
       .matchAll(/(?<!\S)["“]([^"”]+)["”](?!\S)|(\S+)/g),
   ];
-  const terms = parts.map(([, quoted, word]) => (quoted ?? word ?? "").trim()).filter(Boolean);
+  const terms = parts.map(([, quoted, word = ""]) => quoted?.trim() ?? unpunctuated(word)).filter(Boolean);
   if (terms.length === 0) return undefined;
 
-  const phrase = patternOf(terms.join(" "));
+  const words = parts.map(([, quoted, word]) => quoted ?? word).join(" ");
+  const bare = unpunctuated(words.trim());
+  const phrase = patternOf(bare);
   const longestFirst = terms.toSorted((a, b) => b.length - a.length);
   return {
     typed,
+    bare,
     phrase: new RegExp(phrase, "gi"),
     wholePhrase: new RegExp(`(?<!\\w)${phrase}(?!\\w)`, "gi"),
     terms: longestFirst.map((term) => new RegExp(patternOf(term), "gi")),
@@ -45,6 +50,11 @@ export function holds(text: string, pattern: RegExp): boolean {
   return text.search(pattern) >= 0;
 }
 
+/** A word that is copied from a sentence brings its comma, a fact's citation its brackets, and a half-typed phrase its quote. */
+function unpunctuated(text: string): string {
+  return text.replace(/^["“]|["”.,;:!?…]+$/g, "").replace(/^\[([\w.-]+)\]$/, "$1") || text;
+}
+
 function patternOf(term: string): string {
   return term.split(/\s+/).map(wordPattern).join(SPACE);
 }
@@ -55,6 +65,9 @@ function wordPattern(word: string): string {
 }
 
 function characterPattern(character: string): string {
+  const decomposed = character.normalize("NFD");
+  if (/^\p{L}\p{M}+$/u.test(decomposed)) return `(?:${character}|${decomposed})`;
+
   const alike = ALIKE.find((group) => group.includes(character));
   return alike ? `[${alike}]` : character.replace(/[\\^$.*+?()[\]{}|]/, "\\$&");
 }

@@ -24,13 +24,14 @@ export function addSnippet(card: Element, query: Query): void {
   const to = Math.min(lineEnd, at + query.typed.length + CONTEXT.after);
 
   const textContent = `${from > lineStart ? "…" : ""}${body.slice(from, to)}${to < lineEnd ? "…" : ""}`;
-  card.firstElementChild?.append(Object.assign(document.createElement("span"), { className: "snippet", textContent }));
+  card
+    .querySelector(".head")
+    ?.after(Object.assign(document.createElement("span"), { className: "snippet", textContent }));
 }
 
 /** Opens what hides the best match in an open card, and brings it into view. */
 export function landOnMatch(card: Element, query: Query): void {
-  const pattern = hiddenMatch(card, query);
-  const [match] = pattern ? matchesIn(card.lastElementChild as Element, pattern) : [];
+  const match = firstMatch(card, query);
   if (!match?.startContainer.parentElement) return;
 
   open(match.startContainer.parentElement);
@@ -60,10 +61,20 @@ export function highlight(query: Query | undefined): void {
   }
 }
 
-function scoreOf(card: Element, { typed, terms, phrase, wholePhrase }: Query): number {
+/** An open card hides the parts of its summary that its body repeats. */
+function firstMatch(card: Element, query: Query): Range | undefined {
+  const { summary, body } = textOf(card);
+  const pattern = bestPattern(query, `${summary}\n${body}`);
+
+  for (const match of pattern ? matchesIn(card, pattern) : [])
+    if (!match.startContainer.parentElement?.closest(".snippet, .compared")) return match;
+  return undefined;
+}
+
+function scoreOf(card: Element, { bare, terms, phrase, wholePhrase }: Query): number {
   const { name, summary, body } = textOf(card);
   if (!terms.every((term) => holds(summary, term) || holds(body, term))) return 0;
-  if (name.toUpperCase() === typed.toUpperCase()) return 6;
+  if (name.toUpperCase() === bare.toUpperCase()) return 6;
 
   if (holds(summary, wholePhrase)) return 5;
   if (holds(body, wholePhrase)) return 4;
@@ -88,7 +99,7 @@ function* matchesIn(root: Element, pattern: RegExp): Generator<Range> {
     if (node.parentElement?.closest("noscript, svg")) continue;
 
     // A line break keeps the last word of a block apart from the first of the next.
-    const isInline = node.previousSibling || node.parentElement?.matches("code, strong, em");
+    const isInline = node.previousSibling || node.parentElement?.matches("code, strong, em, .cited");
     if (!isInline) text += "\n";
     nodes.push({ node, start: text.length });
     text += node.textContent;
