@@ -48,9 +48,12 @@ export function gist({ entry, raised }: Moment): string {
   return type === "result" ? summary.replace(/^[#*_\s]*result[*_]*:[*_]*\s*/i, "") : summary;
 }
 
-/** What a task was for. A record keeps no prompt, so a teammate's task has no goal. */
+/**
+ * What the executor was asked to do. A prompt to a reviewer states a claim that may have fallen, so it is no goal.
+ * A record keeps no prompt, so a teammate's task has none.
+ */
 export function goalOf(moments: Moment[]): string {
-  return moments.find(({ entry }) => isPrompt(entry))?.entry.summary ?? "";
+  return moments.find(({ entry }) => isPrompt(entry) && entry.to === "executor")?.entry.summary ?? "";
 }
 
 /** Such as "rework 1" for R1. */

@@ -2,8 +2,9 @@ import { sessionNamed } from "../../core/archive/session.ts";
 import { readBackwards } from "../../core/archive/tail.ts";
 import { dataOf, type Entry, FROM_RECORD } from "../../core/protocol/entry.ts";
 import type { RunData, RunEndData } from "../../core/protocol/run.ts";
+import type { RecordedRun } from "../../core/records/record.ts";
 import type { Project } from "../../platform/project.ts";
-import { plural, shellQuote } from "../../platform/text.ts";
+import { listSome, plural, shellQuote } from "../../platform/text.ts";
 import type { Moment } from "./history.ts";
 import { groupBy, sum } from "./lists.ts";
 
@@ -12,6 +13,8 @@ export interface ReportedRun {
   moment: Moment;
   start: Partial<RunData>;
   end?: RunEndData;
+  /** What the task's record adds, if the run is not in this clone's archive. */
+  recorded?: RecordedRun;
 }
 
 /** The runs that began in these moments, oldest first. `entries` holds their ends. */
@@ -47,6 +50,14 @@ export function commandOf(start: Entry): string {
 export function runStatus({ end }: ReportedRun): "succeeded" | "failed" | "stopped" | "with no end on record" {
   if (!end) return "with no end on record";
   return end.ok ? "succeeded" : end.stopped ? "stopped" : "failed";
+}
+
+/** Why a run's result may not be what the code gives when it runs alone. */
+export function runCaveats({ start, end }: ReportedRun): string[] {
+  const programs = new Map([...(start.executables ?? []), ...(end?.executables ?? [])].map((one) => [one.path, one]));
+  const doubts = [...programs.values()].flatMap(({ path, doubt }) => (doubt ? `The program ${path}: ${doubt}.` : []));
+
+  return end?.overlapped ? [...doubts, `It shared its machine with ${listSome(end.overlapped)}.`] : doubts;
 }
 
 /** Such as "6 runs: 5 succeeded, 1 failed". */

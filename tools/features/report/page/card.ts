@@ -40,6 +40,10 @@ export function taskAnchor(id: string): string {
   return `task-${id}`;
 }
 
+export function runAnchor(cardId: string, runId: string | undefined): string {
+  return `${cardId}/run-${runId}`;
+}
+
 /** A step has the same address in every clone and on every later page. */
 export function stepAnchor(cardId: string, entry: Entry): string {
   return `${cardId}/${stepId(entry)}`;

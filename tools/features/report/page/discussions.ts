@@ -32,7 +32,7 @@ export function sessionCards(entries: Entry[], texts: PageTexts): Html[] {
     const name = plural(loose.length, "entry", "entries");
 
     const moments = loose.map((entry) => ({ entry }));
-    const body = [part("Runs", evidence(runsIn(moments, entries))), part("Steps", [timeline(id, moments, texts)])];
+    const body = [part("Runs", evidence(id, runsIn(moments, entries))), part("Steps", [timeline(id, moments, texts)])];
     return card({ id, name, kind: "session", tone: "plain", about: session, time: loose[0].time, body });
   });
 }

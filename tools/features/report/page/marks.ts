@@ -40,11 +40,12 @@ export function remark(tone: Tone, label: Content, text: Content): Html {
   return html`<span class="remark ${tone}"><b>${label}</b> <span>${text}</span></span>\n`;
 }
 
-/** A model's words with their code spans and bold set as such. Everything else stays as it was typed. */
-export function prose(text: string): Content {
+/** A model's words with their code spans and bold set as such. `words` may mark up the text within and between them. */
+export function prose(text: string, words: (text: string) => Content = String): Content {
   return text.split(CODE_OR_BOLD).map((part, i) => {
-    if (i % 2 === 0) return part;
-    return part.startsWith("`") ? html`<code>${part.slice(1, -1)}</code>` : html`<strong>${part.slice(2, -2)}</strong>`;
+    if (i % 2 === 0) return words(part);
+    if (part.startsWith("`")) return html`<code>${words(part.slice(1, -1))}</code>`;
+    return html`<strong>${words(part.slice(2, -2))}</strong>`;
   });
 }
 

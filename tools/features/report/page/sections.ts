@@ -71,10 +71,11 @@ function list(cards: Html[]): Content {
   return cards.length > 0 && html`<div class="cards">${cards}</div>`;
 }
 
-function nothingOpen({ tasks, options }: PageContent): Html {
+function nothingOpen({ tasks, options, verification }: PageContent): Html {
   const none = options ? `No task fits ${options}.` : "No tasks yet.";
   const closed = options ? `Every task that fits ${options} is closed.` : "Nothing is open.";
-  return html`<p class="empty">${tasks.length > 0 ? closed : none}</p>`;
+  const unknown = verification.entries === 0 && " Work under way has no record until it is blocked or closed.";
+  return html`<p class="empty">${tasks.length > 0 ? [closed, unknown] : none}</p>`;
 }
 
 /** A filtered page may be shared, so it gives no words of other tasks, and IDs only of those that hold work up. */

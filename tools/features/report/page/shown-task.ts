@@ -1,6 +1,8 @@
 import type { ReceiptLine } from "../../../core/gates/receipts.ts";
 import { claimOf } from "../../../core/gates/task.ts";
 import type { TaskView } from "../../../core/gates/view.ts";
+import { FROM_RECORD } from "../../../core/protocol/entry.ts";
+import { acceptedFiles } from "../../../core/records/age.ts";
 import type { TaskRecord } from "../../../core/records/record.ts";
 import { summariseHistory, type TaskSummary } from "../../../core/records/summary.ts";
 import { type BlockerHistory, blockerHistories } from "../blockers.ts";
@@ -19,9 +21,10 @@ export interface ShownTask extends Pick<TaskSummary, "approvals"> {
   /** Why it was waived, dropped or overturned. */
   reason?: string;
   files: string[];
+  /** Its accepted files were held against those of today, and none differs. */
+  isUnchanged: boolean;
   blockers: BlockerHistory[];
   runs: ReportedRun[];
-  record?: TaskRecord;
 }
 
 /** Where the history does not reach as far as the project's log, the words of the receipts stand in. */
@@ -48,13 +51,19 @@ export function shownTask(
     reason: closing && closing.kind !== "accepted" ? closing.text : view.reason,
     approvals,
     files: Object.keys(files),
+    isUnchanged:
+      view.state === "accepted" && !view.changedSince && task !== undefined && acceptedFiles(task).length > 0,
     blockers: blockerHistories(moments),
-    runs: runsIn(moments),
-    record,
+    runs: runsIn(moments).map((run) => withRecorded(run, record)),
   };
 }
 
 /** A receipt has only a day, on its writer's clock. A day that does not exist gives no time. */
 export function receiptTime({ day }: ReceiptLine): string | undefined {
   return new Date(`${day}T12:00`).toJSON() ?? undefined;
+}
+
+function withRecorded(run: ReportedRun, record: TaskRecord | undefined): ReportedRun {
+  if (run.moment.entry.session !== FROM_RECORD) return run;
+  return { ...run, recorded: record?.evidence?.find(({ id }) => id === run.start.id) };
 }

@@ -13,12 +13,12 @@ const FIRST_FILES = 20;
 
 /** The answer to "why do we believe this?": the evidence, the objections, the files, and then every step. */
 export function taskBody(task: ShownTask, texts: PageTexts): Content {
-  const { view, moments, runs, record, blockers } = task;
+  const { view, moments, runs, blockers } = task;
   const id = taskAnchor(view.id);
   if (moments.length === 0) return html`<p class="hint">This clone has none of its steps.</p>`;
 
   return [
-    part(runs.length > 1 ? "Evidence, newest first" : "Evidence", evidence(runs, record?.evidence)),
+    part(runs.length > 1 ? "Evidence, newest first" : "Evidence", evidence(id, runs)),
     part(
       "Blockers",
       blockers.map((history) => blockerThread(id, history)),

@@ -1,14 +1,14 @@
 import { isResult } from "../../../core/gates/fold.ts";
 import { isFinished } from "../../../core/gates/view.ts";
-import { isWork } from "../../../core/snapshots/kinds.ts";
 import { listSome, oneLine, plural } from "../../../platform/text.ts";
 import { latestReview } from "../blockers.ts";
 import { listed } from "../conclusions.ts";
 import { modelOf } from "../history.ts";
+import { sum } from "../lists.ts";
 import { gist, goalOf } from "../narration.ts";
-import { runTally } from "../runs.ts";
+import { commandOf, runCaveats, runTally } from "../runs.ts";
 import { roleName } from "../wording.ts";
-import { card, taskAnchor } from "./card.ts";
+import { card, runAnchor, taskAnchor } from "./card.ts";
 import { comparisonNotes, verdictLine } from "./comparison.ts";
 import { type Content, type Html, html } from "./html.ts";
 import { prose, remark, TONES } from "./marks.ts";
@@ -38,10 +38,21 @@ export function taskCard(task: ShownTask, texts: PageTexts): Html {
 }
 
 /** Only an accepted claim stands without a label. */
-function claims({ view: { state }, claims }: ShownTask): Content {
-  return claims.map((claim) => {
-    if (state === "accepted") return html`<span class="claim">${prose(claim)}</span>\n`;
-    return remark("plain", state === "overturned" ? "Withdrawn" : "Not accepted", prose(claim));
+function claims(task: ShownTask): Content {
+  const { state } = task.view;
+
+  return task.claims.map((claim) => {
+    const words = prose(claim, (text) => withRunLinks(text, task));
+    if (state === "accepted") return html`<span class="claim">${words}</span>\n`;
+    return remark("plain", state === "overturned" ? "Withdrawn" : "Not accepted", words);
+  });
+}
+
+/** A reviewer cites its evidence by the runs' IDs. */
+function withRunLinks(text: string, { view, runs }: ShownTask): Content {
+  return text.split(/(\w+(?:[.-]+\w+)*)/).map((word) => {
+    const isShownRun = runs.some(({ start, moment }) => start.id === word && commandOf(moment.entry));
+    return isShownRun ? html`<a class="cited" href="#${runAnchor(taskAnchor(view.id), word)}">${word}</a>` : word;
   });
 }
 
@@ -80,15 +91,18 @@ function obstacles({ view, blockers, moments }: ShownTask): Content {
 /** A comparison that came after the approval is no part of its evidence. */
 function latestComparison({ runs }: ShownTask): Content {
   const compared = runs.filter(({ end, moment }) => end?.result && !moment.unreviewed);
-  const result = compared.at(-1)?.end?.result;
+  const latest = compared.at(-1);
+  const result = latest?.end?.result;
   if (!result) return undefined;
 
+  const count = sum(compared, ({ recorded }) => recorded?.attempts ?? 1);
   const rest = result.comparisons.length - MAX_VERDICTS;
   const lines = [
     result.comparisons.slice(0, MAX_VERDICTS).map(verdictLine),
     comparisonNotes(result),
+    runCaveats(latest).map((caveat) => remark("ask", "Note", caveat)),
     rest > 0 && html`<span class="basis">The comparison has ${plural(rest, "more row")}.</span>\n`,
-    compared.length > 1 && html`<span class="basis">This is the latest of ${compared.length} comparisons.</span>\n`,
+    count > 1 && html`<span class="basis">This is the latest of ${count} comparisons.</span>\n`,
   ];
   return html`<span class="compared">${lines}</span>`;
 }
@@ -104,10 +118,9 @@ function warnings({ view: { changedSince, unreviewed, recordProblem } }: ShownTa
 }
 
 /** Who approved it, on what, and whether that still stands. */
-function basis({ view, moments, approvals, files, runs }: ShownTask): Content {
+function basis({ view, moments, approvals, files, isUnchanged, runs }: ShownTask): Content {
   const approvers = approvals.map((entry) => `the ${roleName(entry.agent)}${entry.model ? `, ${modelOf(entry)}` : ""}`);
   const covered = approvals.length > 0 && (files.length > 0 ? plural(files.length, "file") : "no file");
-  const isUnchanged = view.state === "accepted" && approvals.length > 0 && files.some(isWork) && !view.changedSince;
   const reviewed = runs.filter(({ moment }) => !moment.unreviewed);
 
   const facts = [

@@ -2,13 +2,13 @@ import { entryFolder, LOG_FOLDER } from "../../../core/archive/session.ts";
 import { isPrompt, isReply } from "../../../core/gates/fold.ts";
 import { type Entry, FROM_RECORD, totalTokens } from "../../../core/protocol/entry.ts";
 import { isFailedRun } from "../../../core/protocol/run.ts";
-import { recordPath } from "../../../core/records/record.ts";
+import { recordPath, runId } from "../../../core/records/record.ts";
 import { localDay, localTime } from "../calendar.ts";
 import { type Moment, modelOf } from "../history.ts";
 import { actionText, gist, roundName } from "../narration.ts";
 import { amount, span } from "../wording.ts";
 import { stepAnchor } from "./card.ts";
-import { type Html, html } from "./html.ts";
+import { type Content, type Html, html } from "./html.ts";
 import { pill, prose, remark, TONES, type Tone } from "./marks.ts";
 
 /** The messages, with their secrets masked. */
@@ -25,8 +25,8 @@ export function timeline(cardId: string, moments: Moment[], texts: PageTexts): H
   const steps = moments.map((moment, i) => {
     const { entry } = moment;
     const id = stepAnchor(cardId, entry);
-    const said = gist(moment);
-    const summary = html`${head(id, moment, moments[i - 1])}${said && html` <span class="gist">${prose(said)}</span>`}`;
+    const said = saidIn(moment);
+    const summary = html`${head(id, moment, moments[i - 1])}${said && html` <span class="gist">${said}</span>`}`;
 
     // A browser drops one line break after <pre>, so this one keeps the message's own.
     const exact = html`<pre>\n${texts.messageOf(entry)}</pre><p class="source">${source(entry)}</p>`;
@@ -34,6 +34,13 @@ export function timeline(cardId: string, moments: Moment[], texts: PageTexts): H
   });
 
   return html`<ol class="timeline">${steps}</ol>`;
+}
+
+/** A command is no prose: its backticks and stars are part of it. */
+function saidIn(moment: Moment): Content {
+  const run = runId(moment.entry);
+  const said = gist(moment);
+  return run ? [run, said].filter(Boolean).join(": ") : said && prose(said);
 }
 
 function toneOf({ entry, became, unreviewed }: Moment): Tone {
