@@ -1,11 +1,11 @@
-import { symlinkSync } from "node:fs";
+import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { deniedPaths } from "../../tools/clients/opencode/seat-permissions.ts";
 import { webAccess } from "../../tools/features/discussions/room/config.ts";
 import { classify } from "../../tools/features/discussions/seats/failure.ts";
-import { deniedMatcher } from "../../tools/features/discussions/seats/hidden.ts";
+import { deniedMatcher, matcher, matchingPaths } from "../../tools/features/discussions/seats/hidden.ts";
 import { approved, committee, panel } from "../committee/script.ts";
 import { debate, of, room } from "../room/script.ts";
 import { folder, place as placeAt } from "../support/scratch.ts";
@@ -34,6 +34,10 @@ test("the web is off, unless the user asks or their own settings allow it", asyn
 
   place.git("add", "--force", ".claude");
   expect(await tools("Bun?")).toEqual([]);
+
+  place.git("mv", ".claude", "config");
+  symlinkSync("config", place.path(".claude"));
+  expect(await tools("Bun?")).toEqual([]);
 });
 
 test.each([
@@ -45,11 +49,15 @@ test.each([
   [["committee", "src", ...approved(["security@codex", "numerics"])], {}, "Showing the project to codex"],
   [["room", "Bun?", "--persona", "link.md"], {}, "outside the project"],
   [["committee", "link.md"], {}, "outside the project"],
+  [["room", "Bun?", "--persona", "linked"], {}, "outside the project"],
+  [["committee", "https://127.0.0.1/some/text/pull/1"], {}, "/pull/1"],
 ])("with --pre-approved, %j %j is refused before any client starts", async ([command, ...args], env, cause) => {
   const place = await stage(debate());
   const outside = placeAt();
   outside.write("notes.md", "Private.");
   symlinkSync(outside.path("notes.md"), place.path("link.md"));
+  mkdirSync(place.path(".claude/agents"), { recursive: true });
+  symlinkSync(outside.path("notes.md"), place.path(".claude/agents/linked.md"));
   symlinkSync(join(place.bin, "claude"), join(place.bin, "codex"));
 
   const options = { env: { ...env, CLAUDECODE: "1" } };
@@ -102,6 +110,39 @@ test("a panel's target leaves out what the settings deny, and a denied file cann
 
   for (const args of [["cohort/b.csv"], ["link.csv"], ["src", "--members", "cohort/notes.md,security"]])
     expect((await place.kit("committee", ...args)).stderr).toContain("settings deny reading");
+});
+
+test("a project's links bring no denied, secret or outside file to a seat", async () => {
+  const place = await stage(panel(), {
+    ...FILES,
+    ".env": "CANARY",
+    ".aws/keys.txt": "CANARY",
+    "cohort/a.md": "CANARY",
+  });
+  const outside = placeAt();
+  outside.write("notes.md", "CANARY");
+  place.write(".claude/settings.json", settings({ deny: ["Read(./cohort/**)"] }));
+  mkdirSync(place.path(".claude/agents"));
+
+  for (const [link, target, cause] of [
+    [".claude/committee-context.md", outside.path("notes.md"), "leads out of the project"],
+    [".claude/committee-context.md", place.path(".env"), "may hold credentials"],
+    [".claude/agents/security.md", place.path("cohort/a.md"), "settings deny reading"],
+    [".claude/agents/security.md", place.path(".aws/keys.txt"), "may hold credentials"],
+  ]) {
+    symlinkSync(target, place.path(link));
+    expect((await place.kit("committee", "src", ...approved(["security", "numerics"]))).stderr).toContain(cause);
+    rmSync(place.path(link));
+  }
+  expect(place.calls).toEqual([]);
+});
+
+test("a folder that is denied whole is listed as one path, which covers the files that appear later", () => {
+  const place = placeAt();
+  for (const file of ["all/a.csv", "all/deep/b.csv", "some/a.csv", "some/open.csv"]) place.write(file, "");
+
+  const isDenied = matcher(["all/**", "some/*", "!some/open.csv"]);
+  expect(matchingPaths(place.dir, isDenied)).toEqual(["all", "some/a.csv"]);
 });
 
 test("settings that cannot be read stop the seats of their own client alone", async () => {

@@ -1,7 +1,7 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "../../../platform/errors.ts";
-import { ifPresent, writeAtomic } from "../../../platform/files.ts";
+import { isInside, realPath, writeAtomic } from "../../../platform/files.ts";
 import { listSome } from "../../../platform/text.ts";
 import type { SeatAccess } from "../seats/access.ts";
 import { asText } from "../seats/sources.ts";
@@ -17,11 +17,17 @@ const MAX_CONTEXT_BYTES = 100_000;
 /** The project's standing notes for every panel, as part of a briefing. */
 export function readContext(access: SeatAccess): string[] {
   const file = join(access.root, CONTEXT_FILE);
-  const bytes = access.isDenied(file) ? undefined : ifPresent(() => readFileSync(file));
-  if (bytes && bytes.length > MAX_CONTEXT_BYTES)
+  if (!existsSync(file) || access.isDenied(file)) return [];
+  // Nobody names this file, so a repository must not be able to make it a link to the user's own.
+  if (!isInside(access.root, realPath(file)))
+    throw new UsageError(`${CONTEXT_FILE} leads out of the project. Replace the link with a copy.`);
+  access.requireReadable(file);
+
+  const bytes = readFileSync(file);
+  if (bytes.length > MAX_CONTEXT_BYTES)
     throw new UsageError(`${CONTEXT_FILE} is over 100 KB, and goes to every member. Shorten it.`);
 
-  const text = bytes && asText(bytes)?.trim();
+  const text = asText(bytes)?.trim();
   const use = "The project keeps these known issues, decisions and limits of scope. Raise one only with something new.";
   return text ? [`${quoted("context", text)}\n${use}`] : [];
 }

@@ -3,7 +3,7 @@ import { execa } from "execa";
 import { UsageError } from "../../../platform/errors.ts";
 import { git, gitAnswer, gitList } from "../../../platform/git.ts";
 import { oneLine } from "../../../platform/text.ts";
-import type { SeatAccess } from "../seats/access.ts";
+import { needsApproval, type SeatAccess } from "../seats/access.ts";
 import type { CitableSource } from "../seats/sources.ts";
 import { type Gathered, isLeftOut, listedFiles, type Material, refuseTooLarge, textMaterial } from "./material.ts";
 
@@ -32,6 +32,9 @@ export async function uncommitted(access: SeatAccess): Promise<Gathered> {
 }
 
 export async function pullRequest(access: SeatAccess, which: string): Promise<Gathered & { title: string }> {
+  // gh would send the address to whatever host it names.
+  if (access.preApproved && !/^(\d+$|https:\/\/github\.com\/)/i.test(which)) throw needsApproval(`Fetching ${which}`);
+
   const gh = async (...args: string[]): Promise<string> => {
     const { failed, code, stdout, stderr } = await execa("gh", ["pr", ...args], {
       cwd: access.root,

@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, parse } from "node:path";
+import { dirname, join } from "node:path";
 import { BUNDLES } from "../../../core/protocol/layout.ts";
-import { CREDENTIAL_FILES } from "../../../core/protocol/seat.ts";
 import { UsageError } from "../../../platform/errors.ts";
 import { ifPresent, isInside, relativePath } from "../../../platform/files.ts";
 import type { SeatAccess } from "../seats/access.ts";
@@ -45,12 +44,6 @@ export function textMaterial(name: string, text: string): Material {
 export function namedFile(root: string, path: string): Material {
   const name = relativePath(isInside(root, path) ? root : dirname(path), path);
   const real = realpathSync(path);
-  const inFull = (file: string): string => relativePath(isInside(root, file) ? root : parse(file).root, file);
-  if ([path, real].some((file) => matcher(CREDENTIAL_FILES)(inFull(file))))
-    throw new UsageError(
-      `${name} may hold credentials, so no member may read it. Review a copy without them, under another name.`,
-    );
-
   const stats = statSync(real);
   if (!stats.isFile() || stats.size > MAX_SOURCE_BYTES)
     throw new UsageError(`${name} is not a file of at most 32 MB. Name an extract of it.`);

@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
-import { join } from "node:path";
+import { join, parse } from "node:path";
 import type { Client } from "../../../core/protocol/names.ts";
-import type { PathRules, SeatSetup, WebAccess } from "../../../core/protocol/seat.ts";
+import { CREDENTIAL_FILES, type PathRules, type SeatSetup, type WebAccess } from "../../../core/protocol/seat.ts";
 import { explain, UsageError } from "../../../platform/errors.ts";
-import { ifPresent, isInside, realPath } from "../../../platform/files.ts";
+import { ifPresent, isInside, realPath, relativePath } from "../../../platform/files.ts";
 import type { Project } from "../../../platform/project.ts";
 import { type Drivers, hostClients } from "./clients.ts";
-import { deniedMatcher, type PathTest } from "./hidden.ts";
+import { ANY_FILE, deniedMatcher, matcher, type PathTest } from "./hidden.ts";
 
 /** The skills pre-approve only the commands that begin with this flag, so whatever it refuses needs the user's approval. */
 export const PRE_APPROVED = "--pre-approved";
@@ -78,8 +78,17 @@ export class SeatAccess {
   requireReadable(path: string): void {
     if (this.isDenied(path))
       throw new UsageError(`The user's or the project's settings deny reading ${path}, so no seat may see it.`);
+    if ([path, realPath(path)].some((spelling) => this.isCredential(spelling)))
+      throw new UsageError(
+        `${path} may hold credentials, so no seat may read it. Use a copy without them, under another name.`,
+      );
     if (this.preApproved && !isInside(this.root, realPath(path)))
       throw needsApproval(`Reading ${path}, which is outside the project,`);
+  }
+
+  private isCredential(path: string): boolean {
+    const top = isInside(this.root, path) ? this.root : parse(path).root;
+    return matcher(CREDENTIAL_FILES)(relativePath(top, path));
   }
 
   private setup(client: Client): SeatSetup | undefined {
@@ -94,6 +103,6 @@ export class SeatAccess {
   }
 
   private coversProject(rules: PathRules): boolean {
-    return deniedMatcher([rules])(join(this.root, "any-file"));
+    return deniedMatcher([rules])(join(this.root, ANY_FILE));
   }
 }

@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { type Dirent, readdirSync } from "node:fs";
 import { join } from "node:path";
 import ignore from "ignore";
 import { LOG_FOLDER } from "../../../core/archive/session.ts";
@@ -22,6 +22,9 @@ export const DEPENDENCY_FOLDERS = ["node_modules", ".venv", "venv", "site-packag
 
 /** A command line has room for only so many paths. A folder with more is hidden whole. */
 const MAX_LISTED = 500;
+
+/** A name that only a rule for a whole folder matches. */
+export const ANY_FILE = "any-file";
 
 export type ReadLimits = Pick<SeatSpec, "root" | "hidden" | "denied">;
 export type PathTest = (path: string) => boolean;
@@ -53,14 +56,19 @@ export function unreadableMatcher({ root, hidden, denied }: ReadLimits): PathTes
 
 /** The paths that a test matches now, for a client that cannot be given the rules themselves. */
 export function matchingPaths(root: string, matches: PathTest, folder = ""): string[] {
-  const paths = readableEntries(join(root, folder)).flatMap((entry) => {
+  const entries = readableEntries(join(root, folder));
+  const paths = entries.flatMap((entry) => {
     const path = folder + entry.name;
     if (entry.isDirectory()) return matches(`${path}/`) ? path : matchingPaths(root, matches, `${path}/`);
 
     // A sandbox cannot cover a link. What it leads to is judged by its own path.
     return matches(path) && !entry.isSymbolicLink() ? path : [];
   });
-  return folder && paths.length > MAX_LISTED ? [folder.slice(0, -1)] : paths;
+
+  // Under a rule such as `data/**`, the folder itself is named, which also covers a file that appears later.
+  const isCovered = (entry: Dirent): boolean => entry.isSymbolicLink() || paths.includes(folder + entry.name);
+  const isWhole = paths.length > MAX_LISTED || (matches(folder + ANY_FILE) && entries.every(isCovered));
+  return folder && isWhole ? [folder.slice(0, -1)] : paths;
 }
 
 /** The pattern that matches this path and no other. */

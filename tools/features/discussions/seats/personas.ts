@@ -28,7 +28,7 @@ export interface Persona {
   body?: string;
   /** Absent for a persona that comes with the kit and is not installed. */
   file?: string;
-  /** It was named by its path, and so may be any file. */
+  /** It was named by its path, or is a link in the project, and so may be any file. */
   byPath?: boolean;
   model?: string;
   /** Only ever what the user typed. A file cannot send the project to another vendor. */
@@ -89,7 +89,11 @@ async function locate(root: string, wanted: string, from: string): Promise<Perso
   const name = slug(wanted);
   for (const folder of [...personaFolders(root), join(root, ".claude/agents")]) {
     const file = listFolder(folder).find((entry) => slug(entry) === `${name}.md`);
-    if (file) return { ...fromFile(join(folder, file), name), name };
+    if (!file) continue;
+
+    const path = join(folder, file);
+    const persona = fromFile(path, name);
+    return { ...persona, name, byPath: isInside(root, path) && persona.file !== path };
   }
 
   const shipped = (await import("four-powers:kit")).files[`${SHIPPED}/${name}.md`];
