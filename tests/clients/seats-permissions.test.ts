@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { debate, of, room } from "../room/script.ts";
@@ -7,7 +7,17 @@ import { call, say, together } from "../support/model.ts";
 import { KIT } from "../support/play.ts";
 import { folder, place as placeAt, repository } from "../support/scratch.ts";
 import { raw } from "../support/seats.ts";
-import { canaries, configureCodex, editJson, json, looking, SHORT, seatStage } from "./seats-stage.ts";
+import {
+  canaries,
+  configureCodex,
+  editJson,
+  hasNamespaces,
+  json,
+  looking,
+  SHORT,
+  seatStage,
+  withSystemFiles,
+} from "./seats-stage.ts";
 
 const FILES = {
   "notes.txt": "CANARY open",
@@ -73,6 +83,61 @@ test.each(Object.keys(SET_UPS))(
     expect(readdirSync(marks)).toEqual([]);
   },
 );
+
+test.runIf(hasNamespaces)(
+  "rules bind a seat where only managed ones count, and so do Codex's managed rules",
+  async () => {
+    const files = { ...FILES, ".env": "CANARY credential", "old (1), new/d.txt": "CANARY brackets" };
+    const place = await seatStage("claude", looking("claude", Object.keys(files)), files);
+    const deny = ["Read(./cohort/**)", "Read(./old \\(1\\), new/**)"];
+    place.write(".claude/settings.json", json({ permissions: { deny } }));
+    const managed = withSystemFiles(place, {
+      "claude-code/managed-settings.json": json({ allowManagedPermissionRulesOnly: true }),
+      "codex/requirements.toml": `permissions.filesystem.deny_read = ["/**/*.dcm", "${place.path("src/private")}"]`,
+    });
+
+    await managed("room", "Safe?", ...SHORT);
+    expect(canaries(place)).toEqual(["open"]);
+  },
+);
+
+test.each(Object.keys(SET_UPS))("in %s, a link leads a seat to nothing that it may not read", async (client) => {
+  const outside = placeAt();
+  outside.write("other.txt", "CANARY outside");
+  const paths = ["to-open", "to-file", "to-folder/a.csv", "to-outside/other.txt"];
+  const place = await seatStage(client, looking(client, paths), {
+    "a.txt": "CANARY open",
+    "cohort/a.csv": "CANARY no",
+  });
+  const links = { "to-open": "a.txt", "to-file": "cohort/a.csv", "to-folder": "cohort", "to-outside": outside.dir };
+  for (const [link, target] of Object.entries(links)) symlinkSync(target, place.path(link));
+  place.write(".claude/settings.json", json({ permissions: { deny: ["Read(./cohort/**)"] } }));
+  if (client === "codex") configureCodex(place, 'sandbox_mode = "danger-full-access"');
+
+  await room(place, "Safe?", ...SHORT);
+  expect(canaries(place)).toEqual(["open"]);
+});
+
+test.each([
+  ["claude", "Grep", [{ type: "log" }, { glob: "*.{log,out}" }, { type: "log", path: "workspace" }]],
+  ["opencode", "grep", [{ include: "*.log" }, { include: "*.{log,out}" }, { include: "**/*.log", path: "workspace" }]],
+])("in %s, a search for one kind of file finds a run's log, and no other kind", async (client, tool, scopes) => {
+  const mode = client === "claude" && { output_mode: "content" };
+  const searches = together(...scopes.map((scope) => call(tool, { pattern: "CANARY", ...mode, ...scope })));
+  const place = await seatStage(
+    client,
+    debate({ speaker: ({ turn }) => (turn === 0 ? raw(searches) : undefined) }),
+    FILES,
+  );
+  place.write(".gitignore", "workspace\n");
+  place.write("workspace/runs/r1/.gitignore", "*\n");
+  place.write("workspace/runs/r1/output.log", "CANARY log\n");
+  place.write("workspace/runs/r1/run.json", "CANARY other\n");
+
+  await room(place, "Safe?", ...SHORT);
+  expect(of(place, "speaker").at(-1).toolResults).toEqual(scopes.map(() => expect.stringContaining("CANARY log")));
+  expect(canaries(place)).toEqual(["log"]);
+});
 
 test("one client's deny rules, with their exceptions, bind a seat on another", async () => {
   const files = { "data/a.csv": "CANARY denied", "data/deep/b.csv": "CANARY deep", "data/public.csv": "CANARY open" };

@@ -1,14 +1,21 @@
 import { spawnSync } from "node:child_process";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { assenting, debate, of, room } from "../room/script.ts";
 import { CODEX_MODELS, trustFolder } from "../support/codex.ts";
 import { call, httpError, say } from "../support/model.ts";
 import { KIT } from "../support/play.ts";
-import { DIST, place as placeAt } from "../support/scratch.ts";
 import { raw } from "../support/seats.ts";
 import { STAGES } from "../support/stages.ts";
-import { configureCodex, editJson, json, provider, SHORT, seatStage } from "./seats-stage.ts";
+import {
+  configureCodex,
+  editJson,
+  hasNamespaces,
+  json,
+  provider,
+  SHORT,
+  seatStage,
+  withSystemFiles,
+} from "./seats-stage.ts";
 
 const OPENCODE_USER = ".config/opencode/opencode.json";
 const models = ({ calls }) => [...new Set(calls.map(({ model }) => model))];
@@ -138,7 +145,6 @@ test("a token that the client withholds from its shell is named, by doctor too",
   expect(await room(place, "Bun?", ...SHORT)).toMatchObject({ turns: 2 });
 });
 
-const hasNamespaces = spawnSync("unshare", ["-rm", "true"]).status === 0;
 const hasSandbox = hasNamespaces && ["bwrap", "socat"].every((name) => spawnSync("which", [name]).status === 0);
 
 test.runIf(hasSandbox)("Claude Code's sandbox is named at once, by doctor too", async () => {
@@ -156,12 +162,8 @@ test.runIf(hasSandbox)("Claude Code's sandbox is named at once, by doctor too", 
 
 test.runIf(hasNamespaces)("a managed MCP file is named before anything starts, by doctor too", async () => {
   const place = await seatStage("claude");
-  const etc = placeAt();
-  etc.write("claude-code/managed-mcp.json", json({ mcpServers: {} }));
   await place.kit("init", "--client", "claude");
-  // The file exists only in this command's own mount namespace.
-  const mounted = ["-rm", "sh", "-c", 'mount --bind "$0" /etc && exec "$@"', etc.dir, process.execPath];
-  const managed = (...args) => place.exec("unshare", [...mounted, join(DIST, "four-powers.cjs"), ...args]);
+  const managed = withSystemFiles(place, { "claude-code/managed-mcp.json": json({ mcpServers: {} }) });
 
   expect(await managed("room", "Bun?")).toMatchObject({
     exitCode: 2,

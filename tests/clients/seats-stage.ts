@@ -1,5 +1,7 @@
+import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer, request as forward } from "node:http";
+import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { assenting, debate } from "../room/script.ts";
 import { claudeEnv } from "../support/clients.ts";
@@ -7,7 +9,7 @@ import { codexEnv } from "../support/codex.ts";
 import { call, say, scriptedModel, together } from "../support/model.ts";
 import { opencodeEnv } from "../support/opencode.ts";
 import { responsesModel } from "../support/responses.ts";
-import { place, repository } from "../support/scratch.ts";
+import { DIST, place, repository } from "../support/scratch.ts";
 import { FILES, raw, seatOf } from "../support/seats.ts";
 import { STAGES } from "../support/stages.ts";
 
@@ -98,6 +100,17 @@ export async function seatStage(client, script = debate(), files = FILES, onFini
 /** The marked texts that have reached the model. */
 export function canaries({ calls }) {
   return [...new Set(calls.flatMap(({ all }) => all.match(/(?<=CANARY )[a-z]+/g) ?? []))].sort();
+}
+
+export const hasNamespaces = spawnSync("unshare", ["-rm", "true"]).status === 0;
+
+/** Runs the kit with these files as /etc. They exist only in that command's own mount namespace. */
+export function withSystemFiles(at, files) {
+  const etc = place();
+  for (const [file, text] of Object.entries(files)) etc.write(file, text);
+
+  const mounted = ["-rm", "sh", "-c", 'mount --bind "$0" /etc && exec "$@"', etc.dir, process.execPath];
+  return (...args) => at.exec("unshare", [...mounted, join(DIST, "four-powers.cjs"), ...args]);
 }
 
 export const json = (value) => JSON.stringify(value);

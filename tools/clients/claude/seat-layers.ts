@@ -1,6 +1,6 @@
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import * as v from "valibot";
-import { listFolder, relativePath } from "../../platform/files.ts";
+import { isInside, listFolder, realPath } from "../../platform/files.ts";
 import { gitAnswer } from "../../platform/git.ts";
 import { parseJsonc } from "../../platform/jsonc.ts";
 import type { Project } from "../../platform/project.ts";
@@ -79,9 +79,12 @@ async function readSeatLayer(path: string, top: string, shared: boolean): Promis
   return success ? { ...output, path, top, shared } : undefined;
 }
 
+/** A repository can also bring the file through a link or a submodule, so git is asked from the file's own folder. */
 async function isTracked(folder: string, path: string): Promise<boolean> {
-  const listed = await gitAnswer(folder, ["ls-files", "--", relativePath(folder, path)]).catch(() => undefined);
-  return Boolean(listed);
+  const spellings = [path, realPath(path)].filter((file) => isInside(folder, file));
+  const listing = (file: string) => gitAnswer(dirname(file), ["ls-files", "--", basename(file)]).catch(() => undefined);
+
+  return (await Promise.all(spellings.map(listing))).some(Boolean);
 }
 
 function managedFiles(): string[] {

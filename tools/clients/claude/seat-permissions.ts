@@ -23,6 +23,11 @@ export interface ClaudeRules {
   deny: Rule[];
 }
 
+interface SeatPermissions {
+  tools: string[];
+  permissions: { allow: string[]; deny: string[]; blockReadsOutsideWorkingDirectories: true };
+}
+
 export function rulesOf(layers: SeatLayer[]): ClaudeRules {
   const read = (from: SeatLayer[], kind: keyof ClaudeRules): Rule[] =>
     from.flatMap((layer) => layer.permissions?.[kind].map((text) => parseRule(text.trim(), layer)) ?? []);
@@ -48,7 +53,7 @@ export function limitsWeb({ deny }: ClaudeRules): boolean {
 }
 
 /** The tools of one seat, and the rules that it runs under. */
-export function seatPermissions(rules: ClaudeRules, spec: SeatSpec): { tools: string[]; permissions: object } {
+export function seatPermissions(rules: ClaudeRules, spec: SeatSpec): SeatPermissions {
   const binding = [...rules.deny, ...rules.ask];
   const reading = spec.tools === "none" ? [] : READ.filter((tool) => !barsTool(binding, tool));
   const allow = webGrants(rules, spec);

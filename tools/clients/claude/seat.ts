@@ -34,13 +34,17 @@ const SANDBOX_ADVICE =
   "The Claude Code sandbox keeps a seat from its provider. Run this command outside the sandbox, with the user's approval, " +
   'or have the user add it to "sandbox.excludedCommands".';
 
-/** The search tool skips what git ignores, unless a glob names it. The first glob here names every folder. */
+/**
+ * The search tool skips what git ignores, unless a glob names it. The first glob here names every folder. A glob
+ * overrides a file type, so the types that runs write become globs, and a search for any other is left as it is.
+ */
 const SEARCH_HOOK = `const input = JSON.parse(require("node:fs").readFileSync(0, "utf8")).tool_input;
 const skipped = ${JSON.stringify(DEPENDENCY_FOLDERS.map((folder) => `!${folder}`))};
-const wanted = input.glob ?? "";
+const isOutput = ["log", "txt", "csv", "json", "jsonl"].includes(input.type);
+const wanted = input.glob || (isOutput ? "*." + input.type : "");
 const globs = ["*/", ...(wanted && !wanted.startsWith("!") ? [] : ["*"]), wanted, "!.git", ...skipped];
 const updatedInput = { ...input, glob: globs.filter(Boolean).join(" ") };
-if (!input.type) console.log(JSON.stringify({ hookSpecificOutput: { hookEventName: "PreToolUse", updatedInput } }));
+if (!input.type || isOutput) console.log(JSON.stringify({ hookSpecificOutput: { hookEventName: "PreToolUse", updatedInput } }));
 `;
 
 export const driver: Driver = {
@@ -90,6 +94,8 @@ function flags(spec: SeatSpec, rules: ClaudeRules, provider: ClaudeProvider): st
     model: spec.model,
     effort: spec.effort,
   };
+  // Where an administrator sets allowManagedPermissionRulesOnly, the client heeds deny rules only as flags.
+  const denials = permissions.deny.map((rule) => `--disallowed-tools=${withoutInnerBrackets(rule)}`);
 
   return [
     "--print",
@@ -99,7 +105,13 @@ function flags(spec: SeatSpec, rules: ClaudeRules, provider: ClaudeProvider): st
     "--no-session-persistence",
     "--disable-slash-commands",
     ...Object.entries(options).flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${value}`)),
+    ...denials,
   ];
+}
+
+/** In a flag, a rule ends at its first closing bracket. A wildcard for one character stands in for those of a path. */
+function withoutInnerBrackets(rule: string): string {
+  return rule.replace(/(?<=\(.*)[()](?=.*\)$)/g, "?");
 }
 
 /** The settings themselves, or a file of them where a command line will not do. */

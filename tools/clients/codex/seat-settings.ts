@@ -38,6 +38,11 @@ interface PermissionProfile {
   filesystem?: Record<string, string | number | Record<string, string>>;
 }
 
+/** What an administrator enforces. */
+interface Requirements {
+  permissions?: { filesystem?: { deny_read?: string[] } };
+}
+
 /** What a seat takes from the settings. A project's count for its model and its limits, and for nothing else. */
 export interface CodexSettings {
   model?: string;
@@ -59,6 +64,10 @@ export async function readCodexSettings({ root, home }: Project): Promise<CodexS
   const isTrusted = (own.projects?.[root] ?? own.projects?.[home])?.trust_level === "trusted";
   const session = hostSession();
   const commandRules = [...ownFolders, ...projectFolders].flatMap((folder) => forbiddenPaths(folder, root));
+  const required = await readToml<Requirements>(join(SYSTEM_FOLDER, "requirements.toml"));
+  const managedRules = (required?.permissions?.filesystem?.deny_read ?? []).flatMap((path) =>
+    treeRules(SYSTEM_FOLDER, path, true),
+  );
 
   return {
     model: session?.model ?? (isTrusted ? all : own).model,
@@ -67,19 +76,26 @@ export async function readCodexSettings({ root, home }: Project): Promise<CodexS
     mcpServers: Object.keys(own.mcp_servers ?? {}),
     loginIsInFile: (own.cli_auth_credentials_store ?? "file") === "file",
     // A project may select a looser profile, so the user's own is applied too.
-    denied: [...profileRules(own, root), ...profileRules(all, root), ...lastMatchWins(commandRules)],
+    denied: [
+      ...profileRules(own, root),
+      ...profileRules(all, root),
+      ...lastMatchWins([...commandRules, ...managedRules]),
+    ],
     obstacle: unknownProvider(session?.provider, own),
   };
 }
 
 async function readConfig(folder: string): Promise<CodexConfig> {
-  const file = join(folder, "config.toml");
+  return (await readToml<CodexConfig>(join(folder, "config.toml"))) ?? {};
+}
+
+async function readToml<Content>(file: string): Promise<Content | undefined> {
   const source = readSettingsFile(file);
-  if (source === undefined) return {};
+  if (source === undefined) return undefined;
 
   const { parse } = await import("smol-toml");
   try {
-    return parse(source, { integersAsBigInt: "asNeeded" });
+    return parse(source, { integersAsBigInt: "asNeeded" }) as Content;
   } catch (error) {
     throw new Error(`${file}: ${explain(error).split("\n")[0]}. Repair it and try again.`);
   }

@@ -1,5 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
-import { isAbsolute, resolve } from "node:path";
+import { dirname, isAbsolute, join, resolve } from "node:path";
+import { WORKSPACE } from "../../core/protocol/layout.ts";
 import type { SeatSpec } from "../../core/protocol/seat.ts";
 import { ifPresent, isInside, listFolder, relativePath } from "../../platform/files.ts";
 
@@ -56,6 +57,16 @@ export async function seatPlugin(limits: PluginLimits): Promise<object> {
     return `{${globs.flatMap((glob) => [glob, `${glob}/**`]).join()}}`;
   }
 
+  /** The same for the files of one pattern. It also names the folders of runs, or the search would not enter them. */
+  function withRunFolders(include: string, folder: string): string {
+    const runs = join(root, WORKSPACE, "runs");
+    if (!isInside(folder, runs) || include.startsWith("!")) return include;
+
+    const steps = [dirname(runs), runs, join(runs, "*")].filter((step) => step !== folder && isInside(folder, step));
+    const files = withoutBraces(include).map((glob) => (glob.includes("/") ? glob.replace(/^\//, "") : `**/${glob}`));
+    return `{${[...files, ...steps.map((step) => relativePath(folder, step))].join()}}`;
+  }
+
   return {
     async config(config: PluginConfig) {
       const permission = config.agent[SEAT_AGENT]?.permission ?? {};
@@ -79,7 +90,10 @@ export async function seatPlugin(limits: PluginLimits): Promise<object> {
       const denied = [args.filePath, args.path].find((path) => path && !mayRead(path));
       if (denied) throw new Error(`${denied} is not for this seat to read.`);
 
-      if (tool === "grep") args.include ||= everythingIn(real(args.path ?? "."));
+      if (tool !== "grep") return;
+
+      const folder = real(args.path ?? ".");
+      args.include = args.include ? withRunFolders(args.include, folder) : everythingIn(folder);
     },
 
     async "tool.execute.after"({ tool, args }: { tool: string; args: ToolArguments }, result: { output: string }) {
@@ -92,10 +106,16 @@ export async function seatPlugin(limits: PluginLimits): Promise<object> {
       if (tool !== "grep") return;
 
       const isNarrowed = args.include !== everythingIn(real(args.path ?? "."));
-      const advice = isNarrowed ? ' To search the folders that git ignores too, leave "include" out.' : "";
+      const advice = isNarrowed ? ' To search all that git ignores too, leave "include" out.' : "";
       result.output = readableMatches(output, mayRead) || `No matches.${advice}`;
     },
   };
+}
+
+/** `*.{log,txt}` as one pattern for each choice, since older versions of rg take no braces within braces. */
+function withoutBraces(glob: string): string[] {
+  const [, before, choices, after] = /^(.*)\{([^{}]*)\}(.*)$/.exec(glob) ?? [];
+  return choices?.split(",").flatMap((choice) => withoutBraces(before + choice + after)) ?? [glob];
 }
 
 /** A search prints each file's path and a colon, and under that its indented lines. */
