@@ -1,9 +1,11 @@
 import { spawnSync } from "node:child_process";
+import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { assenting, debate, of, room } from "../room/script.ts";
 import { CODEX_MODELS, trustFolder } from "../support/codex.ts";
 import { call, httpError, say } from "../support/model.ts";
 import { KIT } from "../support/play.ts";
+import { place as placeAt } from "../support/scratch.ts";
 import { raw } from "../support/seats.ts";
 import { STAGES } from "../support/stages.ts";
 import {
@@ -46,6 +48,14 @@ test("OpenCode seats use the project's private provider, whatever a persona's fi
   const result = await room(place, "Bun?", "--persona", "dba.md", "--persona", "Tester: tests", "--max-turns", "2");
   expect(result).toMatchObject({ turns: 2, summarised: true });
   expect([models(place), models(second), [...second.keys]]).toEqual([[], ["private"], ["Bearer lab-key"]]);
+});
+
+test("outside a repository, OpenCode seats use the private provider of a folder above", async () => {
+  const { place, second } = await withPrivateProvider();
+  rmSync(place.path(".git"), { recursive: true });
+
+  await room(placeAt(place.path("src"), place.env), "Bun?", ...SHORT);
+  expect([models(place), models(second)]).toEqual([[], ["private"]]);
 });
 
 test("OpenCode seats follow the model that the session was started with", async () => {

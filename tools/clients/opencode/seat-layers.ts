@@ -1,8 +1,9 @@
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, parse, resolve } from "node:path";
 
 import { parseFrontMatter } from "../../platform/front-matter.ts";
 import { parseJsonc } from "../../platform/jsonc.ts";
+import type { Project } from "../../platform/project.ts";
 import { mergeLayers, readSettingsFile, settingsFolders } from "../seat-rules.ts";
 
 const FILE_NAMES = ["opencode.json", "opencode.jsonc"];
@@ -45,10 +46,11 @@ export interface OpenCodeLayers {
 }
 
 /** The files are read here, since to ask the client would run the project's plugins. */
-export async function readOpenCodeLayers(root: string): Promise<OpenCodeLayers> {
+export async function readOpenCodeLayers({ root, gitDir }: Project): Promise<OpenCodeLayers> {
   const { OPENCODE_CONFIG, OPENCODE_CONFIG_DIR, OPENCODE_CONFIG_CONTENT, OPENCODE_PERMISSION } = process.env;
   const userFolder = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");
-  const folders = settingsFolders(root);
+  // Outside a repository, the client looks in every folder above.
+  const folders = settingsFolders(gitDir ? root : parse(root).root);
   const settingsIn = (folder: string): string[] => FILE_NAMES.map((name) => join(folder, name));
 
   const before = await readFiles([join(userFolder, "config.json"), ...settingsIn(userFolder), OPENCODE_CONFIG]);

@@ -52,12 +52,12 @@ export const driver: Driver = {
   streams: false,
   isHost: () => Boolean(process.env.OPENCODE_PID),
 
-  async readSetup({ root }) {
-    const layers = await readOpenCodeLayers(root);
+  async readSetup(project) {
+    const layers = await readOpenCodeLayers(project);
     const model = ownModel(layers);
 
     return {
-      denied: deniedPaths(layers, root),
+      denied: deniedPaths(layers, project.root),
       limitsWeb: limitsWeb(layers),
       model: () => model,
       isOwnProvider: (other) => providersFor(model, layers).some((provider) => other.startsWith(`${provider}/`)),
