@@ -1,5 +1,3 @@
-import { lintSource } from "@secretlint/core";
-import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import type { Finding } from "../../platform/findings.ts";
 import { lineAt } from "../../platform/jsonc.ts";
 
@@ -22,12 +20,8 @@ const BATCH = 2 ** 20;
 /** A shorter start of a secret gives nothing away, and may well be an ordinary word. */
 const MIN_CUT = 6;
 
-const config = {
-  // Archived text is not ours, so a comment in it may not switch the scan off.
-  rules: rules
-    .filter(({ meta }) => !meta.id.endsWith("filter-comments"))
-    .map((rule) => ({ id: rule.meta.id, rule, options: { enableIDScanRule: true } })),
-};
+/** Every secret that the scan knows has one of these. Most claims have none, and the scanner is slow to load. */
+const MAY_HOLD_SECRET = /\S{16}|:\/\/|PRIVATE KEY|xox|xapp-|token/i;
 
 /** Common tokens that the preset does not know. */
 const MORE = {
@@ -46,9 +40,18 @@ const MORE = {
 };
 
 export async function findSecrets(content: string): Promise<Secret[]> {
+  if (!MAY_HOLD_SECRET.test(content)) return [];
+
+  const { lintSource } = await import("@secretlint/core");
+  const preset = await import("@secretlint/secretlint-rule-preset-recommend");
+  // Archived text is not ours, so a comment in it may not switch the scan off.
+  const rules = preset.rules
+    .filter(({ meta }) => !meta.id.endsWith("filter-comments"))
+    .map((rule) => ({ id: rule.meta.id, rule, options: { enableIDScanRule: true } }));
+
   const { messages } = await lintSource({
     source: { content, filePath: "message.md", ext: ".md", contentType: "text" },
-    options: { config, noPhysicFilePath: true },
+    options: { config: { rules }, noPhysicFilePath: true },
   });
   const known = messages.map(({ loc, messageId, range, data }): Secret => {
     // secretlint gives an AWS key a range of the right length, but starts it at the key's label.

@@ -6,7 +6,7 @@ import { KIT } from "../protocol/layout.ts";
 import { ABSENT } from "../snapshots/content-id.ts";
 import { statsOf } from "../snapshots/fingerprint.ts";
 import { omit, pick, without } from "../snapshots/path-lists.ts";
-import { changedSince, differing, fingerprints, idsAt, takeSnapshot, worktreeAt } from "../snapshots/snapshot.ts";
+import { changedSince, differing, fingerprints, idsAt, readWorktree, worktreeAt } from "../snapshots/snapshot.ts";
 import type { Context } from "./context.ts";
 import { jobOutput } from "./job-output.ts";
 import { filesNamed } from "./named-files.ts";
@@ -106,12 +106,15 @@ async function finishPart(context: Context, part: ScopePart, named: string[], st
   const mayGrow = omit(part.mayGrow ?? {}, named);
   const extra = await fingerprints(project.root, without(named, Object.keys(part.files)));
 
-  const changed = await differing(project.root, part.files);
+  const [changed, moved] = await Promise.all([
+    differing(project.root, part.files),
+    start.snapshot && changedProtectedFiles(context, project, start.snapshot),
+  ]);
   const output = await jobOutput(project, { ...part, mayGrow }, changed);
   const spoilt: Fingerprints = {
     ...pick(part.files, without(changed, output)),
     ...(await changedNamedFiles(project, extra, start)),
-    ...(start.snapshot && (await changedProtectedFiles(context, project, start.snapshot))),
+    ...moved,
   };
 
   return {
@@ -151,7 +154,8 @@ async function changedProtectedFiles(
 ): Promise<Fingerprints> {
   if (settings.protected.length === 0) return {};
 
-  const now = await takeSnapshot(project, snapshot.watched && gitignoreLines(settings.protected));
+  const lines = gitignoreLines(settings.protected);
+  const { snapshot: now } = await readWorktree(project, snapshot.watched && lines, lines);
   const changed = await matching(settings.protected, await changedSince(project.root, snapshot, now));
   return idsAt(project.root, snapshot, changed);
 }

@@ -1,6 +1,7 @@
 import { readWorktree } from "../snapshots/snapshot.ts";
 import type { Context } from "./context.ts";
 import { taskEntries } from "./ledger.ts";
+import { KIT_PATTERNS } from "./patterns.ts";
 import { measureWork } from "./scope.ts";
 import { type Task, unclearedIn } from "./task.ts";
 import { firstPrompt } from "./worktrees.ts";
@@ -16,11 +17,11 @@ export async function foreseenProtectedFiles(context: Context, task: Task): Prom
   return unclearedIn(task, scope);
 }
 
-/** One command asks about several tasks, and reads each worktree once. */
+/** One command asks about several tasks, and reads the protected files of each worktree once. */
 function readerOf(context: Context): typeof readWorktree {
   const readings = new Map<string, ReturnType<typeof readWorktree>>();
-  const readOnce: typeof readWorktree = (project, watched) => {
-    const reading = readings.get(project.root) ?? readWorktree(project, watched);
+  const readOnce: typeof readWorktree = (project, watched = []) => {
+    const reading = readings.get(project.root) ?? readWorktree(project, watched, [...watched, ...KIT_PATTERNS]);
     readings.set(project.root, reading);
     return reading;
   };

@@ -11,6 +11,8 @@ const BUILD_FILES = /(?:^|\/)(?:(?:GNU)?[Mm]akefile|Dockerfile|Snakefile|CMakeLi
 
 /** The kit's own parts of the workspace. A project may keep its code in a folder of that name too. */
 const KIT_WORKSPACE = new RegExp(`^${WORKSPACE}/(?:runs|\\d{4}-\\d\\d-\\d\\d_[^/]*|[^/]+/agent_log)(?:/|$)`);
+/** Those parts that hold most folders, as a `.gitignore` line that keeps git from walking them. */
+export const SESSION_FOLDERS = `/${WORKSPACE}/[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]_*/`;
 const JOB_LOG = /(?:^|\/)(?:nohup|slurm-[\d_]+)\.out$/;
 
 /** Whether a change to this file can be part of a task. Notes, the archive and jobs' own logs change all the time. */

@@ -10,6 +10,7 @@ import { ABSENT, contentId, FOLDER, MODES } from "./content-id.ts";
 import { fileIds, idOfStart, isReadable, statsOf } from "./fingerprint.ts";
 import { firstReleaseDigest, isFirstReleaseDigest } from "./first-release.ts";
 import { isKitWorkspace, isWork } from "./kinds.ts";
+import { pathspecsOnDisk } from "./pathspecs.ts";
 import { readStatus } from "./status.ts";
 import { committedIds } from "./tree.ts";
 
@@ -21,16 +22,20 @@ export async function takeSnapshot(project: Project, watched: string[] = []): Pr
   return (await readWorktree(project, watched)).snapshot;
 }
 
-/** A snapshot, and the bulk files that it leaves out. Ignored files count only if they match a `watched` pattern. */
+/**
+ * A snapshot, and the bulk files that it leaves out. Ignored files count only if they match a `watched` pattern. With
+ * `only` it is quicker, and is complete only for the files that those patterns match.
+ */
 export async function readWorktree(
   project: Project,
   watched: string[] = [],
+  only: string[] = [],
 ): Promise<{ snapshot: Snapshot; bulk: Bulk }> {
   const { root, home, gitDir } = project;
   if (!gitDir) return { snapshot: { worktree: ".", head: null, files: {} }, bulk: new Map() };
 
   const [{ head, changed, untracked }, matches] = await Promise.all([
-    readStatus(project),
+    readStatus(project, only),
     untrackedMatches(root, watched),
   ]);
   const { single, bulk } = splitBulk(untracked);
@@ -125,10 +130,11 @@ export async function addFiles(
 }
 
 async function untrackedMatches(root: string, patterns: string[]): Promise<string[]> {
-  if (patterns.length === 0) return [];
+  const places = pathspecsOnDisk(root, patterns);
+  if (!places) return [];
 
   const excludes = patterns.map((pattern) => `--exclude=${pattern}`);
-  const listed = await gitList(root, ["ls-files", "-z", "--others", "--ignored", ...excludes]);
+  const listed = await gitList(root, ["ls-files", "-z", "--others", "--ignored", ...excludes, "--", ...places]);
   return listed.filter((path) => !path.endsWith("/") && !isKitWorkspace(path));
 }
 

@@ -3,16 +3,12 @@ import { gitAnswer, gitList } from "../../platform/git.ts";
 import { findProject, type Project } from "../../platform/project.ts";
 import { ABSENT, FOLDER } from "./content-id.ts";
 import { fileIds } from "./fingerprint.ts";
-import { isKitWorkspace } from "./kinds.ts";
+import { isKitWorkspace, SESSION_FOLDERS } from "./kinds.ts";
+import { pathspecsFor } from "./pathspecs.ts";
 import { committedIds } from "./tree.ts";
 
 /** Each of these settings could make git miss an edit. */
-const TRUST_NOTHING = [
-  "core.fsmonitor=",
-
-  "core.trustctime=true",
-  "core.checkStat=default",
-];
+const TRUST_NOTHING = ["core.fsmonitor=", "core.trustctime=true", "core.checkStat=default"];
 const STATUS = [
   "--no-optional-locks",
   ...TRUST_NOTHING.flatMap((setting) => ["-c", setting]),
@@ -26,6 +22,9 @@ const STATUS = [
   "-z",
 ];
 
+/** Each record starts with a tag: "?" for an untracked file, and "H" for a tracked one that has no mark. */
+const LISTING = ["ls-files", "-zv", "--cached", "--others", "--exclude-standard", `--exclude=${SESSION_FOLDERS}`];
+
 /** How many fields stand before the path in each kind of record about a tracked file. */
 const FIELDS: Record<string, number> = { "1": 8, u: 10 };
 
@@ -36,17 +35,21 @@ export interface WorktreeStatus {
   untracked: string[];
 }
 
-/** What is uncommitted in a worktree, whatever git was told to overlook. It writes nothing. */
-export async function readStatus(project: Project): Promise<WorktreeStatus> {
+/**
+ * What is uncommitted in a worktree, whatever git was told to overlook. It writes nothing. Given `only`, it may pass
+ * over the tracked files that those patterns cannot match.
+ */
+export async function readStatus(project: Project, only: string[] = []): Promise<WorktreeStatus> {
   const { root } = project;
-  const [others, records, index] = await Promise.all([
-    gitList(root, ["ls-files", "-z", "--others", "--exclude-standard"]),
-    gitList(root, STATUS),
-    gitList(root, ["ls-files", "-z", "-v"]),
+  const [records, listing] = await Promise.all([
+    gitList(root, [...STATUS, "--", ...pathspecsFor(only)]),
+    gitList(root, LISTING),
   ]);
+  const tagged = listing.filter((record) => record[0] !== "H");
+  const others = tagged.filter((record) => record[0] === "?").map((record) => record.slice(2));
 
   const head = records.map((record) => /^# branch\.oid ([0-9a-f]+)$/.exec(record)?.[1]).find(Boolean) ?? null;
-  const changed = new Set([...records.flatMap(changedPath), ...(await overlookedEdits(root, head, index))]);
+  const changed = new Set([...records.flatMap(changedPath), ...(await overlookedEdits(root, head, tagged))]);
   const untracked = others.filter((path) => !isKitWorkspace(path) && !isLinkedWorktree(project, path));
   return {
     head,
@@ -67,10 +70,8 @@ function changedPath(record: string): string[] {
 }
 
 /** Git does not look at a file that is marked `--assume-unchanged` (a small letter) or `--skip-worktree` (S). */
-async function overlookedEdits(root: string, head: string | null, index: string[]): Promise<string[]> {
-  const marked = index
-    .filter((record) => !record.startsWith("H") && /^[a-zS]/.test(record))
-    .map((record) => record.slice(2));
+async function overlookedEdits(root: string, head: string | null, tagged: string[]): Promise<string[]> {
+  const marked = tagged.filter((record) => /^[a-zS]/.test(record)).map((record) => record.slice(2));
   if (marked.length === 0) return [];
 
   const [present, committed, sparse] = await Promise.all([
