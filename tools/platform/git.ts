@@ -1,5 +1,4 @@
 import { isUtf8 } from "node:buffer";
-import { join } from "node:path";
 import { errorCode } from "./errors.ts";
 
 /** A byte of a file's name that is no UTF-8 is kept as one of these lone surrogates, which JSON can hold. */
@@ -49,7 +48,8 @@ export async function gitList(cwd: string, args: string[], options?: GitOptions)
 
 /** Where a file that git listed is, in the form that `node:fs` needs. */
 export function onDisk(root: string, path: string): string | Buffer {
-  const file = join(root, path);
+  // Git's paths need no tidying, and `join` is slow over thousands of them.
+  const file = path ? `${root}/${path}` : root;
   return RAW_BYTES.test(file) ? nameBytes(file) : file;
 }
 
