@@ -1,8 +1,8 @@
 /** "Fixed" also starts objections, as in "Fixed seeds hide the noise", so it counts only where it stands alone. */
 const RESOLVED =
-  /^\W*(?:is )?(?:now )?(?:fully )?(?:resolved\b|(?:fixed|addressed|closed)(?= ?(?:$|[.,;:(—–]|- |by |in )))(.*)/i;
+  /^\W*(?:is |are )?(?:both |all )?(?:now )?(?:fully )?(?:resolved\b|(?:fixed|addressed|closed)(?= ?(?:$|[.,;:(—–]|- |by |in )))(.*)/i;
 const OPEN =
-  /^\W*(?:is )?(?:(?:still |remains )?open|unresolved|(?:not(?: yet)?|part\w+|mostly|largely) (?:resolved|fixed|addressed))\b/i;
+  /^\W*(?:is |are )?(?:both |all )?(?:(?:still |remains? )?open|unresolved|(?:not(?: yet)?|part\w+|mostly|largely) (?:resolved|fixed|addressed))\b/i;
 
 /** All that may follow the word: a stop, or words that lead to the evidence. "For", "at" and "on" narrow it. */
 const LEADS_TO_EVIDENCE =
@@ -12,6 +12,9 @@ const QUALIFIER =
   /\?|\b(?:mostly|largely|only|if|unless|provided|pending|assuming|except|but|once|subject to|for now|so far|probably|apparently|I think|in (?:theory|principle))\b/i;
 const AFTERTHOUGHT =
   /^\W*(?:no\W*$|(?:mostly|provided|pending|assuming|unless|except|but|however|(?:al)?though|apart from|not (?:for|on|at|in)|only (?:for|on|at|in|if|when))\b)|^ ?[,(—–-] ?(?:for|on|at|if)\b|^\W*\w+ only\b(?! \w)/i;
+/** A footnote's mark, a strike or a trailing off, right at the word. */
+const MARKED = /^[`\]]*(?:\.? ?(?:[†‡§¶⁰¹²³⁴-⁹∗＊⚠❌❓…]|\[\^|<sup>)|\.?(?:\[\d+\]|\(\d\)|[\\^~])|\.\.|[-/]\w)/u;
+const ANSWER_WITH_STARS = /^(.*?\b(?:resolved|fixed|addressed|closed))\.?(\*+)/i;
 /** These say that something is left, wherever in the answer they stand. */
 const REMAINDER = new RegExp(
   [
@@ -37,8 +40,26 @@ export function answerStatus(words: string, further = ""): "open" | "resolved" |
 
   const clause = after.split(/[.:;—–]| - |, (?:which|where|and) /)[0] ?? "";
   const nearby = clause.split(" ").slice(0, 8).join(" ");
-  const isHedged = QUALIFIER.test(nearby) || AFTERTHOUGHT.test(after) || saysSomethingRemains(`${after} ${further}`);
+  const isHedged =
+    MARKED.test(after) ||
+    QUALIFIER.test(nearby) ||
+    AFTERTHOUGHT.test(after) ||
+    saysSomethingRemains(`${after} ${further}`);
   return LEADS_TO_EVIDENCE.test(after) && !isHedged ? "resolved" : "open";
+}
+
+/** Whether the answer in a line, as it was typed, carries an asterisk that closes no emphasis. */
+export function hasFootnote(raw: string): boolean {
+  const [, before, stars = ""] = ANSWER_WITH_STARS.exec(raw.slice(0, 500)) ?? [];
+  if (before === undefined) return false;
+
+  let open = 0;
+  for (const { 0: run, index } of before.matchAll(/\*+/g)) {
+    const next = before.charAt(index + run.length);
+    const opens = /\w/.test(next) || (/\S/.test(next) && !/\S/.test(before.charAt(index - 1)));
+    open = opens ? open + run.length : Math.max(0, open - run.length);
+  }
+  return stars.length > open;
 }
 
 export function saysSomethingRemains(text: string): boolean {

@@ -1,10 +1,10 @@
-import { answerStatus } from "./answers.ts";
+import { answerStatus, hasFootnote } from "./answers.ts";
 import type { Objection } from "./entry.ts";
 import { type Line, labelled, plainText } from "./lines.ts";
 import { blockerLabel, headingLevel, isBlank, isBullet, isKeywordLine, isRule } from "./passages.ts";
 
 const WRITTEN_LABEL =
-  /^.*?B(?:-|locker ?[#B]?)?\d+[*_`]*(?:\s*\([^)]*\))?[*_]*[\])]?\s*[:：—–.-]?(?:[*_`]+(?=\s|$))?\s*/i;
+  /^.*?B(?:-|locker ?[#B]?)?\d+(?:(?:,? and | ?[,&/+] ?|[–-])B\d+)*[*_`]*(?:\s*\([^)]*\))?[*_]*[\])]?\s*[:：—–.-]?(?:[*_`]+(?=\s|$))?\s*/i;
 const NOTHING = /^(?:none|n\/a|nothing)\W*$/i;
 /** The words with which a reviewer turns from its blockers to its remarks. */
 const REMARKS =
@@ -25,22 +25,24 @@ export function readObjections(lines: Line[]): ObjectionReading {
     const found = rowObjection(line) ?? lineObjection(lines, at);
     if (!found) continue;
 
-    const { id, status, text, below } = found;
+    const { ids, text, below } = found;
+    const isFootnoted = [line, ...below].some(({ raw }) => hasFootnote(raw));
+    const status = found.status === "resolved" && isFootnoted ? "open" : found.status;
     const kept = text.length > MAX_LENGTH ? `${text.slice(0, MAX_LENGTH)}… (the review has the rest)` : text;
-    reading.objections.push({ id, status, text: kept });
+    reading.objections.push(...ids.map((id) => ({ id, status, text: kept })));
     for (const held of [line, ...below]) reading.lines.add(held);
   }
   return reading;
 }
 
-type FoundObjection = Objection & { below: Line[] };
+type FoundObjection = Omit<Objection, "id"> & { ids: string[]; below: Line[] };
 
 function lineObjection(lines: Line[], at: number): FoundObjection | undefined {
   const line = lines[at] as Line;
   const label = blockerLabel(line.plain);
   if (!label || NOTHING.test(label.rest)) return undefined;
 
-  const { id, aside, rest } = label;
+  const { ids, aside, rest } = label;
   const following = linesUntilNextPart(lines, at);
   const firstWords = rest || (following.find(({ plain }) => plain)?.plain ?? "");
   const isAnswer = (answerStatus(firstWords) ?? answerStatus(aside)) === "resolved";
@@ -51,7 +53,7 @@ function lineObjection(lines: Line[], at: number): FoundObjection | undefined {
   const status = answerStatus(firstWords, `${aside} ${further}`) ?? answerStatus(aside, `${rest} ${further}`) ?? "new";
 
   const text = [line.raw.replace(WRITTEN_LABEL, ""), ...below.map(({ raw }) => raw)].join("\n").trim();
-  return { id, status, text, below };
+  return { ids, status, text, below };
 }
 
 function rowObjection(line: Line): FoundObjection | undefined {
@@ -67,7 +69,7 @@ function rowObjection(line: Line): FoundObjection | undefined {
 
   const [written = "", ...rest] = cellsOf(line.raw);
   const text = [written.replace(WRITTEN_LABEL, ""), ...rest].filter(Boolean).join(" | ");
-  return { id: label.id, status, text, below: [] };
+  return { ids: label.ids, status, text, below: [] };
 }
 
 function cellsOf(row: string): string[] {

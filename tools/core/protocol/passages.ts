@@ -1,3 +1,4 @@
+import { answerStatus } from "./answers.ts";
 import { type Line, labelled } from "./lines.ts";
 
 /** The labels that start a line with a meaning of its own. */
@@ -6,18 +7,21 @@ export const KEYWORDS = "(?:final )?verdict|escalate|files|reversed by|establish
 /** A blocker's label at the start of a line, whatever marks stand around it. */
 const BLOCKER_LABEL =
   /^[^\w|]*(?:\[[ x]\] )?(?:B-?|Blocker ?[#B]?)(\d{1,6})`?(?: ?\(([^)]*)\))?(?: ?(?:[:：]|[—–]|[-.] )|[\])]:?|(?= (?:is|remains|resolved|open)\b)|$)`? ?(.*)$/i;
+/** "B1, B2 and B3", or "B1–B3". */
+const LABEL_LIST = /^([^\w|]*)(B\d{1,2}(?:(?:,? and | ?[,&/+] ?|[–-])B\d{1,2})+)\b(?: (?=are\b|remain\b))?/i;
 const BULLET = /^\s*(?:[-*+•]|\d+[.)])\s+/;
 
 export interface BlockerLabel {
   id: string;
+  /** Every blocker that the line speaks of, since one answer may serve several. */
+  ids: string[];
   /** What stands in brackets after the label. */
   aside: string;
   rest: string;
 }
 
 export function blockerLabel(plain: string): BlockerLabel | undefined {
-  const [, number, aside = "", rest = ""] = BLOCKER_LABEL.exec(plain) ?? [];
-  return number ? { id: `B${Number(number)}`, aside, rest } : undefined;
+  return sharedAnswer(plain) ?? singleLabel(plain);
 }
 
 export function isKeywordLine(line: Line): boolean {
@@ -104,6 +108,25 @@ function linesBelow(lines: Line[], at: number, start: RegExp, introduces: boolea
 
 export function endsPassage(line: Line): boolean {
   return headingLevel(line) > 0 || isRule(line) || isKeywordLine(line) || blockerLabel(line.plain) !== undefined;
+}
+
+function singleLabel(plain: string): BlockerLabel | undefined {
+  const [, number, aside = "", rest = ""] = BLOCKER_LABEL.exec(plain) ?? [];
+  const id = `B${Number(number)}`;
+  return number ? { id, ids: [id], aside, rest } : undefined;
+}
+
+function sharedAnswer(plain: string): BlockerLabel | undefined {
+  const [whole, marks, list] = LABEL_LIST.exec(plain) ?? [];
+  if (!whole || !list) return undefined;
+
+  const label = singleLabel(`${marks}B1${whole.endsWith(" ") ? ": " : ""}${plain.slice(whole.length)}`);
+  if (!label || (label.rest && !answerStatus(label.rest))) return undefined;
+
+  const ids = [...list.matchAll(/(\d+)(?:[–-]B(\d+))?/gi)].flatMap(([, first, last = first]) =>
+    Array.from({ length: Number(last) - Number(first) + 1 }, (_, i) => `B${Number(first) + i}`),
+  );
+  return ids[0] ? { ...label, id: ids[0], ids } : undefined;
 }
 
 function indentOf({ raw }: Line): number {

@@ -6,7 +6,7 @@ import { type Line, labelled, MAX_LINES, readLines } from "./lines.ts";
 import { type Judge, REPORT_SECTIONS, taskId, type Verdict } from "./names.ts";
 import { readObjections } from "./objections.ts";
 import { headingLevel, isKeywordLine } from "./passages.ts";
-import { unreadLine } from "./unread.ts";
+import { refusingLine, unreadLine } from "./unread.ts";
 import { readVerdict } from "./verdict.ts";
 
 /** No trigger: a denial, or a condition under which the reader should escalate. */
@@ -67,6 +67,19 @@ export function readReview(text: string, judge: Judge): Review {
     gist: lines.find(isWords)?.plain ?? established[0],
     problems,
   };
+}
+
+/**
+ * What counts of a reply, even if it can no longer be sent back. One that breaks its format opens no gate, but what it
+ * says against the work is not lost.
+ */
+export function countedPart(text: string, judge: Judge, review: Review): Pick<Review, "verdict" | "objections"> {
+  const { verdict, objections, problems } = review;
+  if (problems.length === 0 || verdict?.startsWith("REQUEST")) return { verdict, objections };
+
+  const objects = objections.some(({ status }) => status !== "resolved");
+  const refusal = judge === "reviewer" && !objects && refusingLine(readLines(text));
+  return { objections: refusal ? [...objections, { status: "new", text: refusal }] : objections };
 }
 
 /** Why a verdict that could open a gate is not believed. It is recognised whole, or asked about. */

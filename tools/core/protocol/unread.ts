@@ -52,6 +52,11 @@ export function unreadLine(lines: Line[], judge: Judge, verdict: Verdict, object
   return undefined;
 }
 
+/** The first line of a reviewer's own that reads like anything but an approval. */
+export function refusingLine(lines: Line[]): string | undefined {
+  return lines.find(({ plain }) => holdsOtherVerdict(plain, "reviewer", "APPROVE"))?.plain;
+}
+
 function holdsOtherVerdict(text: string, judge: Judge, verdict: Verdict): boolean {
   const start = text.slice(0, LABEL_WIDTH);
   const stated = OTHER_VERDICT_LABEL.exec(start)?.[1];
@@ -75,7 +80,7 @@ function holdsUnreadBlocker({ own }: Line, text: string, judge: Judge, answered:
     const isAnswered = answered.has(`B${number}`);
     if (judge === "senior-reviewer") return !isAnswered && /^`?:/.test(after);
 
-    const isOwnLabel = label?.id === `B${number}` || text.startsWith("|");
+    const isOwnLabel = label?.ids.includes(`B${number}`) || text.startsWith("|");
     return !isAnswered || (!isOwnLabel && saysSomethingRemains(after.split(/\. /)[0] ?? ""));
   });
 }

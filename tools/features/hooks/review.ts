@@ -4,7 +4,7 @@ import { type Blocker, openBlockers, type Task } from "../../core/gates/task.ts"
 import { approves, freshObjections, marksResolved } from "../../core/gates/verdicts.ts";
 import type { Entry } from "../../core/protocol/entry.ts";
 import type { Judge } from "../../core/protocol/names.ts";
-import { approvesOver, type Review, readReview } from "../../core/protocol/reply.ts";
+import { approvesOver, countedPart, type Review, readReview } from "../../core/protocol/reply.ts";
 import type { Attempt } from "./prompt.ts";
 import type { ReadReply } from "./reply.ts";
 
@@ -17,8 +17,8 @@ export async function readJudgement(
   attempt: Attempt,
 ): Promise<ReadReply> {
   const review = readReview(text, judge);
-  const { objections, escalate, established, opening, gist: summary } = review;
-  const verdict = review.problems.length === 0 ? review.verdict : undefined;
+  const { escalate, established, opening, gist: summary } = review;
+  const { verdict, objections } = countedPart(text, judge, review);
 
   const task = prompt?.task ? context.ledger().tasks.get(prompt.task) : undefined;
   const covered = prompt && (await attempt(() => coverage(context, prompt, review)));
