@@ -24,12 +24,16 @@ export function define(command: Command): void {
 
       const restored = results.flatMap((result) => result.restored);
       const inUse = results.flatMap((result) => result.inUse);
+      const unrelated = results.flatMap((result) => result.unrelated);
       const unsaved = results.flatMap((result) => result.unsaved);
 
       if (restored.length > 0) print(`Restored ${names(restored)}.`);
       else print(review ? "No file needed restoring." : NOTHING);
       for (const { backup } of results) if (backup) print(`What they replaced is in ${backup}.`);
       if (inUse.length > 0) print(`Left alone, since a job writes them: ${names(inUse)}.`);
+      if (unrelated.length > 0) {
+        print(`Left alone, since the task did not change them: ${names(unrelated)}. "--review" returns them too.`);
+      }
       if (unsaved.length > 0) print(`These have changed too, but no copy of them was kept: ${names(unsaved)}.`);
       process.exitCode = unsaved.length > 0 ? 1 : 0;
     });

@@ -3,7 +3,7 @@ import type { Project } from "../../platform/project.ts";
 import type { Entry, Snapshot } from "../protocol/entry.ts";
 import { BUNDLES } from "../protocol/layout.ts";
 import { type Bulk, writtenSince } from "../snapshots/bulk.ts";
-import { committedBetween, committedChanges, mergeBase, resolveCommit } from "../snapshots/commits.ts";
+import { committedBetween, committedChanges, committedSince, mergeBase, resolveCommit } from "../snapshots/commits.ts";
 import { statsOf } from "../snapshots/fingerprint.ts";
 import { isSource, isWork } from "../snapshots/kinds.ts";
 import { without } from "../snapshots/path-lists.ts";
@@ -115,7 +115,19 @@ async function commitsOfTask(
 
   const reported = new Set(history.flatMap(({ committed = [] }) => committed));
   const merged = arrived.filter((path) => reported.has(path));
-  return { own: [...own, ...merged, ...(await filesOfRanges(root, request, now.head))], arrived };
+  const early = await committedBeforePrompt(root, base, history);
+  return { own: [...own, ...merged, ...early, ...(await filesOfRanges(root, request, now.head))], arrived };
+}
+
+/** An orchestrator that works by itself begins a task with a run, and may commit before it prompts anybody. */
+async function committedBeforePrompt(root: string, base: Snapshot, history: Entry[]): Promise<string[]> {
+  const run = history.find(({ snapshot }) => snapshot);
+  if (run?.type !== "run" || run.snapshot?.worktree !== base.worktree) return [];
+
+  // An old commit that it ran on brings no history into the task.
+  const { own } = await committedChanges(root, run.snapshot.head, base.head);
+  const recent = own.length > 0 && base.head ? await committedSince(root, run.time, base.head) : new Set();
+  return own.filter((path) => recent.has(path));
 }
 
 /** A review of "main..topic" is about those commits, if that is what the worktree has checked out. */

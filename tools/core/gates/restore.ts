@@ -1,19 +1,27 @@
+import { basename } from "node:path";
 import { UsageError } from "../../platform/errors.ts";
 import type { Project } from "../../platform/project.ts";
 import { plural } from "../../platform/text.ts";
 import type { Entry, Fingerprints, ScopePart } from "../protocol/entry.ts";
 import { isJudge } from "../protocol/names.ts";
+import { coveredScripts } from "../protocol/run.ts";
+import { ABSENT } from "../snapshots/content-id.ts";
 import { isNote, isSource } from "../snapshots/kinds.ts";
 import { pick, without } from "../snapshots/path-lists.ts";
 import { type Restoration, recordedContent, restoreFiles } from "../snapshots/saved.ts";
-import { differing, worktreeAt } from "../snapshots/snapshot.ts";
-import { trackedAmong } from "../snapshots/tree.ts";
-import { isPrompt, isResult } from "./fold.ts";
+import { differing, fingerprints, worktreeAt } from "../snapshots/snapshot.ts";
+import { committedIds, trackedAmong } from "../snapshots/tree.ts";
+import { assignsWork, isPrompt, isResult } from "./fold.ts";
 import { hasOnlyGrown, writtenDuringRuns } from "./job-output.ts";
+import { saidIn } from "./scope.ts";
+import { coveredFiles } from "./task.ts";
+import { firstPrompt } from "./worktrees.ts";
 
 export interface TaskRestoration extends Restoration {
   /** Left alone, since a job writes them. */
   inUse: string[];
+  /** Left alone, since they were edited and nothing ties them to the task. */
+  unrelated: string[];
 }
 
 /**
@@ -38,7 +46,10 @@ export async function restoreTask(
   for (const { worktree, files } of parts) wanted.set(worktree, { ...files, ...wanted.get(worktree) });
 
   const results: TaskRestoration[] = [];
-  for (const [worktree, files] of wanted) results.push(await restorePart(worktreeAt(project, worktree), files));
+  const bystanders = number === undefined ? bystandersOf(project, history, chosen) : [];
+  for (const [worktree, files] of wanted) {
+    results.push(await restorePart(worktreeAt(project, worktree), files, bystanders));
+  }
   return results;
 }
 
@@ -59,14 +70,40 @@ function spoiltParts(history: Entry[], starts: Entry[]): ScopePart[] {
     });
 }
 
+/**
+ * The files that a review covers only because they were uncommitted when the task began, and that nobody has spoken of
+ * since. If the task has no others, they are its work.
+ */
+function bystandersOf(project: Project, history: Entry[], start: Entry): string[] {
+  const first = firstPrompt(history);
+  if (!first?.snapshot || !assignsWork(first) || !start.scope) return [];
+
+  const { files: initial } = first.snapshot;
+  const covered = Object.entries(coveredFiles(start.scope));
+  const untouched = covered.flatMap(([path, id]) => (initial[path] === id ? path : []));
+
+  const named = history.flatMap((entry) => [...(entry.scope?.named ?? []), ...coveredScripts(entry)]);
+  const words = [...saidIn(project, history), ...named].join("\n");
+  const unspoken = without(untouched, start.scope.protected).filter((path) => !words.includes(basename(path)));
+  return unspoken.length < covered.length ? unspoken : [];
+}
+
 function partsOf(entry: Entry | undefined): ScopePart[] {
   return entry?.scope ? [entry.scope, ...(entry.scope.others ?? [])] : [];
 }
 
-async function restorePart(project: Project, files: Fingerprints): Promise<TaskRestoration> {
+async function restorePart(project: Project, files: Fingerprints, bystanders: string[]): Promise<TaskRestoration> {
   const changed = (await differing(project.root, files)).filter((path) => !isNote(path));
   const inUse = await writtenByJobs(project, pick(files, changed));
-  return { ...(await restoreFiles(project, pick(files, without(changed, inUse)))), inUse };
+  const spoilt = without(changed, inUse);
+  const unrelated = await holdingEdits(project, Object.keys(pick(pick(files, spoilt), bystanders)));
+  return { ...(await restoreFiles(project, pick(files, without(spoilt, unrelated)))), inUse, unrelated };
+}
+
+/** A file that is gone, or is back at its commit, has lost its uncommitted work, and holds none that could be lost. */
+async function holdingEdits({ root }: Project, paths: string[]): Promise<string[]> {
+  const [now, committed] = await Promise.all([fingerprints(root, paths), committedIds(root, "HEAD", paths)]);
+  return paths.filter((path) => now[path] !== ABSENT && now[path] !== committed[path]);
 }
 
 /** What a job has added to a file exists nowhere else, and a job that lives may rewrite an untracked file as well. */

@@ -162,7 +162,8 @@ function inheritedFiles(root: string, history: Entry[], judge: Judge | undefined
   return paths.filter((path) => !path.startsWith(`${WORKSPACE}/`) || statsOf(root, path));
 }
 
-function saidIn(project: Project, history: Entry[]): string[] {
+/** The prompts and reports of a task, less what the kit added to them. */
+export function saidIn(project: Project, history: Entry[]): string[] {
   const spoken = history.filter((entry) => entry.session !== FROM_RECORD && (isPrompt(entry) || isResult(entry)));
   return spoken.map((entry) => withoutBrief(readMessage(project, entry)));
 }

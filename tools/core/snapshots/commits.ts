@@ -66,6 +66,12 @@ export async function committedChanges(
   return { own: changed.filter((path) => !hasArrived(path)), arrived: changed.filter(hasArrived) };
 }
 
+/** The files of the commits that were made since a time. */
+export async function committedSince(root: string, time: string, to: string): Promise<Set<string>> {
+  const listed = await git(root, ["rev-list", `--max-age=${Math.floor(Date.parse(time) / 1000)}`, to, "--"]);
+  return filesOf(root, listed.split("\n").filter(Boolean));
+}
+
 export async function reflogLength(root: string): Promise<number> {
   return Number((await gitAnswer(root, ["rev-list", "--walk-reflogs", "--count", "HEAD", "--"])) ?? 0);
 }
