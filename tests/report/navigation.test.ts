@@ -121,6 +121,20 @@ describe.skipIf(skipped)("finding one's way on a page that real hooks wrote", ()
       expect(await names(page)).toEqual(["CACHE_T1", "CACHE_T10"]);
     });
 
+    test("the address names no card that the filter hides", async () => {
+      const page = await open({ hash: "#task-SIMD_T1" });
+      await page.getByRole("button", { name: "2 accepted" }).click();
+      expect(address(page)).toBe("");
+
+      await page.getByRole("button", { name: "All" }).click();
+      expect(address(page)).toBe("#task-SIMD_T1");
+
+      await search(page, "cache");
+      await page.getByRole("button", { name: "2 accepted" }).click();
+      await page.keyboard.press("Escape");
+      expect([address(page), await page.locator("#task-SIMD_T1").isVisible()]).toEqual(["#task-SIMD_T1", true]);
+    });
+
     test.each(["since", "cache"])(
       "the command's filter (%s) names the blocked tasks that it leaves out",
       async (source) => {

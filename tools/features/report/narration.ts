@@ -49,11 +49,12 @@ export function gist({ entry, raised }: Moment): string {
 }
 
 /**
- * What the executor was asked to do. A prompt to a reviewer states a claim that may have fallen, so it is no goal.
+ * The prompt that began a task. One to a reviewer states a claim that may have fallen, so it is no goal.
  * A record keeps no prompt, so a teammate's task has none.
  */
 export function goalOf(moments: Moment[]): string {
-  return moments.find(({ entry }) => isPrompt(entry) && entry.to === "executor")?.entry.summary ?? "";
+  const first = moments.find(({ entry }) => isPrompt(entry))?.entry;
+  return first?.to === "executor" ? (first.summary ?? "") : "";
 }
 
 /** Such as "rework 1" for R1. */

@@ -1,4 +1,4 @@
-import { open, opened, unpack } from "./cards.ts";
+import { elementAt, open, opened, unpack } from "./cards.ts";
 import { selection, show } from "./lists.ts";
 import { addressIn, currentAddress, input, restore, reveal, save, search, visit } from "./place.ts";
 import { queryOf } from "./query.ts";
@@ -84,7 +84,9 @@ function toggle(fold: HTMLDetailsElement): void {
 function filter(state: string): void {
   selection.state = state === selection.state ? "" : state;
   show();
-  save();
+
+  const named = elementAt(currentAddress());
+  save(named && !named.closest("[hidden]") ? currentAddress() : lastOpenCard());
 }
 
 function follow(link: HTMLAnchorElement): void {
@@ -110,8 +112,11 @@ function closeFold(fold: HTMLDetailsElement): void {
 
   const address = currentAddress();
   const wasNamed = address === fold.id || address.startsWith(`${fold.id}/`);
-  const next = fold.parentElement?.closest(".card") ?? opened().findLast((other) => other.matches(".card"));
-  save(wasNamed ? (next?.id ?? "") : address);
+  save(wasNamed ? (fold.parentElement?.closest(".card")?.id ?? lastOpenCard()) : address);
+}
+
+function lastOpenCard(): string {
+  return opened().findLast((fold) => fold.matches(".card:not([hidden])"))?.id ?? "";
 }
 
 function unpackIfOpen(element: Element): void {

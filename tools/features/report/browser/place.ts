@@ -85,7 +85,7 @@ function showResults(query: string): void {
 }
 
 function endSearch(): void {
-  const place = { ...(origin as Place), state: selection.state };
+  const place = origin as Place;
   if (history.state?.query) visit(place.address, () => restore(place));
   else restore(place);
 }
