@@ -65,3 +65,19 @@ test.each([
   expect(await call()).toMatchObject({ exitCode: 0, stdout: "", stderr: "" });
   expect(repo.entries()).toEqual([]);
 });
+
+test("a reply without Copilot's event log is reported, and not archived under no task", async () => {
+  const repo = repository();
+  const reply = {
+    hook_event_name: "SubagentStop",
+    agent_id: "a1",
+    agent_type: "reviewer",
+    last_assistant_message: BLOCK,
+  };
+  const input = JSON.stringify({ ...reply, session_id: "s1", cwd: repo.dir, timestamp: new Date().toISOString() });
+
+  const result = await repo.run("four-powers", ["hook", "copilot"], { input });
+
+  expect(result).toMatchObject({ exitCode: 0, stderr: expect.stringContaining("events.jsonl is missing") });
+  expect(repo.entries()).toEqual([]);
+});

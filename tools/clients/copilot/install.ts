@@ -7,6 +7,9 @@ import { withFrontMatter } from "../../platform/front-matter.ts";
 import { agentsIn } from "../agent-files.ts";
 import { hookAnswers, readRules } from "../checks.ts";
 
+/** Other Copilot products read the same hooks file without that variable, and run a hook in the top folder. */
+// biome-ignore lint/suspicious/noTemplateCurlyInString: the shell expands it.
+const TOP = "${COPILOT_PROJECT_DIR:-.}";
 const REVIEWER_TOOLS = ["Read", "Grep", "Glob", "Bash"];
 
 export const installer: ClientInstaller = {
@@ -19,12 +22,8 @@ export const installer: ClientInstaller = {
     return folders.flatMap((folder) => agentsIn(join(folder, "agents"), ".md"));
   },
 
-  items(target, { agents }) {
-    const folder = target.scope === "user" ? copilotFolder() : ".github";
-    const files = agents.map((agent) => agentFile(folder, agent));
-
-    return target.scope === "user" ? files : [...files, hooksFile(target)];
-  },
+  /** A personal agent would win over each project's, with its edits and its model. */
+  items: (target, { agents }) => (target.scope === "user" ? [] : [...agents.map(agentFile), hooksFile(target)]),
 
   nextSteps: () => ['Start "copilot" in the top folder, or restart it, and trust the folder.'],
 
@@ -37,14 +36,14 @@ export const installer: ClientInstaller = {
 };
 
 /** These take the place of the files in `.claude/agents`, whose model names Copilot would pass on as they are. */
-function agentFile(folder: string, { role, name, description, model, effort, body }: AgentPrompt): InstallItem {
+function agentFile({ role, name, description, model, effort, body }: AgentPrompt): InstallItem {
   const tools = isJudge(role) ? REVIEWER_TOOLS : undefined;
   const content = withFrontMatter({ name, description, model, reasoningEffort: effort, tools }, body);
 
-  return { kind: "file", path: join(folder, `agents/${name}.agent.md`), content };
+  return { kind: "file", path: `.github/agents/${name}.agent.md`, content };
 }
 
-function hookCommand({ bundles }: InstallTarget, top = "$COPILOT_PROJECT_DIR"): string {
+function hookCommand({ bundles }: InstallTarget, top = TOP): string {
   return `node "${top}/${bundles}/four-powers.cjs" hook copilot`;
 }
 

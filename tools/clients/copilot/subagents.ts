@@ -29,6 +29,7 @@ export interface CopilotSubagent {
 
 interface LoggedEvent {
   type: string;
+  timestamp: string;
   agentId?: string;
   data: {
     toolCallId?: string;
@@ -94,10 +95,22 @@ async function readEvents(conversation: string, time: string): Promise<LoggedEve
 
   for (;;) {
     const wholeLines = (readText(path) ?? "").split("\n").slice(0, -1);
-    const isCurrent = JSON.parse(wholeLines.at(-1) ?? "{}").timestamp >= time;
-    if (isCurrent || Date.now() > deadline)
-      return wholeLines.filter((line) => WANTED.test(line)).map((line) => JSON.parse(line));
+    const isCurrent = (parseLine(wholeLines.at(-1) ?? "")[0]?.timestamp ?? "") >= time;
+    const isLate = Date.now() > deadline;
+
+    if (isLate && wholeLines.length === 0)
+      throw new Error(`Copilot CLI's event log ${path} is missing, so no reply can be tied to its task.`);
+    if (isCurrent || isLate) return wholeLines.filter((line) => WANTED.test(line)).flatMap(parseLine);
 
     await setTimeout(LOOK_MS);
+  }
+}
+
+/** A client that was killed can leave a torn line. */
+function parseLine(line: string): LoggedEvent[] {
+  try {
+    return [JSON.parse(line)];
+  } catch {
+    return [];
   }
 }
