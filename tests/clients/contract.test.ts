@@ -66,7 +66,11 @@ describe.each(Object.entries(STAGES))("%s", (_, stage) => {
     ]);
     expect(ofType(repo, "review")[0].model).toBeTruthy();
     expect((await statusOf(repo, "T1")).state).toBe("accepted");
-    expect(repo.git("status", "--porcelain").split(/\s+/)).toEqual(["M", "docs/notes/project_log.md", "M", "src/a.c"]);
+    expect(repo.git("status", "--porcelain", "-uall").split("\n")).toEqual([
+      "M docs/notes/project_log.md",
+      " M src/a.c",
+      "?? docs/notes/tasks/T1.md",
+    ]);
   });
 
   test("refuses a prompt, guards the work from a reviewer, sends a reply back, and records a failure", async () => {

@@ -87,7 +87,10 @@ function summarise(given: string | undefined, bytes: Uint8Array): string {
   if (given) return oneLine(given, 500);
   const lines = decode(bytes.subarray(0, 4096)).split("\n");
   return oneLine(
-    lines.find((line) => /[A-Za-z\d\u00c0-\uffff]/.test(line) && !/^\W*(task\W*:.*|result\W*)$/i.test(line)) ?? "",
+    lines.find(
+      (line) =>
+        /[A-Za-z\d\u00c0-\uffff]/.test(line) && !/^\W*((?:task|session(?:'s)? folder)\W*:.*|result\W*)$/i.test(line),
+    ) ?? "",
     120,
   );
 }
