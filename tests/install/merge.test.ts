@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { mergeTexts } from "../../tools/features/install/text-merge.ts";
 import { repository } from "../support/scratch.ts";
-import { edit, editJson, init, otherRelease, REVIEWER, succeeds, withKit } from "./support.ts";
+import { edit, editJson, init, otherRelease, REVIEWER, succeeds, uninstall, withKit } from "./support.ts";
 
 const older = otherRelease();
 const withUnits = (text) => text.replace(/^You are the reviewer/m, "Check the units.\n\n$&");
@@ -14,6 +14,37 @@ async function withOlder(...args) {
   await succeeds(older(repo, "init", ...args));
   return repo;
 }
+
+test.each([
+  ["as it was", (text) => text],
+  ["and edited", withUnits],
+])("a prompt that was copied by hand %s is upgraded, and uninstall leaves it", async (_, change) => {
+  const [model, fresh] = [await withOlder(), await withKit()];
+  const copy = change(model.read(REVIEWER));
+  const repo = repository({ [REVIEWER]: copy });
+  await succeeds(older(repo, "init"));
+  expect(repo.read(REVIEWER)).toBe(copy);
+
+  await init(repo);
+  expect(repo.read(REVIEWER)).toBe(change(fresh.read(REVIEWER)));
+  expect((await summaryOf(repo)).changes).toEqual([]);
+
+  await uninstall(repo);
+  expect(repo.read(REVIEWER)).toBe(change(fresh.read(REVIEWER)));
+});
+
+test("rules that were copied by hand are upgraded, and not said twice", async () => {
+  const rulesOf = (repo) =>
+    repo
+      .read("AGENTS.md")
+      .replace(/<!--.*-->/g, "")
+      .trim();
+  const repo = repository({ "AGENTS.md": rulesOf(await withOlder()) });
+  await succeeds(older(repo, "init"));
+
+  await init(repo);
+  expect(repo.read("AGENTS.md").trim()).toBe(rulesOf(await withKit()));
+});
 
 test("edited prompts, rules and the commit check take up the kit's changes, with nothing committed", async () => {
   const [repo, fresh] = [await withOlder(), await withKit()];

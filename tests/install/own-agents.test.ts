@@ -79,13 +79,24 @@ test.each([
   ]);
 });
 
-test("a personal reviewer is not hidden by a first init, and a teammate's changes nothing later", async () => {
+test("a personal reviewer is not hidden by a first init, and a teammate is told of theirs", async () => {
   const [first, later] = [repository(), await withKit()];
   for (const repo of [first, later]) place(repo.env.HOME).write(REVIEWER, styleChecker("reviewer"));
 
-  await init(first);
+  const clash = /reviewer\.md has the same name as this project's "reviewer"/;
+
+  expect((await init(first)).stdout).not.toMatch(clash);
   expect([REVIEWER, RENAMED].map(first.exists)).toEqual([false, true]);
-  expect((await init(later)).stdout).toMatch(/up to date\.$/);
+
+  const { changes, warnings } = JSON.parse((await init(later, "--json")).stdout);
+  expect([changes, warnings]).toEqual([[], [expect.stringMatching(clash)]]);
+  expect((await succeeds(installed(later, "doctor"))).stdout).toMatch(clash);
+});
+
+test("the kit's own personal agents are no clash", async () => {
+  const repo = await withKit();
+  await init(repo, "--user");
+  expect((await init(repo)).stdout).toMatch(/up to date\.$/);
 });
 
 test("a copy of our prompt that was cut, wrapped and added to stays the role", async () => {

@@ -85,6 +85,14 @@ test("the first release's prompts, copied by hand and edited, are still taken fo
   expect(readdirSync(repo.path(".claude/agents"))).toHaveLength(3);
 });
 
+test("a copy that the first release kept as the user's own takes up the kit's changes", async () => {
+  const [repo, fresh] = [await releasedProject(), await withKit()];
+  edit(repo, "tools/session/four-powers.installed", (text) => text.replace(/.*agents\/reviewer.*\n/, ""));
+
+  await init(repo);
+  expect(repo.read(REVIEWER)).toBe(withWebFetch(fresh.read(REVIEWER)));
+});
+
 test("the first release's lines move out of a hook that prek writes", async () => {
   const repo = await releasedProject();
   const hook = ".git/hooks/pre-commit";

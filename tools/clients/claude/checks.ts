@@ -9,7 +9,6 @@ import { readJson } from "../../platform/json.ts";
 import { findProject } from "../../platform/project.ts";
 import { hookAnswers, readRules } from "../checks.ts";
 import { agentChecks } from "./agent-checks.ts";
-import { MANAGED_FOLDER } from "./seat-layers.ts";
 import { type Layer, LOCAL_SETTINGS, readLayer, SETTINGS, sharedFault } from "./settings.ts";
 import { hookCommand, importsRules, isLinkedToRules, userFolder } from "./setup.ts";
 import { WIRING } from "./wiring.ts";
@@ -20,6 +19,7 @@ export async function checks(target: InstallTarget): Promise<DoctorCheck[]> {
   const { root, scope } = target;
   if (scope === "user") return agentChecks(target);
 
+  const { MANAGED_FOLDER } = await import("./seat-layers.ts");
   const managed = readLayer(join(MANAGED_FOLDER, "managed-settings.json"));
   const layers = [managed, ...ownLayers(root)];
   const [settings, rules, answers, seats] = await Promise.all([

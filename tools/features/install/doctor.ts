@@ -18,6 +18,7 @@ import { gitHookChecks } from "./git-hook-checks.ts";
 import { gitCheck } from "./git-requirements.ts";
 import { planKit } from "./kit-plan.ts";
 import { isShared, MANIFEST, type Manifest, manifestPath, readManifest } from "./manifest.ts";
+import { personalAgentsCheck } from "./own-agents.ts";
 import type { FilePlan } from "./plan.ts";
 import type { Site } from "./site.ts";
 
@@ -37,6 +38,7 @@ export async function diagnose(site: Site): Promise<DoctorCheck[]> {
       guarded("the bundles match", () => bundleChecks(site, manifest)),
       guarded("the kit's files are in place", () => fileChecks(site, manifest)),
       ...manifest.clients.map((client) => clientChecks(site, client)),
+      project ? guarded("personal agents can be read", async () => [await personalAgentsCheck(site, manifest)]) : [],
       project ? guarded("git runs the commit check", () => gitHookChecks(project, hookScript(root, manifest))) : [],
       project ? guarded("the kit is committed", () => commitChecks(root, manifest)) : [],
       project ? guarded("the archive verifies", () => archiveChecks(project)) : [],

@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { notingUpgrade } from "../../core/gates/upgrades.ts";
 import { CLIENTS, type Client } from "../../core/protocol/names.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { isInside } from "../../platform/files.ts";
@@ -79,7 +78,10 @@ async function write(site: Site, { plans, previous, next }: InstallResult): Prom
 
   // The gates must not charge an open task with what an upgrade changed.
   const isUpgrade = previous && next && plans.some((plan) => changes(site.root, plan));
-  await (site.project && isUpgrade ? notingUpgrade(site.project, apply) : apply());
+  if (site.project && isUpgrade) {
+    const { notingUpgrade } = await import("../../core/gates/upgrades.ts");
+    await notingUpgrade(site.project, apply);
+  } else await apply();
 
   removeOldCaches(site.project);
 }

@@ -33,7 +33,7 @@ export async function planKit(
   const { models } = await loadSettings(site.settings);
   const earlier = installedTexts(site);
 
-  const own = await findOwnAgents(site, clients, earlier ? [SHIPPED, earlier] : [SHIPPED], previous);
+  const own = await findOwnAgents(site, clients, previous);
   const renamed = ROLES.filter((role) => previous?.renamed?.includes(role) || own.some((agent) => agent.role === role));
   const source: PromptSource = { texts: SHIPPED, renamed, models };
 
@@ -96,7 +96,7 @@ async function allItems(
   return items;
 }
 
-/** Makes the installed release's files again. A text is a merge base only if it has the digest that was recorded. */
+/** Makes the installed release's files again. Where a digest was recorded, only a text with that digest is a base. */
 async function findBases(
   site: Site,
   previous: Manifest,
@@ -117,16 +117,18 @@ async function findBases(
   const bases: Record<string, string> = {};
   for (const candidate of candidates) {
     for (const item of await allItems(site, previous.clients, candidate, previous).catch(() => [])) {
-      if (item.kind !== "json" && isAsWritten(item.content, previous.files[item.path])) bases[item.path] = item.content;
+      const trace = previous.files[item.path];
+      const isBase = (text: string): boolean => (trace ? isAsWritten(text, trace) : candidate === source);
+      if (item.kind !== "json" && isBase(item.content)) bases[item.path] = item.content;
     }
   }
   return bases;
 }
 
-/** The files of ours that hold something else than what the kit wrote, once these plans are carried out. */
+/** The files that the kit wrote and that hold something else, once these plans are carried out. */
 function editsIn(plans: FilePlan[]): Record<string, string> {
   const edited = plans.filter(
-    ({ trace, after }) => trace?.kind === "file" && after?.trim() && !isAsWritten(after, trace),
+    ({ trace, after }) => trace?.kind === "file" && !trace.copied && after?.trim() && !isAsWritten(after, trace),
   );
   return Object.fromEntries(edited.map(({ path, after = "" }) => [path, after]));
 }

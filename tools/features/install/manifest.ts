@@ -19,6 +19,8 @@ const trace = v.object({
   base: v.optional(v.string()),
   /** The digest of the user's text when it last could not be merged. */
   conflict: v.optional(v.string()),
+  /** The user copied the file from the kit by hand. It is upgraded like our own, and never removed. */
+  copied: v.optional(v.boolean()),
   /** Whether we made the file that holds a block or entries. */
   created: v.optional(v.boolean()),
   /** The line ends that we put above a block. */

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { listSessions } from "../../core/archive/session.ts";
 import { LOG_FILE, STATE_FILE } from "../../core/protocol/layout.ts";
-import { missingRecords } from "../../core/records/write.ts";
 import { explain } from "../../platform/errors.ts";
 import type { Project } from "../../platform/project.ts";
 import type { FilePlan } from "./plan.ts";
@@ -40,8 +40,11 @@ export async function planNotes(project: Project): Promise<{ plans: FilePlan[]; 
     .filter(([path]) => !existsSync(join(project.root, path)))
     .map(([path, after]) => ({ path, after }));
 
+  if (listSessions(project).length === 0) return { plans: starters };
+
   // The first release kept blocked work in the private archive alone. With a record, other clones see the block.
   try {
+    const { missingRecords } = await import("../../core/records/write.ts");
     const records = await missingRecords(project);
     return { plans: [...starters, ...records.map(({ path, content }) => ({ path, after: content }))] };
   } catch (error) {

@@ -1,15 +1,14 @@
 import { homedir } from "node:os";
 import { type Client, ROLES, type Role, roleOf } from "../../core/protocol/names.ts";
-import type { FoundAgent, InstallTarget } from "./client.ts";
-import { installerOf } from "./clients.ts";
+import { check } from "./check.ts";
+import type { DoctorCheck, FoundAgent, InstallTarget } from "./client.ts";
+import { installersOf } from "./clients.ts";
 import { shownPath } from "./content.ts";
+import { isCopyOf, sharedPhrases } from "./likeness.ts";
 import type { Manifest } from "./manifest.ts";
-import type { KitTexts } from "./prompts.ts";
+import { installedTexts, SHIPPED } from "./prompts.ts";
 import type { Site } from "./site.ts";
 
-const PHRASE_WORDS = 5;
-/** Prompts that were written apart share next to no phrases, even on the same subject. */
-const COPIED_SHARE = 0.2;
 const REPLY_FORMAT = /Verdict:|Escalation Signal/i;
 
 export interface OwnAgent {
@@ -18,54 +17,53 @@ export interface OwnAgent {
   path: string;
 }
 
-/** The user's agents that have a role's name and are no copy of that role's prompt in any of these releases. */
-export async function findOwnAgents(
+/** The user's agents that keep a role's name. Personal ones count only once, or each teammate would change the project. */
+export async function findOwnAgents(site: Site, clients: Client[], previous?: Manifest): Promise<OwnAgent[]> {
+  const here = await ownAgentsOf(site, site, clients, previous);
+  const isFirst = site.project && !previous?.renamed;
+
+  return isFirst ? [...here, ...(await personalAgents(site, clients))] : here;
+}
+
+/** A teammate may have a personal agent under a name that the project has already given to a role. */
+export async function personalAgentsCheck(site: Site, { clients, renamed }: Manifest): Promise<DoctorCheck> {
+  const clashing = (await personalAgents(site, clients)).filter(({ role }) => !renamed?.includes(role));
+  const problems = clashing.map(({ role, path }) => `Your own ${path} has the same name as this project's "${role}".`);
+
+  const fix = "A client loads only one of the two, so give yours another name.";
+  return check("no personal agent has a role's name", problems.join("\n"), fix, true);
+}
+
+function personalAgents(site: Site, clients: Client[]): Promise<OwnAgent[]> {
+  return ownAgentsOf(site, { scope: "user", root: homedir(), bundles: site.bundles }, clients);
+}
+
+/** The target's agents that have a role's name and are no copy of that role's prompt, in this release or the last. */
+async function ownAgentsOf(
   site: Site,
+  target: InstallTarget,
   clients: Client[],
-  releases: KitTexts[],
   previous?: Manifest,
 ): Promise<OwnAgent[]> {
-  // A project's agent hides a personal one. Those count only once, or each teammate's init would change the project.
-  const personal: InstallTarget = { ...site, scope: "user", root: homedir() };
-  const targets = site.project && !previous?.renamed ? [site, personal] : [site];
-
   const found: FoundAgent[] = [];
-  for (const client of clients) {
-    const installer = await installerOf(site, client);
-    for (const target of targets) found.push(...((await installer.findAgents?.(target)) ?? []));
-  }
+  for (const installer of await installersOf(site, clients))
+    found.push(...((await installer.findAgents?.(target)) ?? []));
 
   return ROLES.flatMap((role) => {
-    const prompts = releases.map((texts) => texts[`.claude/agents/${role}.md`] ?? "");
     const namesakes = found.filter(({ names }) => names.some((name) => roleOf(name) === role));
 
-    return namesakes.flatMap((agent) => {
-      const path = shownPath(site.root, agent.path);
-      return isRolePrompt(agent.text, prompts, path in (previous?.files ?? {})) ? [] : { role, path };
+    return namesakes.flatMap(({ text, path: file }) => {
+      const path = shownPath(site.root, file);
+      const prompts = [SHIPPED, installedTexts(site)].map((texts) => texts?.[`.claude/agents/${role}.md`] ?? "");
+      return isRolePrompt(text, prompts, path in (previous?.files ?? {})) ? [] : { role, path };
     });
   });
 }
 
 /** A file that `init` wrote stays the role through any rewrite that leaves a phrase of ours or the reply's format. */
 function isRolePrompt(text: string, prompts: string[], wasInstalled: boolean): boolean {
-  const share = Math.max(...prompts.map((prompt) => sharedPhrases(text, prompt)));
-  if (share >= COPIED_SHARE) return true;
+  if (prompts.some((prompt) => isCopyOf(text, prompt))) return true;
+  if (!wasInstalled) return false;
 
-  return wasInstalled && (share > 0 || REPLY_FORMAT.test(text) || !text.trim());
-}
-
-/** The share of the shorter text that the other also has. Wrapping lines anew changes nothing. */
-function sharedPhrases(one: string, other: string): number {
-  const [ones, others] = [phrasesOf(one), phrasesOf(other)];
-  const shared = [...ones].filter((phrase) => others.has(phrase));
-
-  return shared.length / Math.max(1, Math.min(ones.size, others.size));
-}
-
-/** The lines that give a model or a list of tools are much the same in every agent's file, so they are left out. */
-function phrasesOf(text: string): Set<string> {
-  const prose = text.replace(/^(name|model\w*|effort|mode|tools|disallowedTools) *[:=].*$/gm, "");
-  const words = prose.toLowerCase().match(/[a-z]+/g) ?? [];
-
-  return new Set(words.slice(PHRASE_WORDS - 1).map((_, at) => words.slice(at, at + PHRASE_WORDS).join(" ")));
+  return prompts.some((prompt) => sharedPhrases(text, prompt) > 0) || REPLY_FORMAT.test(text) || !text.trim();
 }

@@ -3,6 +3,7 @@ import { findBlock, gapAfter, withBlock, withoutBlock } from "./block.ts";
 import type { InstallItem, JsonEntry, MarkedBlock, OwnFile } from "./client.ts";
 import { digest } from "./content.ts";
 import { settleEntries } from "./json-entries.ts";
+import { isCopyOf } from "./likeness.ts";
 import type { Trace } from "./manifest.ts";
 import { mergeTexts } from "./text-merge.ts";
 
@@ -57,23 +58,31 @@ export async function planFile(
 
 async function putFile(item: OwnFile, before?: string, trace?: Trace, base?: string): Promise<Change> {
   const { path, content, executable, generated } = item;
-  const ours = { executable, trace: { kind: "file", digests: [digest(content)] } satisfies Trace };
-  if (before === undefined) return { ...ours, after: content };
+  const written: Trace = { kind: "file", digests: [digest(content)] };
+  if (before === undefined) return { executable, trace: written, after: content };
+
+  if (!trace && !generated) return adoptFile(item, before, base ?? content);
+  const ours = { executable, trace: { ...written, copied: trace?.copied } };
 
   const isBrokenScript = executable && before.includes("\r\n");
   const isSame = before === content || (!isBrokenScript && digest(before) === digest(content));
-  // A copy that the user made by hand is right as it is, and is not ours to remove.
-  if (isSame) return trace || generated ? ours : {};
+  if (isSame) return ours;
   if (isUnedited(before, trace)) return { ...ours, after: content };
 
-  if (generated && trace) return { ...ours, after: content, backup: true };
-  if (generated)
+  if (!trace)
     throw new UsageError(
       `${path} is in the way: the kit needs that name, and did not write it. Move it and try again.`,
     );
 
-  if (!trace) return { kept: { why: "theirs", isBlock: false, theirs: before, ours: content } };
-  return mergeEdits(before, content, trace, base);
+  return generated ? { ...ours, after: content, backup: true } : mergeEdits(before, content, trace, base);
+}
+
+/** A file that `init` did not write. If it was copied from the kit's text, it is from now on an edit of that text. */
+async function adoptFile(item: OwnFile, before: string, base: string): Promise<Change> {
+  const isCopy = [base, item.content].some((text) => digest(before) === digest(text) || isCopyOf(before, text));
+  if (!isCopy) return { kept: { why: "theirs", isBlock: false, theirs: before, ours: item.content } };
+
+  return putFile(item, before, { kind: "file", digests: [digest(base)], copied: true }, base);
 }
 
 async function putBlock(item: MarkedBlock, before?: string, trace?: Trace, base?: string): Promise<Change> {
@@ -84,7 +93,9 @@ async function putBlock(item: MarkedBlock, before?: string, trace?: Trace, base?
   const placed = found ? trace : { created: before === undefined || undefined, gap: first ? "" : gapAfter(text) };
   const ours: Trace = { kind: "block", digests: [digest(content)], created: placed?.created, gap: placed?.gap };
   if (found && digest(found.content) === digest(content)) return { trace: ours };
+  // The whole file is a copy that was made by hand, so a block would say everything twice.
   if (!found && digest(text) === digest(content)) return {};
+  if (!found && base && digest(text) === digest(base)) return { after: content };
   if (!found || isUnedited(found.content, trace)) return { trace: ours, after: withBlock(text, path, content, first) };
 
   const { after, ...change } = await mergeEdits(found.content, content, trace ?? { kind: "block" }, base);
@@ -113,6 +124,7 @@ async function mergeEdits(theirs: string, ours: string, trace: Trace, written?: 
 }
 
 function takeFile(before: string, trace?: Trace): Change {
+  if (trace?.copied) return {};
   return isUnedited(before, trace) ? { after: undefined } : { kept: { why: "edited", isBlock: false, theirs: before } };
 }
 

@@ -14,6 +14,7 @@ import { gitHookWarnings } from "./git-hook-checks.ts";
 import { CHECK_IN_CI } from "./hook-places.ts";
 import type { InstallResult } from "./install.ts";
 import { isShared } from "./manifest.ts";
+import { personalAgentsCheck } from "./own-agents.ts";
 import type { FilePlan, KeptText } from "./plan.ts";
 import type { Site } from "./site.ts";
 import { difference } from "./text-merge.ts";
@@ -128,11 +129,13 @@ async function warnings(site: Site, result: InstallResult, dryRun: boolean): Pro
   const installers = await installersOf(site, next && !dryRun ? next.clients : []);
   const saved = plans.filter(({ backup }) => backup);
   const added = plans.filter(({ trace, before }) => trace && before === undefined).map(({ path }) => path);
+  const personal = site.project && next && (await personalAgentsCheck(site, next));
 
   return [
     ...renamed.map(
       (role) => `Your own "${role}" agent stays as it is. The kit's is installed as "${agentName(role, renamed)}".`,
     ),
+    ...(personal?.problem ? [`${personal.problem} ${personal.fix}`] : []),
     ...installers.flatMap((installer) => installer.warnings?.(site) ?? []),
     ...saved.map(
       (plan) => `${plan.path} was edited, and must match the rest. Your copy: ${backupPath(plan, site.backups)}`,
