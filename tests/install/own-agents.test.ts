@@ -93,6 +93,14 @@ test("a personal reviewer is not hidden by a first init, and a teammate is told 
   expect((await succeeds(installed(later, "doctor"))).stdout).toMatch(clash);
 });
 
+test("a personal reviewer of a client that is added later keeps its name", async () => {
+  const repo = await withKit();
+  place(repo.env.HOME).write(".copilot/agents/reviewer.agent.md", styleChecker("reviewer"));
+
+  await init(repo, "--client", "copilot");
+  expect([REVIEWER, RENAMED].map(repo.exists)).toEqual([false, true]);
+});
+
 test("the kit's own personal agents are no clash", async () => {
   const repo = await withKit();
   await init(repo, "--user");

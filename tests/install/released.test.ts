@@ -54,6 +54,17 @@ test("one init upgrades a project of the first release, and its edit, its tasks 
     expect(JSON.stringify(await statusOf(each, "CACHE_T1"))).toMatch(/blocked.*cold cache/);
 });
 
+test("a log's index that the first release committed is continued in a private one", async () => {
+  const repo = await releasedProject();
+  const index = Object.keys(RELEASED.uncommitted).find((path) => path.endsWith("/index.md"));
+  repo.git("add", "--force", index);
+  repo.commit();
+
+  await init(repo);
+  expect(repo.read(index.replace("index.md", "index.private.md"))).toContain("CACHE_T1");
+  expect(repo.git("status", "--porcelain", "workspace")).toBe("");
+});
+
 test("uninstall after that upgrade restores the former bytes, and keeps the edited prompt", async () => {
   const repo = await releasedProject();
   await init(repo);

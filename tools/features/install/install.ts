@@ -84,6 +84,10 @@ async function write(site: Site, { plans, previous, next }: InstallResult): Prom
   } else await apply();
 
   removeOldCaches(site.project);
+  if (site.project && previous) {
+    const { freezeCommittedIndexes } = await import("../../core/archive/private-index.ts");
+    await freezeCommittedIndexes(site.project);
+  }
 }
 
 async function planInstall(site: Site, clients: Client[], previous?: Manifest): Promise<InstallResult> {

@@ -26,7 +26,7 @@ None yet.
 
 ## Next highest-value action
 
-Agree the goal with the user, and write it above.
+Write the goal above, from what the user asks for.
 `;
 
 const LOG = `# Project log

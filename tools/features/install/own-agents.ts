@@ -17,12 +17,16 @@ export interface OwnAgent {
   path: string;
 }
 
-/** The user's agents that keep a role's name. Personal ones count only once, or each teammate would change the project. */
+/**
+ * The user's agents that keep a role's name. Personal ones count only when their client is added, or each teammate's
+ * init would change the project.
+ */
 export async function findOwnAgents(site: Site, clients: Client[], previous?: Manifest): Promise<OwnAgent[]> {
-  const here = await ownAgentsOf(site, site, clients, previous);
-  const isFirst = site.project && !previous?.renamed;
+  // The first release looked for no such agents, and its manifest has no `renamed`.
+  const added = clients.filter((client) => !previous?.renamed || !previous.clients.includes(client));
+  const personal = site.project ? await personalAgents(site, added) : [];
 
-  return isFirst ? [...here, ...(await personalAgents(site, clients))] : here;
+  return [...(await ownAgentsOf(site, site, clients, previous)), ...personal];
 }
 
 /** A teammate may have a personal agent under a name that the project has already given to a role. */
@@ -30,7 +34,7 @@ export async function personalAgentsCheck(site: Site, { clients, renamed }: Mani
   const clashing = (await personalAgents(site, clients)).filter(({ role }) => !renamed?.includes(role));
   const problems = clashing.map(({ role, path }) => `Your own ${path} has the same name as this project's "${role}".`);
 
-  const fix = "A client loads only one of the two, so give yours another name.";
+  const fix = "Give yours another name. Until then Copilot CLI takes yours for the role, and other clients hide it.";
   return check("no personal agent has a role's name", problems.join("\n"), fix, true);
 }
 
