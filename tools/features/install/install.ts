@@ -84,7 +84,7 @@ async function write(site: Site, { plans, previous, next }: InstallResult): Prom
   } else await apply();
 
   removeOldCaches(site.project);
-  if (site.project && previous) {
+  if (site.project && previous && next) {
     const { freezeCommittedIndexes } = await import("../../core/archive/private-index.ts");
     await freezeCommittedIndexes(site.project);
   }
