@@ -6,6 +6,9 @@ import { measureWork } from "./scope.ts";
 import { type Task, unclearedIn } from "./task.ts";
 import { firstPrompt } from "./worktrees.ts";
 
+/** Git tries each pathspec on each file, so a few wide ones are quicker than many exact ones. */
+const KIT_TOPS = KIT_PATTERNS.map((pattern) => `/${pattern.split("/")[1]}`);
+
 const readers = new WeakMap<Context, typeof readWorktree>();
 
 /** The protected files that will send a task to the senior reviewer once the reviewer has given a verdict. */
@@ -21,7 +24,7 @@ export async function foreseenProtectedFiles(context: Context, task: Task): Prom
 function readerOf(context: Context): typeof readWorktree {
   const readings = new Map<string, ReturnType<typeof readWorktree>>();
   const readOnce: typeof readWorktree = (project, watched = []) => {
-    const reading = readings.get(project.root) ?? readWorktree(project, watched, [...watched, ...KIT_PATTERNS]);
+    const reading = readings.get(project.root) ?? readWorktree(project, watched, [...watched, ...KIT_TOPS]);
     readings.set(project.root, reading);
     return reading;
   };
