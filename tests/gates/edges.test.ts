@@ -18,6 +18,18 @@ test.each([
   expect(await stateOf(repo, "T1")).toBe(state);
 });
 
+test("a refusal that was sent back is not lost when its reviewer is declared gone", async () => {
+  const { repo, talk, refuses, accepts } = scene();
+  await talk.work("T1", { "a.py": "1" });
+  await talk.review("T1", BARE_APPROVAL);
+  await (await talk.start("reviewer", "Task: T1")).reply("The baseline is cold.\nVerdict: REJECT");
+  await repo.kit("gone", "T1");
+  await refuses(/a reviewer objected/);
+
+  await talk.review("T1", BARE_APPROVAL);
+  await accepts();
+});
+
 test("restore leaves an edit to a file that was uncommitted before the task, and undoes the loss of one", async () => {
   const { repo, talk } = scene();
   for (const file of ["mine.py", "other.py", "helper.py"]) repo.write(file, "before");

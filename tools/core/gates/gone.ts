@@ -1,7 +1,10 @@
 import { UsageError } from "../../platform/errors.ts";
 import { listSome, oneLine } from "../../platform/text.ts";
+import { readMessage } from "../archive/read.ts";
 import { KIT } from "../protocol/layout.ts";
+import { readLines } from "../protocol/lines.ts";
 import { isJudge } from "../protocol/names.ts";
+import { refusingLine } from "../protocol/unread.ts";
 import { without } from "../snapshots/path-lists.ts";
 import { changedSince, takeSnapshot, worktreeAt } from "../snapshots/snapshot.ts";
 import { type Context, logEntry } from "./context.ts";
@@ -31,15 +34,31 @@ export async function declareGone(context: Context, id: string, { agent, run }: 
   }
 
   for (const worker of gone) {
-    const flaw = await unreviewedEdits(context, task, worker.agent);
+    const flaw = await leftUnsettled(context, task, worker);
     const fields = { agent: worker.agent, type: "failure", origin: "manual", task: id, began: worker.since } as const;
     logEntry(context, { ...fields, thread: worker.id, flaw }, "It was declared gone.");
   }
   return gone;
 }
 
+/** Why no earlier review counts, now that this agent has ended without a reply. */
+export async function leftUnsettled(
+  context: Context,
+  task: Task,
+  { id, agent }: Pick<Worker, "id" | "agent">,
+): Promise<string | undefined> {
+  return agent === "reviewer" ? undeliveredRefusal(context, task, id) : unreviewedEdits(context, task, agent);
+}
+
+/** A reply that was sent back for its format may have been against the work. */
+function undeliveredRefusal({ project }: Context, task: Task, thread: string): string | undefined {
+  const last = taskEntries(project, task).findLast((entry) => entry.thread === thread);
+  const refusal = last?.type === "draft" && refusingLine(readLines(readMessage(project, last)));
+  return refusal ? "a reviewer objected in a reply that was sent back, and never sent it again." : undefined;
+}
+
 /** An agent that ends without a report may have edited files that the review beside it does not cover. */
-export async function unreviewedEdits(context: Context, task: Task, agent: string): Promise<string | undefined> {
+async function unreviewedEdits(context: Context, task: Task, agent: string): Promise<string | undefined> {
   const isReviewed = task.approval || task.atWork.some((worker) => isJudge(worker.agent));
   if (isJudge(agent) || agent === JOB || !isReviewed) return undefined;
 

@@ -9,7 +9,7 @@ const LEADS_TO_EVIDENCE =
   /^[`\]]*(?: now)?(?: ?(?:$|[^\p{L}\d\s?,])|, (?:and|see|the|both|all|which)\b|,? (?:by|via|through|because|since|with (?:the|an?|run)\b|as (?:of|shown|the)\b|in (?:`|\S*[\d/]|\S+\.\w|(?:run|commit|round|full|this round|the (?:new|latest|second|last))\b)))/iu;
 /** These count beside the word. Further on they belong to the evidence: "resolved. Only one run differs…". */
 const QUALIFIER =
-  /\?|\b(?:mostly|largely|only|if|unless|provided|pending|assuming|except|but|once|subject to|for now|so far|probably|apparently|I think|in (?:theory|principle))\b/i;
+  /\?|\b(?:mostly|largely|only|if|unless|provided|pending|assuming|except|but|once|subject to|for now|so far|probably|apparently|presumably|tentatively|provisionally|conditionally|(?:sort|kind) of|more or less|by assumption|I think|in (?:theory|principle))\b/i;
 const AFTERTHOUGHT =
   /^\W*(?:no\W*$|(?:mostly|provided|pending|assuming|unless|except|but|however|(?:al)?though|apart from|not (?:for|on|at|in)|only (?:for|on|at|in|if|when))\b)|^ ?[,(—–-] ?(?:for|on|at|if)\b|^\W*\w+ only\b(?! \w)/i;
 /** A footnote's mark, a strike or a trailing off, right at the word. */
@@ -19,6 +19,8 @@ const ANSWER_WITH_STARS = /^(.*?\b(?:resolved|fixed|addressed|closed))\.?(\*+)/i
 const REMAINDER = new RegExp(
   [
     "\\b(?:partly|partially|in part|unresolved|reopen\\w*|untested|unverified)\\b",
+    "\\b(?:with the exception of|to be (?:confirmed|checked|verified|tested|measured))\\b|\\b(?:TODO|TBD):|\\bpending\\W*$",
+    "(?:\\bnot|\\bcannot|n't)(?: yet)?(?: been)? (?:verif(?:y|ied)|confirm(?:ed)?|checked|tested)\\b",
     "(?<!\\b(?:no|without) )\\b(?:caveats?|reservations?)\\b",
     "(?:[;,.]|\\b(?:otherwise|but)) open\\b(?! \\w)|\\byes\\b[^.]{0,30}\\bno\\W*$",
     "\\b(?:still|remains?|stays?|left) (?:\\w+ )?(?:open|stands?|fail\\w*|broken|wrong|missing|needed|needs|to be|slower|cold|crash\\w*|differs?|not|un(?:tested|measured|verified|proven|checked|fixed|addressed))\\b",

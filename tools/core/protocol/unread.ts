@@ -10,7 +10,7 @@ import { statesOnly, VERDICT_LABEL } from "./verdict.ts";
 const VERDICT_WORDS: Record<Judge, RegExp[]> = {
   reviewer: [
     /(?<!\bnot )\brequest(?:ing)?[ _-]+(?:changes?|evidence)\b|^\W*changes (?:requested|required)\b/gi,
-    /(?:\bnot|\bcannot|n't)(?: yet)?(?: be)? approved?\b/gi,
+    /(?:\bnot|\bcannot|n't)(?: yet)?(?: be)? approved?\b|\bI (?:withdraw|retract|revoke) (?:my|the|this) approval\b/gi,
     /\b(?:CHANGES[ _-](?:REQUESTED|REQUIRED)|NEEDS[ _-][A-Z]+|REJECT(?:ED)?|REFRAME|DO NOT MERGE)\b/g,
   ],
   "senior-reviewer": [/\b(?:UPHOLD|OVERTURN)[ _-]REVIEWER\b/gi, /\bREFRAME\b|^\W*REQUEST[ _-]EVIDENCE\b/g],

@@ -65,7 +65,8 @@ export async function onFailure(context: Context, event: FailureEvent): Promise<
   if (!agent || thread.at(-1)?.type === "failure") return {};
 
   const task = prompt.task ? context.ledger().tasks.get(prompt.task) : undefined;
-  const flaw = task && (await (await import("../../core/gates/gone.ts")).unreviewedEdits(context, task, agent));
+  const { leftUnsettled } = await import("../../core/gates/gone.ts");
+  const flaw = task && (await leftUnsettled(context, task, { id: prompt.thread ?? event.thread, agent }));
   logEntry(context, { ...commonFields(thread, event), agent, type: "failure", flaw }, event.reason);
   return {};
 }
