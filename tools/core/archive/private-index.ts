@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { readText, writeAtomic } from "../../platform/files.ts";
-import { gitList } from "../../platform/git.ts";
+import { gitAnswer } from "../../platform/git.ts";
 import type { Project } from "../../platform/project.ts";
 import { WORKSPACE } from "../protocol/layout.ts";
 import { isShared, renderIndex } from "./index-view.ts";
@@ -21,8 +21,11 @@ export function startPrivateIndex(session: Session): string {
 export async function freezeCommittedIndexes(project: Project): Promise<void> {
   if (!project.gitDir) return;
 
-  const tracked = await gitList(project.home, ["ls-files", "-z", "--", `:(glob)${WORKSPACE}/*/${LOG_FOLDER}/index.md`]);
-  for (const path of tracked) {
+  // Git may refuse a checkout that another user owns, and verify must work there too.
+  const indexes = `:(glob)${WORKSPACE}/*/${LOG_FOLDER}/index.md`;
+  const tracked = await gitAnswer(project.home, ["ls-files", "-z", "--", indexes]);
+
+  for (const path of tracked?.split("\0").filter(Boolean) ?? []) {
     const session = sessionNamed(project, path.split("/")[1] ?? "");
     if (!isShared(session) && /^\*$/m.test(ignoreRules(session) ?? "")) startPrivateIndex(session);
   }
