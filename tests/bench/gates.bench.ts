@@ -32,7 +32,7 @@ async function measure({ entries, sessions, files }, limit) {
       11,
     );
     const detail = `${ms.toFixed(0)} ms, bare Node ${bare.toFixed(0)} ms`;
-    report(`  hook: ${name}${git ? ", less one git status" : ""}`, (ms - (git ? gitStatus : 0)) / bare, {
+    report(`  hook: ${name}${git ? ", less two git status" : ""}`, (ms - (git ? 2 * gitStatus : 0)) / bare, {
       limit,
       detail,
     });

@@ -55,6 +55,25 @@ test.each(["executor", "orchestrator"])("the task's own branch stays its own whe
   expect(await stateOf(repo, "T1")).toBe("escalated");
 });
 
+test.each([
+  ["a new branch that the orchestrator merges is the task's", ["-b", "tweak"], "escalated"],
+  ["a branch from before the task is not", ["main"], "approved"],
+])("a protected change on %s", async (_, checkout, state) => {
+  const { repo, talk } = scene(PROTECTED);
+  repo.git("checkout", "-qb", "work");
+  await talk.work("T1", { "a.py": "1" });
+  repo.commit();
+
+  repo.git("checkout", "-q", ...checkout);
+  repo.write("tolerance.txt", "1e-3");
+  repo.commit();
+  repo.git("checkout", "-q", "work");
+  repo.git("merge", "-q", "--no-edit", checkout.at(-1));
+
+  await talk.review("T1", BARE_APPROVAL);
+  expect(await stateOf(repo, "T1")).toBe(state);
+});
+
 test("a rebase under autocrlf that rewrites only line ends keeps the approval", async () => {
   const { repo, talk, accepts } = scene();
   repo.git("config", "core.autocrlf", "true");

@@ -111,7 +111,10 @@ async function commitsOfTask(
   { history, request }: TaskTrail,
 ): Promise<{ own: string[]; arrived: string[] }> {
   const { root } = project;
-  const { own, arrived } = await committedChanges(root, base.head, now.head, { home: homeOfLinked(project) });
+  const first = firstPrompt(history);
+  const branchedAfterStep = now.worktree === first?.snapshot?.worktree ? first.reflog : undefined;
+  const origins = { branchedAfterStep, home: homeOfLinked(project) };
+  const { own, arrived } = await committedChanges(root, base.head, now.head, origins);
 
   const reported = new Set(history.flatMap(({ committed = [] }) => committed));
   const merged = arrived.filter((path) => reported.has(path));

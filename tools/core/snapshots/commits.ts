@@ -7,6 +7,7 @@ const MAX_REFLOG_STEPS = 5000;
 const MERGE = /^(?:merge |pull\b(?![^:]*\()|commit \(merge\))/;
 /** The first step of a rebase, which moves to the new base. */
 const REBASE = /^(?:rebase|pull)\b(?:[^:]*\(start\))?: checkout |^pull\b[^:]*\(start\):/;
+const SWITCH = /^checkout: moving from (\S+) to (\S+)$/;
 
 /** One movement of HEAD. */
 interface ReflogStep {
@@ -23,9 +24,11 @@ export interface CommittedChanges {
   arrived: string[];
 }
 
-export interface Provenance {
+export interface CommitOrigins {
   /** Commits made here after this many reflog steps are the task's own, even if they reached HEAD by a merge. */
   madeAfterStep?: number;
+  /** So are those made after this many steps on a branch that was new then, whoever of the task's agents made them. */
+  branchedAfterStep?: number;
   /** For a linked worktree, the main one: what it had when this one was added came from there. */
   home?: string;
 }
@@ -43,7 +46,7 @@ export async function committedChanges(
   root: string,
   from: string | null,
   to: string | null,
-  provenance: Provenance = {},
+  origins: CommitOrigins = {},
 ): Promise<CommittedChanges> {
   if (!to || from === to) return { own: [], arrived: [] };
 
@@ -52,7 +55,7 @@ export async function committedChanges(
     commitsBetween(root, from, to),
     readReflog(root),
   ]);
-  const foreign = await foreignCommits(root, steps, new Set(range), provenance);
+  const foreign = await foreignCommits(root, steps, new Set(range), origins);
   if (foreign.size === 0) return { own: changed, arrived: [] };
 
   const [theirs, ours] = await Promise.all([
@@ -88,16 +91,15 @@ async function foreignCommits(
   root: string,
   steps: ReflogStep[],
   range: Set<string>,
-  { madeAfterStep, home }: Provenance,
+  origins: CommitOrigins,
 ): Promise<Set<string>> {
   const foreign = new Set<string>();
   const add = (commits: string[]): void => {
     for (const commit of commits) if (range.has(commit)) foreign.add(commit);
   };
 
-  const recent =
-    madeAfterStep === undefined ? [] : steps.slice(0, Math.max(0, (await reflogLength(root)) - madeAfterStep));
-  const madeHere = new Set(recent.filter(({ subject }) => subject.startsWith("commit")).map(({ commit }) => commit));
+  const { home } = origins;
+  const madeHere = await commitsMadeHere(root, steps, origins);
 
   for (const step of steps) {
     for (const tip of incomingTips(step).filter((commit) => range.has(commit))) {
@@ -112,6 +114,28 @@ async function foreignCommits(
     if (inherited) add(await commitsBetween(root, null, inherited, range.size));
   }
   return foreign;
+}
+
+async function commitsMadeHere(root: string, steps: ReflogStep[], origins: CommitOrigins): Promise<Set<string>> {
+  const { madeAfterStep, branchedAfterStep } = origins;
+  const afterStep = madeAfterStep ?? branchedAfterStep;
+  if (afterStep === undefined || !steps.some(({ subject }) => MERGE.test(subject))) return new Set();
+
+  const count = Math.max(0, (await reflogLength(root)) - afterStep);
+  const switchOf = ({ subject }: ReflogStep): string[] => SWITCH.exec(subject)?.slice(1) ?? [];
+  const recent = steps.slice(0, count).reverse();
+
+  // The first switch leaves the branch that the task began on.
+  const oldBranches = new Set([...steps.slice(count).flatMap(switchOf), recent.flatMap(switchOf)[0]]);
+
+  const made = new Set<string>();
+  let isOnNewBranch = false;
+  for (const step of recent) {
+    const [, branch] = switchOf(step);
+    if (branch) isOnNewBranch = !oldBranches.has(branch);
+    if (step.subject.startsWith("commit") && (isOnNewBranch || madeAfterStep !== undefined)) made.add(step.commit);
+  }
+  return made;
 }
 
 /** The commits that a step brought in, each with its ancestors. */
