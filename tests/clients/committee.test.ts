@@ -39,7 +39,7 @@ async function fromApprovalToReport(place, target) {
   expect(proposal.stdout).toMatch(/We hope to learn.*Expect \d+ to \d+ minutes/s);
   expect(place.calls.flatMap(({ job }) => job ?? [])).toEqual(["nominator"]);
   // A skill's pre-approval ends with the turn, so the client asks for this command. The flag stands for the user's yes.
-  const allowed = "--allowedTools=Bash(node tools/session/four-powers.cjs committee --resume *)";
+  const allowed = "--allowedTools=Bash(node tools/session/four-powers.cjs committee --pre-approved --resume *)";
   const { stdout } = await place.exec("claude", ["-p", "Yes, seat them.", "--continue", allowed]);
   const lead = place.calls.filter(({ job }) => !job);
   expect(lead.map(({ all }) => all).join()).not.toMatch(/First work out what is worth|Suppose that the experiment/);
