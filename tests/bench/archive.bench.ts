@@ -5,27 +5,36 @@ import { writeHistory } from "./history.ts";
 import { againstNode, built, median, report, reportRatio, timeOnce } from "./measure.ts";
 
 export default async function archive() {
-  for (const [entries, limit] of [[0, 2.2], [10_000, 3.5], [100_000]]) {
+  for (const [entries, limit] of [
+    [0, 2.2],
+    [10_000, 3.5],
+  ]) {
     const repo = repository({ "reply.md": executorReport("It works. ".repeat(300)), "review.md": BLOCK });
     const [name = "2026-01-01_00000000-0000-4000-8000-000000000000"] = entries
       ? await writeHistory(repo, { entries, sessions: 1 })
       : [];
     const size = `${entries.toLocaleString("en")} entries in the log`;
-    const log = (i) =>
+    const log = (agent, type, file) => (i) => [
       built(
         "log-event",
         "--session",
         `workspace/${name}`,
         "--agent",
-        "reviewer",
+        agent,
         "--type",
-        "review",
+        type,
         "--task",
         `T${i}`,
         "--from",
-        "review.md",
-      );
-    reportRatio(`log-event, ${size}`, await againstNode(repo, (i) => [log(i)]), limit);
+        file,
+      ),
+    ];
+    reportRatio(`log-event, ${size}`, await againstNode(repo, log("executor", "result", "reply.md")), limit);
+    reportRatio(
+      "  a blocking review, with its record",
+      await againstNode(repo, log("reviewer", "review", "review.md")),
+      limit,
+    );
     const talk = conversation(repo, {}, name.slice(11));
     const replying = async (i) => {
       const agent = await talk.start("executor", `Task: HOOK_T${i}`);

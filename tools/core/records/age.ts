@@ -47,10 +47,12 @@ async function waitsForMerge(project: Project, { approval }: Task): Promise<bool
 }
 
 async function comparer(project: Project, files: AcceptedFile[]): Promise<(file: AcceptedFile) => boolean> {
-  const pathsWith = (old: boolean): string[] =>
-    files.filter(([, id]) => isFirstReleaseDigest(id) === old).map(([path]) => path);
-  const gitIds = await presentIds(project, "git", pathsWith(false));
-  const oldIds = await presentIds(project, "first-release", pathsWith(true));
+  const oldPaths: string[] = [];
+  const gitPaths: string[] = [];
+  for (const [path, id] of files) (isFirstReleaseDigest(id) ? oldPaths : gitPaths).push(path);
+
+  const gitIds = await presentIds(project, "git", gitPaths);
+  const oldIds = await presentIds(project, "first-release", oldPaths);
 
   return ([path, id]) => {
     const present = (isFirstReleaseDigest(id) ? oldIds : gitIds).get(path)?.id;

@@ -1,5 +1,5 @@
 import { openContext } from "../../core/gates/context.ts";
-import type { Ledger } from "../../core/gates/ledger.ts";
+import { type Ledger, taskEntries } from "../../core/gates/ledger.ts";
 import type { TaskView } from "../../core/gates/view.ts";
 import { loadSettings } from "../../core/protocol/settings.ts";
 import type { Project } from "../../platform/project.ts";
@@ -13,7 +13,8 @@ export async function withForesight(project: Project, ledger: Ledger, views: Tas
     .filter(({ state, fromRecord }) => ["open", "blocked", "stale"].includes(state) && !fromRecord)
     .flatMap(({ id }) => ledger.tasks.get(id) ?? [])
     .sort((a, b) => Date.parse(b.updated) - Date.parse(a.updated))
-    .slice(0, MAX_MEASURED);
+    .slice(0, MAX_MEASURED)
+    .filter((task) => taskEntries(project, task).some(({ snapshot }) => snapshot));
   if (newest.length === 0) return views;
 
   const { foreseenProtectedFiles } = await import("../../core/gates/foresight.ts");
