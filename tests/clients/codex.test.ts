@@ -200,7 +200,7 @@ test("only a reviewer's tool calls start the hook, and scratch and accept work i
   expect(heard.reviewer_2[1].latest).toContain("COPY_0");
   expect(heard.reviewer_2[2].latest).toContain("A reviewer leaves the work as it is.");
   expect(repo.exists("b.txt")).toBe(false);
-  // The sandbox kept accept from making its spare copy, so a later hook had to.
+  // The sandbox kept accept from making its backup, so a later hook had to.
   repo.git("clean", "-fdxq");
   await repo.kit("verify");
   expect(types(repo)).toEqual(["delegation", "result", "delegation", "review", "accept"]);

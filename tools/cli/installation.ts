@@ -7,7 +7,7 @@ import { renderSummary, summarise } from "../features/install/summary.ts";
 import { print, printJson } from "./output.ts";
 import { collect } from "./program.ts";
 
-interface Flags {
+interface InstallFlags {
   client?: string[];
   user?: boolean;
   dryRun?: boolean;
@@ -22,7 +22,7 @@ export function defineInstallation(command: Command, work: typeof install, clien
     .option("--user", "the agents and skills for all of your projects, not one project")
     .option("--dry-run", "show what would change, and write nothing")
     .option("--json", "print the result as JSON")
-    .action(async (dir: string | undefined, { client, user, dryRun, json }: Flags) => {
+    .action(async (dir: string | undefined, { client, user, dryRun, json }: InstallFlags) => {
       const site = findSite(INSTALLERS, dir, user);
       const result = await work(site, { clients: client && parseClients(client.join()), dryRun });
       const summary = await summarise(site, result, dryRun);

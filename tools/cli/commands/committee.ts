@@ -16,7 +16,7 @@ import { continuation, createFrontend, seatFlags } from "../discussion.ts";
 import { print, printJson } from "../output.ts";
 import { examples, taskArgument } from "../program.ts";
 
-type Flags = Omit<CommitteeRequest, "target" | "options"> & { json?: boolean; web?: boolean; preApproved?: boolean };
+type CommitteeFlags = Omit<CommitteeRequest, "target" | "options"> & { json?: boolean; web?: boolean; preApproved?: boolean };
 
 export function define(command: Command): void {
   const names = (value: string, earlier: string[] = []): string[] => [...earlier, ...listField(value)];
@@ -40,7 +40,7 @@ export function define(command: Command): void {
   ).action(run);
 }
 
-async function run(words: string[], flags: Flags): Promise<void> {
+async function run(words: string[], flags: CommitteeFlags): Promise<void> {
   const { json, resume, again, members, add, yes, preApproved, ...options } = flags;
   const frontend = createFrontend("committee", preApproved);
   const ask =

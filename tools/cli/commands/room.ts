@@ -9,7 +9,7 @@ import { continuation, createFrontend, seatFlags } from "../discussion.ts";
 import { print, printJson, warn } from "../output.ts";
 import { collect, examples } from "../program.ts";
 
-interface Flags {
+interface RoomFlags {
   persona?: string[];
   preApproved?: boolean;
   brief?: boolean;
@@ -36,7 +36,7 @@ export function define(command: Command): void {
   ).action(run);
 }
 
-async function run(words: string[], { persona, preApproved, brief, json, resume, ...flags }: Flags): Promise<void> {
+async function run(words: string[], { persona, preApproved, brief, json, resume, ...flags }: RoomFlags): Promise<void> {
   // What follows --resume is a correction unless it could be an ID.
   const corrects = typeof resume === "string" && !/^[\w-]+$/.test(resume);
   const argument = [...(corrects ? [resume] : []), ...words].join(" ");

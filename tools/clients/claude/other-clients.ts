@@ -5,12 +5,12 @@ import { saveCache, sha256 } from "../../platform/files.ts";
 import { findProject, privatePath } from "../../platform/project.ts";
 import { today } from "../../platform/text.ts";
 
-type Payload = Record<string, unknown>;
+type UnknownPayload = Record<string, unknown>;
 
 const INACTIVE = "Nothing is archived and no gate holds here.";
 
 /** Other clients run the hooks in Claude Code's settings too. Half-read events would make the archive look alive. */
-export function isFromOtherClient(payload: Payload): boolean {
+export function isFromOtherClient(payload: UnknownPayload): boolean {
   const { hook_event_name: event, tool_name: tool, tool_input: input } = payload;
   const namesEvent = event ?? payload.hookEventName ?? payload.hookName ?? payload.sessionId;
   if (!namesEvent) return false;
@@ -21,7 +21,7 @@ export function isFromOtherClient(payload: Payload): boolean {
 }
 
 /** A client that names its events as Claude Code does reads its answers too. Any other could mistake one for a decision. */
-export function warnOtherClient(payload: Payload): object | undefined {
+export function warnOtherClient(payload: UnknownPayload): object | undefined {
   const warning = firstWarning(payload);
   if (!warning) return undefined;
   if (hasOurShape(payload)) return { systemMessage: warning, additionalContext: warning };
@@ -30,12 +30,12 @@ export function warnOtherClient(payload: Payload): object | undefined {
   return undefined;
 }
 
-function hasOurShape({ hook_event_name: event, session_id: session, cwd }: Payload): boolean {
+function hasOurShape({ hook_event_name: event, session_id: session, cwd }: UnknownPayload): boolean {
   return /^[A-Z]/.test(String(event ?? "")) && typeof session === "string" && typeof cwd === "string";
 }
 
 /** It comes once in a conversation. Copilot CLI needs no word if it has hooks of its own. */
-function firstWarning(payload: Payload): string | undefined {
+function firstWarning(payload: UnknownPayload): string | undefined {
   const project = findProject(process.env.CLAUDE_PROJECT_DIR ?? process.cwd());
   const isCopilot = Boolean(process.env.COPILOT_PROJECT_DIR);
   if (isCopilot && existsSync(join(project.root, COPILOT_HOOKS))) return undefined;

@@ -19,14 +19,14 @@ import { seatConfig } from "./seat-config.ts";
 import { homeWithoutRules, IGNORE_PERSONAL_RULES } from "./seat-home.ts";
 import { sessionFile } from "./seat-sessions.ts";
 import { type CodexSettings, readCodexSettings } from "./seat-settings.ts";
-import { readTranscript, tokensOf, type Usage } from "./transcript.ts";
+import { readTranscript, tokensOf, type CodexUsage } from "./transcript.ts";
 
 /** The fields that we use of the events of `codex exec --json`. */
 interface ExecEvent {
   type: string;
   thread_id?: string;
   item?: { type: string; text?: string; aggregated_output?: string; exit_code?: number | null };
-  usage?: Usage;
+  usage?: CodexUsage;
   message?: string;
   error?: { message: string };
 }

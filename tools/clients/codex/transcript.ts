@@ -12,7 +12,7 @@ export interface CodexTranscript {
   ending?: { turn: string; error?: string };
 }
 
-export interface Usage {
+export interface CodexUsage {
   input_tokens?: number;
   cached_input_tokens?: number;
   cache_write_input_tokens?: number;
@@ -29,7 +29,7 @@ interface Row {
     turn_id?: string;
     model?: string;
     effort?: string;
-    usage?: Usage;
+    usage?: CodexUsage;
     error?: { message: string };
   };
 }
@@ -57,7 +57,7 @@ export function readTranscript(file: string | null | undefined): CodexTranscript
 }
 
 /** Codex counts cached tokens as input too, and the archive counts each token once. */
-export function tokensOf(usage: Usage = {}): Tokens {
+export function tokensOf(usage: CodexUsage = {}): Tokens {
   const { input_tokens: input = 0, output_tokens: output = 0 } = usage;
   const { cached_input_tokens: cacheRead = 0, cache_write_input_tokens: cacheWrite = 0 } = usage;
   return { input: Math.max(0, input - cacheRead - cacheWrite), output, cacheRead, cacheWrite };

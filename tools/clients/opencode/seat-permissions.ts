@@ -7,7 +7,7 @@ const WEB = ["webfetch", "websearch"];
 /** Each wildcard doubles the number of patterns. Any beyond these stay within one name. */
 const MAX_WILDCARDS = 6;
 
-interface Rule {
+interface OpenCodeRule {
   tool: string;
   subject: string;
   action: string;
@@ -68,14 +68,14 @@ function pathRules(folder: string, subject: string, denies: boolean): OrderedRul
 }
 
 /** The rules that can decide for this tool. The last that matches wins, so none before the last for every subject counts. */
-function rulesFor(config: OpenCodeConfig, tool: string): Rule[] {
+function rulesFor(config: OpenCodeConfig, tool: string): OpenCodeRule[] {
   const rules = [config, mainAgent(config)].flatMap(listRules).filter((rule) => fitsWildcard(tool, rule.tool));
   const lastGeneral = rules.findLastIndex(({ subject }) => subject === "*");
 
   return rules.slice(Math.max(0, lastGeneral));
 }
 
-function listRules({ tools = {}, permission = {} }: AgentConfig): Rule[] {
+function listRules({ tools = {}, permission = {} }: AgentConfig): OpenCodeRule[] {
   const switches = Object.entries(tools).map(([tool, isOn]) => [tool, isOn ? "allow" : "deny"] as const);
 
   return [...switches, ...Object.entries(permission)].flatMap(([tool, rule]) => {

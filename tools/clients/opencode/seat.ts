@@ -18,13 +18,13 @@ import { type OpenCodeLayers, readOpenCodeLayers } from "./seat-layers.ts";
 import { deniedPaths, limitsWeb, seatTools } from "./seat-permissions.ts";
 import { type PluginLimits, RETRY_EVENT, SEAT_AGENT } from "./seat-plugin.ts";
 import { ownModel, providerObstacle, providerSettings, providersFor } from "./seat-provider.ts";
-import { tokensOf, type Usage } from "./sessions.ts";
+import { tokensOf, type OpenCodeUsage } from "./sessions.ts";
 
 /** The fields that we use of the events of `opencode run --format json`. */
 interface RunEvent {
   type: string;
   sessionID?: string;
-  part?: { text?: string; tokens?: Usage; cost?: number };
+  part?: { text?: string; tokens?: OpenCodeUsage; cost?: number };
   error?: { name: string; data?: { message?: string; statusCode?: number } };
   /** `next` is the time of the next try. */
   retry?: { attempt: number; message: string; next: number };
@@ -136,7 +136,7 @@ async function readReply(
   return { ...session.usage, ...(error ? { error } : { answer }) };
 }
 
-function withStep({ tokens = NO_TOKENS, cost = 0 }: SeatUsage, usage: Usage, price = 0): SeatUsage {
+function withStep({ tokens = NO_TOKENS, cost = 0 }: SeatUsage, usage: OpenCodeUsage, price = 0): SeatUsage {
   // A model without a price costs 0 here, and a budget must still hold for it.
   return { tokens: addTokens(tokens, tokensOf(usage)), cost: cost + price || undefined };
 }

@@ -24,7 +24,7 @@ interface SessionMessage {
     providerID?: string;
     modelID?: string;
     variant?: string;
-    tokens?: Usage;
+    tokens?: OpenCodeUsage;
     error?: { name: string; data?: { message?: string } };
   };
   parts: MessagePart[];
@@ -40,7 +40,7 @@ export interface MessagePart {
   state?: { status: string; error?: string; input?: { subagent_type?: string }; metadata?: { sessionId?: string } };
 }
 
-export interface Usage {
+export interface OpenCodeUsage {
   input: number;
   output: number;
   reasoning: number;
@@ -81,6 +81,6 @@ export async function taskCalls(api: Api, id: string): Promise<MessagePart[]> {
 }
 
 /** OpenCode counts reasoning apart from other output. */
-export function tokensOf({ input, output, reasoning, cache }: Usage): Tokens {
+export function tokensOf({ input, output, reasoning, cache }: OpenCodeUsage): Tokens {
   return { input, output: output + reasoning, cacheRead: cache.read, cacheWrite: cache.write };
 }

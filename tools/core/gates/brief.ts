@@ -14,7 +14,7 @@ const MAX_QUOTED = 200_000;
 const ASK_FOR_CLAIM =
   'If you approve, write one or more lines "Established: <what is shown, with its limits>". They go on record as the result, so state less than was claimed if less was shown.';
 
-export interface TaskHistory {
+export interface TaskBackground {
   task: Task;
   history: Entry[];
   /** What else a reviewer is told: of the work, its runs and the facts that rest on it. */
@@ -22,7 +22,7 @@ export interface TaskHistory {
 }
 
 /** Rework starts from the reviewer's own words, not from a summary of them. */
-export function briefExecutor(project: Project, prompt: string, { task, history }: TaskHistory): string {
+export function briefExecutor(project: Project, prompt: string, { task, history }: TaskBackground): string {
   const open = openBlockers(task).map(blockerLine);
   const parts = [
     open.length > 0 && `## Open blockers\n${open.join("\n")}`,
@@ -32,7 +32,7 @@ export function briefExecutor(project: Project, prompt: string, { task, history 
 }
 
 /** The orchestrator's prompt, followed by what a reviewer must know whatever that prompt says. */
-export function briefJudge(project: Project, judge: Judge, prompt: string, past: TaskHistory): string {
+export function briefJudge(project: Project, judge: Judge, prompt: string, past: TaskBackground): string {
   const { task, history, sections = [] } = past;
   const senior = judge === "senior-reviewer";
   const quoted = senior ? history.filter(isArgument) : [...unansweredReview(task, history), ...latestReports(history)];

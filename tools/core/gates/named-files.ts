@@ -29,7 +29,7 @@ export interface NamedFiles {
 }
 
 /** One worktree, as far as names are looked up in it. */
-interface Place {
+interface SearchPlace {
   project: Project;
   covered: string[];
   /** The files that git sees there. */
@@ -55,13 +55,13 @@ export async function filesNamed(project: Project, scope: Scope, entries: string
   return named;
 }
 
-function placeOf(project: Project, covered: string[]): Place {
+function placeOf(project: Project, covered: string[]): SearchPlace {
   let listed: Promise<string[]> | undefined;
   const list = (): Promise<string[]> => gitList(project.root, ["ls-files", "-zco", "--exclude-standard"]);
   return { project, covered, listing: () => (listed ??= list()) };
 }
 
-async function lookUp(places: Place[], entry: string): Promise<NamedFile[]> {
+async function lookUp(places: SearchPlace[], entry: string): Promise<NamedFile[]> {
   const written = expandHome(entry.replace(SCRATCH_COPY, ""));
   if (!written) return [];
 
@@ -75,7 +75,7 @@ async function lookUp(places: Place[], entry: string): Promise<NamedFile[]> {
 }
 
 /** A file, with what it links to, or the files that git sees in a folder. */
-async function byPath({ project, covered }: Place, written: string): Promise<NamedFile[]> {
+async function byPath({ project, covered }: SearchPlace, written: string): Promise<NamedFile[]> {
   if (covered.includes(written)) return [{ root: project.root, path: written }, ...linkTarget(project, written)];
 
   const file = resolve(project.root, written);
@@ -98,7 +98,7 @@ function linkTarget(project: Project, path: string): NamedFile[] {
   return target ? [target] : [];
 }
 
-async function byGlob({ project, covered, listing }: Place, written: string): Promise<NamedFile[]> {
+async function byGlob({ project, covered, listing }: SearchPlace, written: string): Promise<NamedFile[]> {
   if (!/[*?[{]/.test(written) || written.startsWith("!")) return [];
 
   const pattern = written.replace(`${project.root}/`, "/");
@@ -106,7 +106,7 @@ async function byGlob({ project, covered, listing }: Place, written: string): Pr
 }
 
 /** People write `rdf.c` for `src/rdf.c`. That is clear if the task covers such a file, or the project has only one. */
-async function byEnding({ project, covered, listing }: Place, written: string): Promise<NamedFile[]> {
+async function byEnding({ project, covered, listing }: SearchPlace, written: string): Promise<NamedFile[]> {
   if (isAbsolute(written)) return [];
 
   const endsSo = (path: string): boolean => path.endsWith(`/${written}`);

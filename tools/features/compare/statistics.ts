@@ -11,14 +11,14 @@ export interface DecisionRule {
   rows: number;
 }
 
-export interface Estimate extends Pick<Comparison, "scale" | "ratio" | "difference" | "low" | "high"> {
+export interface MedianEstimate extends Pick<Comparison, "scale" | "ratio" | "difference" | "low" | "high"> {
   verdict: "better" | "worse" | "same" | "unclear";
 }
 
 /** The verdict on paired samples. It may be asked after every pair: looking early does not raise its error rate. */
-export function decide(baseline: number[], candidate: number[], rule: DecisionRule): Estimate {
+export function decide(baseline: number[], candidate: number[], rule: DecisionRule): MedianEstimate {
   const scale = [...baseline, ...candidate].every((value) => value > 0) ? "ratio" : "difference";
-  const nothing: Estimate = { verdict: "unclear", scale, ratio: null, difference: null, low: null, high: null };
+  const nothing: MedianEstimate = { verdict: "unclear", scale, ratio: null, difference: null, low: null, high: null };
   if (baseline.length === 0) return nothing;
 
   const toScale = scale === "ratio" ? Math.log : Number;
@@ -44,7 +44,7 @@ export function fewestPairs(rows: number): number {
   return pairs;
 }
 
-function verdictOn(low: number, high: number, margin: number): Estimate["verdict"] {
+function verdictOn(low: number, high: number, margin: number): MedianEstimate["verdict"] {
   if (low > margin) return "better";
   if (high < -margin) return "worse";
   return low >= -margin && high <= margin ? "same" : "unclear";

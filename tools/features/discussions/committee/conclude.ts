@@ -13,7 +13,7 @@ import type { Panel } from "./panel.ts";
 import { redact } from "./redact.ts";
 import { actions, counts, countsText, reportText, warnings } from "./report.ts";
 import { PanelState } from "./state.ts";
-import { consequences, type EarlierStatus, type Standing, type Tally, tally } from "./tally.ts";
+import { consequences, type EarlierStatus, type FindingStanding, type Tally, tally } from "./tally.ts";
 import { placeOf } from "./wording.ts";
 
 export interface PanelResult {
@@ -25,7 +25,7 @@ export interface PanelResult {
   counts: ReturnType<typeof counts>;
   warnings: string[];
   recommendation?: string;
-  findings: { id: string; severity: Severity; title: string; place: string; standing: Standing }[];
+  findings: { id: string; severity: Severity; title: string; place: string; standing: FindingStanding }[];
   earlier: { id: string; title: string; progress: EarlierStatus }[];
   members: string[];
   absent: string[];

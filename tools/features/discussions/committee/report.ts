@@ -2,7 +2,7 @@ import { plural } from "../../../platform/text.ts";
 import { bullets, joined, prose, section } from "../seats/writing.ts";
 import { isSerious } from "./answers.ts";
 import type { PanelFinding, PanelState } from "./state.ts";
-import { type Counted, consequences, type Rechecked, type Standing, type Tally } from "./tally.ts";
+import { type Counted, consequences, type Rechecked, type FindingStanding, type Tally } from "./tally.ts";
 import { citationText, findingText, headline, memberText, messageText, placeOf } from "./wording.ts";
 
 const STANDINGS = { agreed: "Agreed", majority: "Majority", contested: "Contested", withdrawn: "Withdrawn" };
@@ -25,7 +25,7 @@ export function reportText(
   { date, intake, absent, cutShort, footer }: ReportFrame,
 ): string {
   const { items, earlier } = tally;
-  const serious = (standing: Standing): string[] =>
+  const serious = (standing: FindingStanding): string[] =>
     items.filter((item) => item.standing === standing && isSerious(item.finding)).map(fullItem);
   const reviews = state.members.flatMap(({ name }) => {
     const review = state.reviews.get(name);
@@ -67,8 +67,8 @@ export function reportText(
   return `${joined(blocks, "\n\n")}\n`;
 }
 
-export function counts({ items }: Tally): Record<Standing | "minor", number> {
-  const of = (standing: Standing): number =>
+export function counts({ items }: Tally): Record<FindingStanding | "minor", number> {
+  const of = (standing: FindingStanding): number =>
     items.filter((item) => item.standing === standing && !isMinor(item)).length;
   return {
     agreed: of("agreed"),

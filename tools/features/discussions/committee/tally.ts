@@ -1,11 +1,11 @@
 import { bySeverity, isSerious, type Severity } from "./answers.ts";
 import { type DebatedFinding, newDebatedFinding, type PanelState } from "./state.ts";
 
-export type Standing = "agreed" | "majority" | "contested" | "withdrawn";
+export type FindingStanding = "agreed" | "majority" | "contested" | "withdrawn";
 export type EarlierStatus = "resolved" | "open" | "disputed" | "unclear";
 
 export interface VoteCount {
-  standing: Standing;
+  standing: FindingStanding;
   agree: string[];
   disagree: string[];
   /** Present, and abstained or did not vote. */

@@ -3,7 +3,7 @@ import { oneLine } from "../../../platform/text.ts";
 import { signalName } from "../ending.ts";
 import { arrayIndexes, isQueued, type SlurmTask, type SlurmTasks } from "./tasks.ts";
 
-export interface Query {
+export interface SlurmQuery {
   ids: string[];
   cluster?: string;
   timeoutMs: number;
@@ -19,7 +19,7 @@ const FIELDS =
 const SEPARATOR = "\x1f";
 
 /** One call to the controller, however many jobs it is about. */
-export async function askQueue(query: Query): Promise<SlurmAnswer> {
+export async function askQueue(query: SlurmQuery): Promise<SlurmAnswer> {
   const format = FIELDS.split(" ").map((field) => `${field}:${SEPARATOR}`);
   const { stdout, problem, absent } = await call("squeue", ["--all", "--states=all", `--Format=${format}`], query);
   // For a single job that it has forgotten, squeue fails. For several, it leaves them out.
@@ -28,7 +28,7 @@ export async function askQueue(query: Query): Promise<SlurmAnswer> {
 }
 
 /** Accounting remembers what the controller has forgotten, on clusters that have it. */
-export async function askAccounting(query: Query): Promise<SlurmAnswer> {
+export async function askAccounting(query: SlurmQuery): Promise<SlurmAnswer> {
   const args = ["--parsable2", "--allocations", "--format=JobID,State,ExitCode,Start,End"];
   const { stdout, problem, absent } = await call("sacct", args, query);
   if (problem) return { problem, absent: absent || problem.includes("storage is disabled") };
@@ -76,7 +76,7 @@ function parseAccounting(output: string): Map<string, SlurmTasks> {
 async function call(
   program: string,
   args: string[],
-  { ids, cluster, timeoutMs, cancel }: Query,
+  { ids, cluster, timeoutMs, cancel }: SlurmQuery,
 ): Promise<{ stdout: string; problem?: string; absent: boolean }> {
   const { execa } = await import("execa");
   // A user's SQUEUE_PARTITION, say, would hide the job, and a hidden job looks like a finished one.
