@@ -82,6 +82,12 @@ test.each([
   expect(notes).toEqual([expect.stringContaining(`differs between the sides: ${script}.`)]);
 });
 
+test("a script that both sides take from workspace/ is not said to differ", async () => {
+  const repo = change({ "score.txt": "8" }, { "score.txt": "4", "workspace/shapes.sh": "cat score.txt" });
+  const { notes } = await repo.compare("--metric", "\\d+", "--", "sh", "workspace/shapes.sh");
+  expect(notes.join()).not.toContain("differs between the sides");
+});
+
 test("each way back into the live worktree is reported", async () => {
   const repo = change({ ".gitignore": ".venv", "score.txt": "8", "src/a.py": "" }, { "score.txt": "4" });
   repo.write(".venv/lib/python3.12/site-packages/__editable__.fft-1.0.pth", `${repo.path("src")}\n`);

@@ -43,19 +43,30 @@ export function define(command: Command): void {
     .usage("[options] [sbatch options] -- COMMAND...")
     .option("--task <id>", "the task that the run is evidence for", taskArgument)
     .option("--new-task", "that ID is new, and no slip for a similar one")
-    .option("--name <name>", "a name for the run and its folder (default: the script's or program's)")
-    .option("--wait", "wait as wait-run does, and exit with the job's status; the job outlives this call");
+    .option(
+      "--name <name>",
+      "a name for the run and its folder (default: the script's or program's)",
+    )
+    .option(
+      "--wait",
+      "wait as wait-run does, and exit with the job's status; the job outlives this call",
+    );
 
   addWaitFlags(command)
     .addOption(
-      new Option("--foreground", "be the job's parent until it ends, and exit with its status").conflicts("slurm"),
+      new Option(
+        "--foreground",
+        "be the job's parent until it ends, and exit with its status",
+      ).conflicts("slurm"),
     )
     .option("--slurm", "submit through sbatch, and pass it every option that is not listed here")
     .option("--json", "print the result as JSON")
     .addOption(new Option("--supervise").hideHelp())
     .allowUnknownOption()
     .allowExcessArguments()
-    .action((options: RunOptions) => (options.supervise ? serveAsSupervisor() : start(options, command.args)));
+    .action((options: RunOptions) =>
+      options.supervise ? serveAsSupervisor() : start(options, command.args),
+    );
 }
 
 async function start(options: RunOptions, args: string[]): Promise<void> {
@@ -73,7 +84,12 @@ async function start(options: RunOptions, args: string[]): Promise<void> {
   if (!wait && !ended) return json ? printJson(started.json) : print(started.text);
 
   // Said at once, so that a caller who is cut off still knows how to find the job.
-  (json ? warn : print)(started.text);
+  const { wait: waitLine } = started.json;
+  (json ? warn : print)(
+    started.text.replace(waitLine, () =>
+      ended ? waitLine : `Only if this call is cut off: ${waitLine}`,
+    ),
+  );
   await ended;
 
   const result = await waitForRun(project, run, waiting);
@@ -83,17 +99,30 @@ async function start(options: RunOptions, args: string[]): Promise<void> {
   process.exitCode = ending ? exitCodeOf(ending) : REASONS[result.reason];
 }
 
-function checkWaitFlags({ wait, foreground, max, stall, background, errorRegex }: RunOptions): void {
+function checkWaitFlags({
+  wait,
+  foreground,
+  max,
+  stall,
+  background,
+  errorRegex,
+}: RunOptions): void {
   const limitsWait = [max, stall, background].some((flag) => flag !== undefined);
   if (limitsWait && foreground)
-    throw new UsageError("--foreground stays until the job ends, so it takes no --max, --stall or --background.");
+    throw new UsageError(
+      "--foreground stays until the job ends, so it takes no --max, --stall or --background.",
+    );
   if ((limitsWait || errorRegex !== undefined) && !wait && !foreground)
-    throw new UsageError("--max, --stall, --background and --error-regex say how to wait. Add --wait.");
+    throw new UsageError(
+      "--max, --stall, --background and --error-regex say how to wait. Add --wait.",
+    );
 }
 
 async function waitForRun(project: Project, run: Run, options: WaitOptions): Promise<WaitResult> {
   const slurm = openSlurm(slurmPatience(options));
-  const result = await waitFor([runJob(run, slurm)], { ...options, throughPhases: true }).finally(slurm.close);
+  const result = await waitFor([runJob(run, slurm)], { ...options, throughPhases: true }).finally(
+    slurm.close,
+  );
 
   // No supervisor archives the end of a Slurm job.
   for (const { jobStatus } of result.watches) {

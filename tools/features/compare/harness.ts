@@ -1,6 +1,6 @@
 import { cpSync, existsSync, lstatSync, lutimesSync } from "node:fs";
 import { basename, join, parse, posix } from "node:path";
-import { ifPresent, relativePath } from "../../platform/files.ts";
+import { ifPresent, readText, relativePath } from "../../platform/files.ts";
 import { listSome } from "../../platform/text.ts";
 import { readRange, withFile } from "../jobs/logs/lines.ts";
 import { sideFolder } from "./folders.ts";
@@ -8,7 +8,8 @@ import type { ComparisonPlan } from "./plan.ts";
 import { rowsOf, SIDES, wordsOf } from "./request.ts";
 import { findInTree, staysInside } from "./tree.ts";
 
-const BUILD_FILE = /^(?:(?:GNU)?makefile|CMakeLists\.txt|meson\.build|Cargo\.toml|setup\.py|.*\.mk)$/i;
+const BUILD_FILE =
+  /^(?:(?:GNU)?makefile|CMakeLists\.txt|meson\.build|Cargo\.toml|setup\.py|.*\.mk)$/i;
 const BUILD_SCRIPT = /\.(?:sh|bash|py)$/;
 const HARNESS_NAME = /bench|harness/i;
 const BUILD_PRODUCT = /\.(?:o|obj|a|so|dylib|dll|exe|mod|class|jar)$/;
@@ -28,11 +29,15 @@ export function alignHarness(plan: ComparisonPlan, changed: string[]): string[] 
   const named = [...executed, ...inSetup];
 
   // `./bench` is usually built from bench.c.
-  const programs = rows.flatMap((row) => wordsOf(row.candidate)).filter((word) => word.includes("/"));
+  const programs = rows
+    .flatMap((row) => wordsOf(row.candidate))
+    .filter((word) => word.includes("/"));
   const isNamed = (path: string): boolean =>
     named.includes(path) || programs.some((program) => basename(program) === parse(path).name);
 
-  const added = changed.filter((path) => isFile(join(candidate, path)) && !existsSync(join(baseline, path)));
+  const added = changed.filter(
+    (path) => isFile(join(candidate, path)) && !existsSync(join(baseline, path)),
+  );
   const lent = added.filter(
     (path) => isNamed(path) && !isCompiled(join(candidate, path)) && staysInside(baseline, path),
   );
@@ -45,18 +50,41 @@ export function alignHarness(plan: ComparisonPlan, changed: string[]): string[] 
   const isBuild = (path: string): boolean =>
     (request.setup !== undefined && BUILD_FILE.test(basename(path))) ||
     (inSetup.includes(path) && BUILD_SCRIPT.test(path));
-  const isHarness = (path: string): boolean => HARNESS_NAME.test(path) || isDriver(path) || isBuild(path);
+  const isHarness = (path: string): boolean =>
+    HARNESS_NAME.test(path) || isDriver(path) || isBuild(path);
   const isPrebuilt = (path: string): boolean => isCompiled(join(candidate, path));
   const isAdded = new Set(added);
-  const differing = changed.filter((path) => isHarness(path) && !isAdded.has(path) && !isPrebuilt(path));
+  // Both sides are given the scripts of workspace/, which git may still list as changed.
+  const differs = (path: string): boolean =>
+    readText(join(baseline, path)) !== readText(join(candidate, path));
+  const differing = changed.filter(
+    (path) =>
+      isHarness(path) &&
+      !isAdded.has(path) &&
+      !isPrebuilt(path) &&
+      (!isFile(join(candidate, path)) || differs(path)),
+  );
   const caches = added.filter((path) => CACHE_FILE.test(path) && !lent.includes(path));
-  const prebuilt = request.setup === undefined && request.against === undefined ? executed.filter(isPrebuilt) : [];
+  const prebuilt =
+    request.setup === undefined && request.against === undefined ? executed.filter(isPrebuilt) : [];
 
   return [
-    noteOn(differing, "The harness or its build differs between the sides", "Check that both do the same work."),
+    noteOn(
+      differing,
+      "The harness or its build differs between the sides",
+      "Check that both do the same work.",
+    ),
     noteOn(lent, "The baseline lacked part of the harness", "It was given the candidate's."),
-    noteOn(prebuilt, "A compiled program was not rebuilt, and may be stale", "Build it with --setup."),
-    noteOn(caches, "Only the candidate starts with what looks like a cache", "If it is one, remove it."),
+    noteOn(
+      prebuilt,
+      "A compiled program was not rebuilt, and may be stale",
+      "Build it with --setup.",
+    ),
+    noteOn(
+      caches,
+      "Only the candidate starts with what looks like a cache",
+      "If it is one, remove it.",
+    ),
   ].flat();
 }
 
@@ -75,7 +103,8 @@ function outdateProducts(copy: string, executed: string[], added: string[]): voi
 
   for (const file of findInTree(copy, (entry) => entry.isFile())) {
     const path = relativePath(copy, file);
-    const hours = executed.includes(path) || BUILD_PRODUCT.test(path) ? 2 : isAdded.has(path) ? 1 : 0;
+    const hours =
+      executed.includes(path) || BUILD_PRODUCT.test(path) ? 2 : isAdded.has(path) ? 1 : 0;
     const time = new Date(Date.now() - hours * HOUR_MS);
     if (hours > 0) lutimesSync(file, time, time);
   }
