@@ -23,7 +23,11 @@ export async function buildOwnCode(commands: string[], plan: BundlePlan): Promis
 
   const entryPoints = commands.map((file) => {
     const isCommand = read(file).startsWith("#!");
-    return build({ ...options, entryPoints: [file], banner: { js: isCommand ? COMPILE_CACHE : "" } });
+    return build({
+      ...options,
+      entryPoints: [file],
+      banner: { js: isCommand ? COMPILE_CACHE : "" },
+    });
   });
 
   const folders = [...new Set([...shared.keys()].map(bundleOf))].map((bundle) => {
@@ -39,7 +43,8 @@ export async function buildOwnCode(commands: string[], plan: BundlePlan): Promis
 /** A bundle imports each outside module in one place. Otherwise esbuild numbers the imports, and every diff is noise. */
 function linkBundles({ shared, bundleOf }: BundlePlan): Plugin {
   const reexport = (path: string): string => {
-    if (isBuiltin(path)) return `export { ${Object.keys(createRequire(import.meta.url)(path))} } from "${path}";`;
+    if (isBuiltin(path))
+      return `export { ${Object.keys(createRequire(import.meta.url)(path))} } from "${path}";`;
     return `export const { ${shared.get(path)} } = require("./${bundleOf(path)}")["${path}"]();`;
   };
 
@@ -53,16 +58,21 @@ function linkBundles({ shared, bundleOf }: BundlePlan): Plugin {
       builder.onResolve({ filter: /./ }, ({ path, importer, resolveDir, namespace, kind }) => {
         if (kind === "entry-point" || namespace === "export") return undefined;
         if (namespace === "import") return { path, external: true };
-        if (path.startsWith("export:")) return { path: path.slice("export:".length), namespace: "export" };
-        if (isBuiltin(path)) return kind === "dynamic-import" ? undefined : { path, namespace: "import" };
-        if (path.startsWith("four-powers:")) return { path: `./lib-${path.split(":")[1]}.cjs`, external: true };
+        if (path.startsWith("export:"))
+          return { path: path.slice("export:".length), namespace: "export" };
+        if (isBuiltin(path))
+          return kind === "dynamic-import" ? undefined : { path, namespace: "import" };
+        if (path.startsWith("four-powers:"))
+          return { path: `./lib-${path.split(":")[1]}.cjs`, external: true };
         if (!path.startsWith(".")) return { path: `./${vendorFile(path)}.cjs`, external: true };
 
         const file = relativePath(ROOT, join(resolveDir, path));
         const isOwn = bundleOf(file) === bundleOf(relativePath(ROOT, importer));
         return isOwn ? undefined : { path: file, namespace: "import" };
       });
-      builder.onLoad({ filter: /./, namespace: "import" }, ({ path }) => ({ contents: reexport(path) }));
+      builder.onLoad({ filter: /./, namespace: "import" }, ({ path }) => ({
+        contents: reexport(path),
+      }));
       builder.onLoad({ filter: /./, namespace: "export" }, ({ path }) => ({
         contents: expose(path),
         resolveDir: ROOT,

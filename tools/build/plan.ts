@@ -15,7 +15,12 @@ export interface BundlePlan {
 /** What runs most often. Each bundle holds these files and all that they import, less what an earlier bundle has. */
 const FREQUENT = {
   "lib-start-up.cjs": ["cli/hook", "cli/log-event", "clients/claude/hook", "features/hooks/reply"],
-  "lib-status.cjs": ["cli/four-powers", "cli/commands/status", "features/hooks/briefing", "features/hooks/reminders"],
+  "lib-status.cjs": [
+    "cli/four-powers",
+    "cli/commands/status",
+    "features/hooks/briefing",
+    "features/hooks/reminders",
+  ],
 };
 
 /**
@@ -23,11 +28,21 @@ const FREQUENT = {
  * for each module, or one for all, would each add about 20 ms to every hook.
  */
 export async function planBundles(commands: string[]): Promise<BundlePlan> {
-  const dryRun = { ...COMMON, write: false, external: ["four-powers:*"], packages: "external" } satisfies BuildOptions;
+  const dryRun = {
+    ...COMMON,
+    write: false,
+    external: ["four-powers:*"],
+    packages: "external",
+  } satisfies BuildOptions;
   const { inputs } = (await build({ ...dryRun, entryPoints: commands })).metafile;
-  const imports = Object.entries(inputs).flatMap(([from, input]) => input.imports.map((to) => ({ from, ...to })));
+  const imports = Object.entries(inputs).flatMap(([from, input]) =>
+    input.imports.map((to) => ({ from, ...to })),
+  );
 
-  const frequent = Object.entries(FREQUENT).map(([name, roots]) => ({ name, files: withStaticImports(roots, inputs) }));
+  const frequent = Object.entries(FREQUENT).map(([name, roots]) => ({
+    name,
+    files: withStaticImports(roots, inputs),
+  }));
   const bundleOf = (file: string): string => {
     if (commands.includes(file)) return `${basename(file, ".ts")}.cjs`;
 
@@ -35,15 +50,22 @@ export async function planBundles(commands: string[]): Promise<BundlePlan> {
     return frequent.find(({ files }) => files.has(file))?.name ?? `lib-${folder}.cjs`;
   };
 
-  const crossing = imports.filter(({ from, path, external }) => !external && bundleOf(from) !== bundleOf(path));
+  const crossing = imports.filter(
+    ({ from, path, external }) => !external && bundleOf(from) !== bundleOf(path),
+  );
   const entryPoints = [...new Set(crossing.map(({ path }) => path))].sort();
-  const { outputs } = (await build({ ...dryRun, entryPoints, format: "esm", external: ["*"] })).metafile;
+  const { outputs } = (await build({ ...dryRun, entryPoints, format: "esm", external: ["*"] }))
+    .metafile;
 
-  const libraries = imports.flatMap(({ path, external }) => (external && !path.includes(":") ? path : []));
+  const libraries = imports.flatMap(({ path, external }) =>
+    external && !path.includes(":") ? path : [],
+  );
   return {
     sources: Object.keys(inputs).sort(),
     bundleOf,
-    shared: new Map(Object.values(outputs).map(({ entryPoint = "", exports }) => [entryPoint, exports])),
+    shared: new Map(
+      Object.values(outputs).map(({ entryPoint = "", exports }) => [entryPoint, exports]),
+    ),
     libraries: [...new Set(libraries)].sort(),
   };
 }

@@ -8,7 +8,9 @@ const SHIPPED = ["AGENTS.md", ".claude/agents", ".claude/skills", ".githooks"];
 /** The prompts and hooks by their path in this repository, so that an installed kit needs no package. */
 export function writePrompts(): void {
   const paths = SHIPPED.flatMap(filesUnder).sort();
-  const texts = paths.map((path) => `"${path}": ${templateLiteral(readFileSync(join(ROOT, path), "utf8"))},\n`);
+  const texts = paths.map(
+    (path) => `"${path}": ${templateLiteral(readFileSync(join(ROOT, path), "utf8"))},\n`,
+  );
 
   writeFileSync(join(DIST, "lib-kit.cjs"), `exports.files = {\n${texts.join("")}};\n`);
 }
@@ -18,12 +20,20 @@ export async function writePage(): Promise<void> {
   const script = await bundleForBrowser("main.ts");
   const style = await bundleForBrowser("page.css");
 
-  writeFileSync(join(DIST, "lib-page.cjs"), `exports.script = ${script};\nexports.style = ${style};\n`);
+  writeFileSync(
+    join(DIST, "lib-page.cjs"),
+    `exports.script = ${script};\nexports.style = ${style};\n`,
+  );
 }
 
 async function bundleForBrowser(file: string): Promise<string> {
   const entryPoints = [`tools/features/report/browser/${file}`];
-  const { outputFiles } = await build({ absWorkingDir: ROOT, entryPoints, bundle: true, write: false });
+  const { outputFiles } = await build({
+    absWorkingDir: ROOT,
+    entryPoints,
+    bundle: true,
+    write: false,
+  });
 
   return templateLiteral(outputFiles[0]?.text ?? "");
 }

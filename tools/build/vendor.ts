@@ -4,14 +4,17 @@ import { build, type Plugin } from "esbuild";
 import { COMMON, DIST, ROOT } from "./options.ts";
 
 /** To an importer, a library's default export is the whole of its module.exports. */
-const UNWRAP_DEFAULT = 'if (typeof module.exports.default === "function") module.exports = module.exports.default;';
+const UNWRAP_DEFAULT =
+  'if (typeof module.exports.default === "function") module.exports = module.exports.default;';
 
 /** The secret scanner loads 230 KB more to open .p12 files. The kit scans only text, so that is not shipped. */
 const withoutP12Reader: Plugin = {
   name: "without-p12-reader",
   setup(builder) {
     builder.onResolve({ filter: /^\.\/index-/ }, ({ importer, kind }) =>
-      importer.includes("secretlint-rule-preset") && kind === "dynamic-import" ? { external: true } : undefined,
+      importer.includes("secretlint-rule-preset") && kind === "dynamic-import"
+        ? { external: true }
+        : undefined,
     );
   },
 };
@@ -34,7 +37,9 @@ export function vendorFile(library: string): string {
 }
 
 function licenceNotices(inputs: string[]): string {
-  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
+  const folders = new Set(
+    inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []),
+  );
   const packagesByText = new Map<string, string[]>();
 
   for (const folder of [".", ...[...folders].sort()]) {
@@ -45,5 +50,7 @@ function licenceNotices(inputs: string[]): string {
     packagesByText.set(text, [...(packagesByText.get(text) ?? []), name]);
   }
 
-  return [...packagesByText].map(([text, names]) => `== ${names.join(", ")} ==\n\n${text}\n`).join("\n");
+  return [...packagesByText]
+    .map(([text, names]) => `== ${names.join(", ")} ==\n\n${text}\n`)
+    .join("\n");
 }

@@ -20,23 +20,34 @@ export const main = (): Promise<void> =>
         "check what is staged for commit, with the facts' sources and a scan of archive files for secrets",
       )
       .option("--json", "print the result as JSON")
-      .action(async (file: string | undefined, { staged, json }: { staged?: boolean; json?: boolean }) => {
-        const { findings, given, reminder } = await (staged ? inIndex(file) : onDisk(file));
-        process.exitCode = findings.length > 0 ? 1 : 0;
-        if (json) return printJson({ ok: findings.length === 0, problems: findings, given, reminder });
+      .action(
+        async (
+          file: string | undefined,
+          { staged, json }: { staged?: boolean; json?: boolean },
+        ) => {
+          const { findings, given, reminder } = await (staged ? inIndex(file) : onDisk(file));
+          process.exitCode = findings.length > 0 ? 1 : 0;
+          if (json)
+            return printJson({ ok: findings.length === 0, problems: findings, given, reminder });
 
-        for (const fact of given)
-          print(`Noted as given, which needs no review (${fact.file}, line ${fact.line}): ${oneLine(fact.text, 200)}`);
-        if (reminder) print(reminder);
-        if (findings.length > 0) print(describeFindings(findings));
-        else if (!staged) print(`${file ?? STATE_FILE} is in order.`);
-      });
+          for (const fact of given)
+            print(
+              `Noted as given, which needs no review (${fact.file}, line ${fact.line}): ${oneLine(fact.text, 200)}`,
+            );
+          if (reminder) print(reminder);
+          if (findings.length > 0) print(describeFindings(findings));
+          else if (!staged) print(`${file ?? STATE_FILE} is in order.`);
+        },
+      );
   });
 
 async function onDisk(file: string | undefined): Promise<StagedReport> {
   const project = findProject();
   const { state } = await loadSettings(project);
-  return { findings: checkStateFile(file ?? join(project.root, STATE_FILE), file ?? STATE_FILE, state), given: [] };
+  return {
+    findings: checkStateFile(file ?? join(project.root, STATE_FILE), file ?? STATE_FILE, state),
+    given: [],
+  };
 }
 
 async function inIndex(file: string | undefined): Promise<StagedReport> {

@@ -12,14 +12,20 @@ const LAST_RESORT_MS = 5000;
 /** The flags that `room` and `committee` share. */
 export function seatFlags(command: Command, budget: string): Command {
   return command
-    .option("--model <name>", "the model of every strong call (default: the one that your client uses here)")
+    .option(
+      "--model <name>",
+      "the model of every strong call (default: the one that your client uses here)",
+    )
     .option(
       "--client <name>",
       `${Object.keys(SEAT_DRIVERS).join(", ")} (default: the one that runs this, or the only one installed)`,
     )
     .option("--budget <dollars>", `stop with a partial result at this cost (default: ${budget})`)
     .option("--resume [id]", "continue where it stopped (default: the newest)")
-    .option(PRE_APPROVED, "refuse what needs the user's approval: --web, another vendor, a file outside the project")
+    .option(
+      PRE_APPROVED,
+      "refuse what needs the user's approval: --web, another vendor, a file outside the project",
+    )
     .option("--json", "print the result as JSON");
 }
 
@@ -34,14 +40,24 @@ export function createFrontend(name: string, preApproved = false, silent = false
 
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, end("Interrupted."));
 
-  for (const stream of [process.stdout, process.stderr]) stream.on("error", end("The output was closed."));
+  for (const stream of [process.stdout, process.stderr])
+    stream.on("error", end("The output was closed."));
 
   const command = `${spelling()} ${name}${preApproved ? ` ${PRE_APPROVED}` : ""}`;
-  return { signal: ending.signal, tell: silent ? () => {} : warn, command, preApproved, drivers: SEAT_DRIVERS };
+  return {
+    signal: ending.signal,
+    tell: silent ? () => {} : warn,
+    command,
+    preApproved,
+    drivers: SEAT_DRIVERS,
+  };
 }
 
 /** The command that takes up a debate or a panel which stopped short. */
-export function continuation({ command }: Frontend, { thread, outcome }: { thread: string; outcome: string }): string {
+export function continuation(
+  { command }: Frontend,
+  { thread, outcome }: { thread: string; outcome: string },
+): string {
   return `To continue: ${command} --resume ${thread}${outcome === "budget" ? " --budget <dollars>" : ""}`;
 }
 

@@ -5,13 +5,22 @@ type Define = (command: Command) => void;
 
 /** Each command's summary, and its definition, which is loaded only when it is called. */
 const COMMANDS: Record<string, [summary: string, load: () => Promise<Define>]> = {
-  init: ["install or upgrade the kit in a project", async () => (await import("./commands/init.ts")).define],
+  init: [
+    "install or upgrade the kit in a project",
+    async () => (await import("./commands/init.ts")).define,
+  ],
   uninstall: [
     "remove the kit, and keep the archive and the notes",
     async () => (await import("./commands/uninstall.ts")).define,
   ],
-  doctor: ["test that the installation works", async () => (await import("./commands/doctor.ts")).define],
-  status: ["show each task's state, blockers and next step", async () => (await import("./commands/status.ts")).define],
+  doctor: [
+    "test that the installation works",
+    async () => (await import("./commands/doctor.ts")).define,
+  ],
+  status: [
+    "show each task's state, blockers and next step",
+    async () => (await import("./commands/status.ts")).define,
+  ],
   accept: [
     "close an approved task, so that it can be cited",
     async () => (await import("./commands/close.ts")).defineAccept,
@@ -21,12 +30,18 @@ const COMMANDS: Record<string, [summary: string, load: () => Promise<Define>]> =
     async () => (await import("./commands/close.ts")).defineWaive,
   ],
   drop: ["abandon a task", async () => (await import("./commands/close.ts")).defineDrop],
-  overturn: ["withdraw an accepted result", async () => (await import("./commands/close.ts")).defineOverturn],
+  overturn: [
+    "withdraw an accepted result",
+    async () => (await import("./commands/close.ts")).defineOverturn,
+  ],
   gone: [
     "declare that an agent or job of a task will never report",
     async () => (await import("./commands/gone.ts")).define,
   ],
-  run: ["start a job that outlives its agent", async () => (await import("./commands/run.ts")).define],
+  run: [
+    "start a job that outlives its agent",
+    async () => (await import("./commands/run.ts")).define,
+  ],
   compare: [
     "decide whether a change is faster or more accurate, with the same results",
     async () => (await import("./commands/compare.ts")).define,
@@ -59,7 +74,10 @@ const COMMANDS: Record<string, [summary: string, load: () => Promise<Define>]> =
     "report rework, verdicts and cost for each choice of models",
     async () => (await import("./commands/stats.ts")).define,
   ],
-  room: ["have personas debate a question", async () => (await import("./commands/room.ts")).define],
+  room: [
+    "have personas debate a question",
+    async () => (await import("./commands/room.ts")).define,
+  ],
   committee: [
     "have an expert panel review code, a proposal or a design",
     async () => (await import("./commands/committee.ts")).define,
@@ -67,11 +85,18 @@ const COMMANDS: Record<string, [summary: string, load: () => Promise<Define>]> =
 };
 
 /** Programs of their own, which also answer as `four-powers NAME`. */
-const PROGRAMS: Record<string, [summary: string, load: () => Promise<{ main(): Promise<void> }>]> = {
-  "log-event": ["archive a message by hand, where no hook does it", () => import("./log-event.ts")],
-  "wait-run": ["wait until something happens to a job", () => import("./wait-run.ts")],
-  "check-project-state": ["check the project's state file", () => import("./check-project-state.ts")],
-};
+const PROGRAMS: Record<string, [summary: string, load: () => Promise<{ main(): Promise<void> }>]> =
+  {
+    "log-event": [
+      "archive a message by hand, where no hook does it",
+      () => import("./log-event.ts"),
+    ],
+    "wait-run": ["wait until something happens to a job", () => import("./wait-run.ts")],
+    "check-project-state": [
+      "check the project's state file",
+      () => import("./check-project-state.ts"),
+    ],
+  };
 
 export async function main(): Promise<void> {
   const wantsHelp = process.argv[2] === "help";
@@ -84,7 +109,9 @@ export async function main(): Promise<void> {
   }
 
   return runProgram("four-powers", async (program) => {
-    program.description("Four roles for coding agents, with reviews that are recorded and checked in code.");
+    program.description(
+      "Four roles for coding agents, with reviews that are recorded and checked in code.",
+    );
     examples(program, "four-powers init", "four-powers status CACHE_T1");
 
     for (const [name, [summary, load]] of Object.entries(COMMANDS)) {
@@ -95,6 +122,7 @@ export async function main(): Promise<void> {
       define(command.description(`${summary.charAt(0).toUpperCase()}${summary.slice(1)}.`));
     }
 
-    for (const [name, [summary]] of Object.entries(PROGRAMS)) program.command(name).summary(summary);
+    for (const [name, [summary]] of Object.entries(PROGRAMS))
+      program.command(name).summary(summary);
   });
 }

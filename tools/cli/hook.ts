@@ -11,12 +11,15 @@ export async function main(): Promise<void> {
   try {
     const client = CLIENTS.find((name) => name === (process.argv[3] ?? "claude"));
     if (!client)
-      throw new Error(`Clients call "hook <client>" with JSON on stdin. Example: four-powers hook ${CLIENTS[0]}`);
+      throw new Error(
+        `Clients call "hook <client>" with JSON on stdin. Example: four-powers hook ${CLIENTS[0]}`,
+      );
     const payload = JSON.parse(readFileSync(0, "utf8").trim() || "{}") ?? {};
     if (payload.four_powers_probe) return send({ four_powers: KIT_VERSION });
     const { adapter } = await HOOK_ADAPTERS[client]();
     const answers: HookAnswer[] = [];
-    for (const call of await adapter.read(payload)) answers.push(await handleHook(client, call, __dirname));
+    for (const call of await adapter.read(payload))
+      answers.push(await handleHook(client, call, __dirname));
     send(adapter.write(merge(answers), payload));
   } catch (error) {
     process.stderr.write(`Four Powers: ${explain(error)}\n`);
@@ -26,7 +29,12 @@ export async function main(): Promise<void> {
 function merge(answers: HookAnswer[]): HookAnswer {
   const all = (key: keyof HookAnswer): string | undefined =>
     answers.flatMap((answer) => answer[key] ?? []).join("\n") || undefined;
-  return { refuse: all("refuse"), prompt: all("prompt"), context: all("context"), warning: all("warning") };
+  return {
+    refuse: all("refuse"),
+    prompt: all("prompt"),
+    context: all("context"),
+    warning: all("warning"),
+  };
 }
 
 function send(output: object | undefined): void {

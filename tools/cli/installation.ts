@@ -15,7 +15,11 @@ interface InstallFlags {
 }
 
 /** `init` and `uninstall` take the same options, and report in the same way. */
-export function defineInstallation(command: Command, work: typeof install, clientHelp: string): void {
+export function defineInstallation(
+  command: Command,
+  work: typeof install,
+  clientHelp: string,
+): void {
   command
     .argument("[dir]", "a folder of the project (default: this one)")
     .option("--client <names>", clientHelp, collect)

@@ -26,16 +26,36 @@ export interface Announcement {
 
 export function addWaitFlags(command: Command): Command {
   return command
-    .option("--stall <seconds>", "report when the job writes nothing for this long (default: never)", seconds)
-    .option("--max <seconds>", `the longest wait; 0 looks once (default and cap: ${MAX_WAIT.foreground})`, seconds)
-    .option("--background", `raise that default and cap to ${MAX_WAIT.background}, for a call made in the background`)
-    .option("--error-regex <pattern>", "what an error line is, in place of the default; '' for nothing");
+    .option(
+      "--stall <seconds>",
+      "report when the job writes nothing for this long (default: never)",
+      seconds,
+    )
+    .option(
+      "--max <seconds>",
+      `the longest wait; 0 looks once (default and cap: ${MAX_WAIT.foreground})`,
+      seconds,
+    )
+    .option(
+      "--background",
+      `raise that default and cap to ${MAX_WAIT.background}, for a call made in the background`,
+    )
+    .option(
+      "--error-regex <pattern>",
+      "what an error line is, in place of the default; '' for nothing",
+    );
 }
 
-export async function waitOptionsOf({ max, stall, background, errorRegex }: WaitFlags): Promise<WaitOptions> {
+export async function waitOptionsOf({
+  max,
+  stall,
+  background,
+  errorRegex,
+}: WaitFlags): Promise<WaitOptions> {
   const matcher = await matcherFor(errorRegex);
   const cap = background ? MAX_WAIT.background : MAX_WAIT.foreground;
-  if (max !== undefined && max > cap) warn(`--max is capped at ${cap} s${background ? "" : " without --background"}.`);
+  if (max !== undefined && max > cap)
+    warn(`--max is capped at ${cap} s${background ? "" : " without --background"}.`);
 
   return { max: Math.min(max ?? cap, cap), matcher, stall: stall || undefined };
 }
@@ -47,13 +67,19 @@ export function slurmPatience({ max }: WaitOptions): number {
 
 export function seconds(text: string): number {
   const [, number, unit = ""] = /^(\d+\.?\d*|\.\d+) ?(s|m|min|h)?$/i.exec(text.trim()) ?? [];
-  if (!number) throw new InvalidArgumentError("Give a time in seconds, such as 300, or with a unit, such as 5m or 2h.");
+  if (!number)
+    throw new InvalidArgumentError(
+      "Give a time in seconds, such as 300, or with a unit, such as 5m or 2h.",
+    );
 
   return Number(number) * ({ m: 60, h: 3600 }[unit.charAt(0).toLowerCase()] ?? 1);
 }
 
 /** The job's words come straight from the command line, so that none is ever taken for an option. */
-export function splitArguments(args: string[], example: string): { command: string[]; others: string[] } {
+export function splitArguments(
+  args: string[],
+  example: string,
+): { command: string[]; others: string[] } {
   const at = process.argv.indexOf("--");
   const command = at < 0 ? [] : process.argv.slice(at + 1);
   if (!command[0]) throw new UsageError(`Put the command after --, as in: ${example}`);
@@ -62,7 +88,12 @@ export function splitArguments(args: string[], example: string): { command: stri
 }
 
 /** At the top of the project the paths are short, and the wait is the very command that `init` pre-approves. */
-export function announcement({ root }: Project, run: Run, detached: boolean, notes: string[] = []): Announcement {
+export function announcement(
+  { root }: Project,
+  run: Run,
+  detached: boolean,
+  notes: string[] = [],
+): Announcement {
   const { id, dir, local, slurm } = run;
   const short = (path: string): string =>
     process.cwd() === root && isInside(root, path) ? relativePath(root, path) : path;
@@ -76,6 +107,14 @@ export function announcement({ root }: Project, run: Run, detached: boolean, not
   const first = `${what}${detached ? ` (to stop it: ${stop})` : ""}. Folder: ${short(dir)}`;
   return {
     text: [first, ...notes, wait].join("\n"),
-    json: { id, folder: dir, wait, stop, pid: local?.job.pid ?? null, slurmJob: slurm?.id ?? null, notes },
+    json: {
+      id,
+      folder: dir,
+      wait,
+      stop,
+      pid: local?.job.pid ?? null,
+      slurmJob: slurm?.id ?? null,
+      notes,
+    },
   };
 }

@@ -3,7 +3,10 @@ import { TASK_ID_RULE, taskId } from "../core/protocol/names.ts";
 import { fail, write } from "./output.ts";
 
 /** Runs a command line. Every command gets the same exit codes, and no stack trace reaches its user. */
-export async function runProgram(name: string, define: (program: Command) => void | Promise<void>): Promise<void> {
+export async function runProgram(
+  name: string,
+  define: (program: Command) => void | Promise<void>,
+): Promise<void> {
   const program = new Command(name)
     .version(KIT_VERSION)
     .exitOverride()

@@ -8,6 +8,7 @@ export function printWaitResult(result: WaitResult, json = false, jsonFields: ob
   const report = buildReport(result);
   if (json) printJson({ ...jsonFields, ...report.json });
   else print(report.text);
+
   try {
     remember(json ? result.watches : report.told, result.reason, result.rules);
   } catch (error) {

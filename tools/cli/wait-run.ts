@@ -20,7 +20,9 @@ export function main(): Promise<void> {
 
 function define(program: Command): void {
   program
-    .description("Wait until something happens to a job, then report it. It never starts, signals or kills a job.")
+    .description(
+      "Wait until something happens to a job, then report it. It never starts, signals or kills a job.",
+    )
     .option("--run <dir...>", 'a folder that "four-powers run" printed; may be repeated')
     .option("--slurm <jobid...>", "a Slurm job that was submitted by hand; may be repeated")
     .option("--pid <pid>", "the process of a job that was started by hand", pid)

@@ -14,7 +14,8 @@ export function agentsIn(folder: string, extension: string): FoundAgent[] {
   return agentFilePaths(folder, extension).map((path) => {
     const text = readText(path) ?? "";
     const declared = /^name *[:=] *["']?([\w -]+)/m.exec(text)?.slice(1) ?? [];
-    const fileName = path === join(folder, basename(path)) ? [basename(basename(path, extension), ".agent")] : [];
+    const fileName =
+      path === join(folder, basename(path)) ? [basename(basename(path, extension), ".agent")] : [];
 
     return { names: [...declared, ...fileName], path, text };
   });

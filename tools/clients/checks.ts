@@ -18,13 +18,18 @@ export function readRules(root: string): { rules: string; present: DoctorCheck }
 }
 
 export function agentsLoad(problems: string[]): DoctorCheck {
-  return check("the agent files load", problems.join("\n"), "Repair the file, or delete it and run init again.");
+  return check(
+    "the agent files load",
+    problems.join("\n"),
+    "Repair the file, or delete it and run init again.",
+  );
 }
 
 /** `answer` is what the client made of its settings, or its complaint, or nothing if it is not installed. */
 export function settingsLoad(program: string, answer: object | string | undefined): DoctorCheck {
   const name = "the client reads its settings";
-  if (answer === undefined) return check(name, `Not tested: ${program} is not on PATH.`, "Install it.", true);
+  if (answer === undefined)
+    return check(name, `Not tested: ${program} is not on PATH.`, "Install it.", true);
   return check(name, typeof answer === "string" && answer, "Repair what it names.");
 }
 
@@ -38,7 +43,11 @@ export async function seatsStart(
   return seatsStartCheck(client, (await load()).driver, root);
 }
 
-export async function hookAnswers(command: string, root: string, env?: Record<string, string>): Promise<DoctorCheck> {
+export async function hookAnswers(
+  command: string,
+  root: string,
+  env?: Record<string, string>,
+): Promise<DoctorCheck> {
   const fix = "Put Node 20.19 or later on PATH, and run init the way you first did.";
   return check("the hook answers", await probeHook(command, root, env), fix);
 }

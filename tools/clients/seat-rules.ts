@@ -22,7 +22,9 @@ export function anchored(folder: string, pattern: string): string[] {
 
   const start = join(folder, ...literal);
   const spellings = new Set([start, resolved(start)]);
-  return [...spellings].map((path) => [literalPattern(diskPath(path)).replace(/\/$/, ""), ...wild].join("/"));
+  return [...spellings].map((path) =>
+    [literalPattern(diskPath(path)).replace(/\/$/, ""), ...wild].join("/"),
+  );
 }
 
 /** The same for a pattern that may also be absolute, or start at the user's home. */
@@ -59,7 +61,8 @@ export function mergeLayers<Layer extends object>(layers: Layer[]): Layer {
   const merged: Table = {};
   for (const [key, value] of layers.flatMap((layer) => Object.entries(layer))) {
     const earlier = merged[key];
-    merged[key] = isTable(earlier) && isTable(value) ? mergeLayers([earlier, value]) : (value ?? earlier);
+    merged[key] =
+      isTable(earlier) && isTable(value) ? mergeLayers([earlier, value]) : (value ?? earlier);
   }
   return merged as Layer;
 }

@@ -24,7 +24,8 @@ export function copilotConversation(): string | undefined {
   const conversations = listFolder(join(copilotFolder(), "session-state"));
   if (conversations.includes(id)) return id;
 
-  const written = (name: string): number => ifPresent(() => statSync(copilotEventLog(name)).mtimeMs) ?? 0;
+  const written = (name: string): number =>
+    ifPresent(() => statSync(copilotEventLog(name)).mtimeMs) ?? 0;
   const latest = conversations
     .map((name) => ({ name, time: written(name) }))
     .sort((a, b) => b.time - a.time)

@@ -17,7 +17,8 @@ export function errorCode(error: unknown): string | undefined {
 export function explain(error: unknown): string {
   const message = error instanceof Error ? error.message : String(error);
   // A recursive mkdir on a read-only file system reports that the folder is missing.
-  const readOnly = errorCode(error) === "ENOENT" && (error as NodeJS.ErrnoException).syscall === "mkdir";
+  const readOnly =
+    errorCode(error) === "ENOENT" && (error as NodeJS.ErrnoException).syscall === "mkdir";
   const remedy = REMEDIES[readOnly ? "EROFS" : (errorCode(error) ?? "")];
   return remedy ? `${message}. ${remedy}` : message;
 }

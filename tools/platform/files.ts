@@ -75,13 +75,16 @@ export function saveCache(path: string, content: string | undefined): void {
 export function writeOnce(path: string, content: string): void {
   const size = ifPresent(() => statSync(path).size);
   // Without truncation, so that writers who race never empty each other's file.
-  if (size === undefined || (size === 0 && content)) writeFileSync(path, content, { flag: CREATE_IN_PLACE });
+  if (size === undefined || (size === 0 && content))
+    writeFileSync(path, content, { flag: CREATE_IN_PLACE });
 }
 
 /** A path as the disk spells it, with links followed, though it need not exist yet. On macOS, /tmp is a link. */
 export function realPath(path: string): string {
   // Only the native call corrects letter case where the file system ignores it.
-  return ifPresent(() => realpathSync.native(path)) ?? join(realPath(dirname(path)), basename(path));
+  return (
+    ifPresent(() => realpathSync.native(path)) ?? join(realPath(dirname(path)), basename(path))
+  );
 }
 
 /** A relative path with forward slashes, as git and the archive spell it. */

@@ -11,12 +11,15 @@ export interface FrontMatter {
 export function parseFrontMatter(source: string, file: string): FrontMatter {
   const text = source.replaceAll("\r\n", "\n").trim();
   const refuse = (cause: string): never => {
-    throw new UsageError(`${file}: the front matter ${cause}. Write one "key: value" a line between two "---" lines.`);
+    throw new UsageError(
+      `${file}: the front matter ${cause}. Write one "key: value" a line between two "---" lines.`,
+    );
   };
   if (!/^---(?!-)/.test(text)) return { data: {}, body: text };
   // gray-matter would run a "---js" block as code, so it is only ever given a header that is marked as YAML here.
   if (!/^--- *(ya?ml)?[ \t]*(\n|$)/i.test(text)) refuse("is not YAML");
-  const [opening = "", header = ""] = /^.*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/.exec(text) ?? refuse("is never closed");
+  const [opening = "", header = ""] =
+    /^.*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/.exec(text) ?? refuse("is never closed");
   const data = yaml(header) ?? fieldByField(header);
   if (header.trim() && Object.keys(data).length === 0) refuse("has no fields");
   return { data, body: text.slice(opening.length).trim() };
@@ -24,7 +27,9 @@ export function parseFrontMatter(source: string, file: string): FrontMatter {
 
 /** A file with these fields. Those that are undefined are left out. */
 export function withFrontMatter(data: Record<string, unknown>, body: string): string {
-  const fields = Object.fromEntries(Object.entries(data).filter(([, value]) => value !== undefined));
+  const fields = Object.fromEntries(
+    Object.entries(data).filter(([, value]) => value !== undefined),
+  );
   return matter.stringify({ content: `\n${body.trim()}\n` }, fields, { lineWidth: -1 } as object);
 }
 

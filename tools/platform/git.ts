@@ -11,13 +11,23 @@ export interface GitOptions {
 }
 
 /** Git's output as bytes. Hooks call this, so it uses Node's own launcher: loading execa takes as long as starting Node. */
-export async function gitBytes(cwd: string, args: string[], { input, env }: GitOptions = {}): Promise<Buffer> {
+export async function gitBytes(
+  cwd: string,
+  args: string[],
+  { input, env }: GitOptions = {},
+): Promise<Buffer> {
   const { execFile } = await import("node:child_process");
-  const options = { cwd, env: { ...process.env, ...env }, encoding: "buffer", maxBuffer: 2 ** 30 } as const;
+  const options = {
+    cwd,
+    env: { ...process.env, ...env },
+    encoding: "buffer",
+    maxBuffer: 2 ** 30,
+  } as const;
   return new Promise((resolve, reject) => {
     const child = execFile("git", args, options, (error, stdout, stderr) => {
       if (!error) return resolve(stdout);
-      const missing = errorCode(error) === "ENOENT" && `git is not on PATH, or ${cwd} does not exist.`;
+      const missing =
+        errorCode(error) === "ENOENT" && `git is not on PATH, or ${cwd} does not exist.`;
       const cause = missing || `${stderr}`.trim() || `${stdout}`.trim() || error.message;
       reject(new Error(`git ${args.find((word) => /^[a-z][a-z-]*$/.test(word))} failed: ${cause}`));
     });
@@ -32,12 +42,20 @@ export async function git(cwd: string, args: string[], options?: GitOptions): Pr
 }
 
 /** For questions that git answers with a failure, such as an unset key or an unknown revision. */
-export function gitAnswer(cwd: string, args: string[], options?: GitOptions): Promise<string | undefined> {
+export function gitAnswer(
+  cwd: string,
+  args: string[],
+  options?: GitOptions,
+): Promise<string | undefined> {
   return git(cwd, args, options).catch(() => undefined);
 }
 
 /** The records of a command that was given `-z`. Open a path from them with `onDisk`, since it may be no UTF-8. */
-export async function gitList(cwd: string, args: string[], options?: GitOptions): Promise<string[]> {
+export async function gitList(
+  cwd: string,
+  args: string[],
+  options?: GitOptions,
+): Promise<string[]> {
   const output = await gitBytes(cwd, args, options);
   const records = isUtf8(output)
     ? output.toString().split("\0")
@@ -57,14 +75,19 @@ export function onDisk(root: string, path: string): string | Buffer {
 export function nameBytes(name: string): Buffer {
   const pieces = name.split(RAW_BYTES);
   return Buffer.concat(
-    pieces.map((piece, i) => (i % 2 ? Buffer.of(piece.charCodeAt(0) - RAW_OFFSET) : Buffer.from(piece))),
+    pieces.map((piece, i) =>
+      i % 2 ? Buffer.of(piece.charCodeAt(0) - RAW_OFFSET) : Buffer.from(piece),
+    ),
   );
 }
 
 /** The content of each named object, such as HEAD:README.md, from one process. Undefined where there is none. */
 export async function gitBlobs(cwd: string, names: string[]): Promise<(Buffer | undefined)[]> {
-  if (names.some((name) => name.includes("\n"))) throw new Error("A file's name holds a line break. Rename it.");
-  const output = await gitBytes(cwd, ["cat-file", "--batch"], { input: nameBytes(`${names.join("\n")}\n`) });
+  if (names.some((name) => name.includes("\n")))
+    throw new Error("A file's name holds a line break. Rename it.");
+  const output = await gitBytes(cwd, ["cat-file", "--batch"], {
+    input: nameBytes(`${names.join("\n")}\n`),
+  });
   let at = 0;
   return names.map(() => {
     const start = output.indexOf("\n", at) + 1;
@@ -77,5 +100,7 @@ export async function gitBlobs(cwd: string, names: string[]): Promise<(Buffer | 
 function decodeName(latin1: string): string {
   const bytes = Buffer.from(latin1, "latin1");
   if (isUtf8(bytes)) return bytes.toString();
-  return latin1.replace(/[\x80-\xff]/g, (byte) => String.fromCharCode(RAW_OFFSET + byte.charCodeAt(0)));
+  return latin1.replace(/[\x80-\xff]/g, (byte) =>
+    String.fromCharCode(RAW_OFFSET + byte.charCodeAt(0)),
+  );
 }

@@ -8,6 +8,7 @@ export async function withLock<T>(path: string, work: () => T | Promise<T>): Pro
   const { lock } = await import("proper-lockfile");
   const options = { realpath: false, stale: 10_000, onCompromised: () => {} };
   const retries = { retries: 600, minTimeout: 10, maxTimeout: 100, randomize: true };
+
   // The library retries after any error, so a read-only folder would hold the command for a minute.
   const release = await lock(path, options)
     .catch((error: unknown) =>
@@ -15,8 +16,11 @@ export async function withLock<T>(path: string, work: () => T | Promise<T>): Pro
     )
     .catch((error: unknown) => {
       if (errorCode(error) !== "ELOCKED") throw error;
-      throw new Error(`Another process has held ${path}.lock for a minute. Let it finish, then try again.`);
+      throw new Error(
+        `Another process has held ${path}.lock for a minute. Let it finish, then try again.`,
+      );
     });
+
   try {
     return await work();
   } finally {

@@ -5,5 +5,7 @@ import { delimiter, resolve } from "node:path";
 export function findProgram(program: string): string | undefined {
   const endings = ["", ...(process.env.PATHEXT?.split(";") ?? [])];
   const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
-  return folders.flatMap((folder) => endings.map((ending) => resolve(folder, program + ending))).find(existsSync);
+  return folders
+    .flatMap((folder) => endings.map((ending) => resolve(folder, program + ending)))
+    .find(existsSync);
 }

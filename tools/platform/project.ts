@@ -41,7 +41,9 @@ export function findProject(from = commandFolder()): Project {
 export function findRepository(from = commandFolder()): Required<Project> {
   const { gitDir, ...project } = findProject(from);
   if (!gitDir)
-    throw new UsageError(`${resolve(from)} is not in a git repository. Run "git init" in the project first.`);
+    throw new UsageError(
+      `${resolve(from)} is not in a git repository. Run "git init" in the project first.`,
+    );
   return { ...project, gitDir };
 }
 
@@ -52,7 +54,8 @@ export function findRepository(from = commandFolder()): Required<Project> {
 export function owningProject(cwd: string, bundles: string): Project {
   const here = findProject(cwd);
   const holder = findProject(bundles);
-  const holds = ({ root }: Project): boolean => realPath(join(root, "tools/session")) === realPath(bundles);
+  const holds = ({ root }: Project): boolean =>
+    realPath(join(root, "tools/session")) === realPath(bundles);
   if (holder.gitDir === here.gitDir || !holder.gitDir || !holds(holder) || holds(here)) return here;
 
   const outer = ancestors(here.root).map((folder) => findProject(folder));
@@ -75,7 +78,9 @@ export function linkedWorktrees({ gitDir = "" }: Project): string[] {
 /** What is done in a disposable copy must not reach the original, so the copy is a project of its own. */
 function commandFolder(): string {
   const cwd = process.cwd();
-  const copy = ancestors(cwd).find((folder) => basename(folder).startsWith(SCRATCH_PREFIX) && ownGitDir(folder));
+  const copy = ancestors(cwd).find(
+    (folder) => basename(folder).startsWith(SCRATCH_PREFIX) && ownGitDir(folder),
+  );
   return copy ?? owningProject(cwd, __dirname).root;
 }
 
@@ -88,12 +93,17 @@ function ownGitDir(folder: string): string | undefined {
   const stats = ifPresent(() => statSync(marker));
   if (!stats) return undefined;
 
-  const gitDir = stats.isFile() ? resolve(folder, readText(marker)?.replace("gitdir:", "").trim() ?? "") : marker;
+  const gitDir = stats.isFile()
+    ? resolve(folder, readText(marker)?.replace("gitdir:", "").trim() ?? "")
+    : marker;
   return existsSync(join(gitDir, "HEAD")) ? gitDir : undefined;
 }
 
 /** A submodule's configuration names its worktree. A bare repository has none, so it holds the workspace itself. */
 function mainWorktree(gitDir: string): string {
   if (basename(gitDir) === ".git") return dirname(gitDir);
-  return resolve(gitDir, /^\s*worktree = (.+)$/m.exec(readText(join(gitDir, "config")) ?? "")?.[1] ?? ".");
+  return resolve(
+    gitDir,
+    /^\s*worktree = (.+)$/m.exec(readText(join(gitDir, "config")) ?? "")?.[1] ?? ".",
+  );
 }

@@ -33,17 +33,29 @@ export function defineAccept(command: Command): void {
 export function defineWaive(command: Command): void {
   command.hook("preAction", () => {
     if (process.stdin.isTTY && process.stdout.isTTY && !conversationOfShell()) return;
-    throw new Error("Only a person can waive a task. Ask the user to run this command in a terminal of their own.");
+    throw new Error(
+      "Only a person can waive a task. Ask the user to run this command in a terminal of their own.",
+    );
   });
-  defineClosing(command, { how: "waive", reason: "The cold cache case does not occur in production" });
+  defineClosing(command, {
+    how: "waive",
+    reason: "The cold cache case does not occur in production",
+  });
 }
 
 export function defineDrop(command: Command): void {
-  defineClosing(command, { how: "drop", reason: "The profile shows that the cache is not the bottleneck" });
+  defineClosing(command, {
+    how: "drop",
+    reason: "The profile shows that the cache is not the bottleneck",
+  });
 }
 
 export function defineOverturn(command: Command): void {
-  defineClosing(command, { how: "overturn", reason: "The gain vanishes on the production data", add: fallout });
+  defineClosing(command, {
+    how: "overturn",
+    reason: "The gain vanishes on the production data",
+    add: fallout,
+  });
 }
 
 function defineClosing(command: Command, { how, reason, add }: ClosingCommand): void {
@@ -58,8 +70,10 @@ function defineClosing(command: Command, { how, reason, add }: ClosingCommand): 
     const record = closed.file && relativePath(findProject().root, closed.file);
     if (options.json) return printJson({ ...closed.view, record, ...fields });
 
-    const reminder = record && `Commit ${record}${how === "drop" ? "" : ` and the receipt in ${LOG_FILE}`}.`;
-    const sharedId = closed.sharedId && `That is this clone's ${id}. The one in ${recordPath(id)} is unchanged.`;
+    const reminder =
+      record && `Commit ${record}${how === "drop" ? "" : ` and the receipt in ${LOG_FILE}`}.`;
+    const sharedId =
+      closed.sharedId && `That is this clone's ${id}. The one in ${recordPath(id)} is unchanged.`;
     print([sentence(closed.view), sharedId, reminder, ...lines].filter(Boolean).join("\n"));
   });
 }
@@ -93,8 +107,14 @@ interface Embedded {
 
 function embeddedIn({ evidence = [] }: TaskRecord): Embedded {
   const comparisons = evidence.filter(({ kind }) => kind === "comparison").length;
-  const scripts = evidence.flatMap((run) => run.scripts ?? []).filter(({ text }) => text !== undefined);
-  return { runs: evidence.length - comparisons, comparisons, scripts: [...new Set(scripts.map(({ path }) => path))] };
+  const scripts = evidence
+    .flatMap((run) => run.scripts ?? [])
+    .filter(({ text }) => text !== undefined);
+  return {
+    runs: evidence.length - comparisons,
+    comparisons,
+    scripts: [...new Set(scripts.map(({ path }) => path))],
+  };
 }
 
 function describeEmbedded({ runs, comparisons, scripts }: Embedded): string {
@@ -103,14 +123,18 @@ function describeEmbedded({ runs, comparisons, scripts }: Embedded): string {
     comparisons > 0 && plural(comparisons, "comparison"),
     scripts.length > 0 && `the text of ${oneLine(scripts.join(", "))}`,
   ].filter(Boolean);
-  return parts.length > 0 ? `Its record embeds ${parts.join("; ")}.` : "It has no run for its record to embed.";
+  return parts.length > 0
+    ? `Its record embeds ${parts.join("; ")}.`
+    : "It has no run for its record to embed.";
 }
 
 async function fallout({ view }: ClosedTask): Promise<Addition> {
   const { dependants } = await import("../../features/state/dependants.ts");
   const { facts, tasks } = dependants(findProject(), view.id);
 
-  const lines = facts.map(({ line, text }) => `${STATE_FILE}:${line}: remove this fact: ${oneLine(text, 200)}`);
+  const lines = facts.map(
+    ({ line, text }) => `${STATE_FILE}:${line}: remove this fact: ${oneLine(text, 200)}`,
+  );
   if (tasks.length > 0) lines.push(`Check these later tasks, which cite it: ${tasks.join(", ")}`);
   if (lines.length === 0) lines.push("No fact and no later task cites it.");
 

@@ -3,7 +3,11 @@ import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
 import { conversationOfShell } from "../../core/archive/session.ts";
 import type { Asker } from "../../features/discussions/committee/approval.ts";
-import { type CommitteeResult, isComplete, runCommittee } from "../../features/discussions/committee/committee.ts";
+import {
+  type CommitteeResult,
+  isComplete,
+  runCommittee,
+} from "../../features/discussions/committee/committee.ts";
 import { type CommitteeRequest, DEFAULTS } from "../../features/discussions/committee/config.ts";
 import { NO_TARGET } from "../../features/discussions/committee/target.ts";
 import type { Frontend } from "../../features/discussions/seats/discussion.ts";
@@ -16,12 +20,22 @@ import { continuation, createFrontend, seatFlags } from "../discussion.ts";
 import { print, printJson } from "../output.ts";
 import { examples, taskArgument } from "../program.ts";
 
-type CommitteeFlags = Omit<CommitteeRequest, "target" | "options"> & { json?: boolean; web?: boolean; preApproved?: boolean };
+type CommitteeFlags = Omit<CommitteeRequest, "target" | "options"> & {
+  json?: boolean;
+  web?: boolean;
+  preApproved?: boolean;
+};
 
 export function define(command: Command): void {
-  const names = (value: string, earlier: string[] = []): string[] => [...earlier, ...listField(value)];
+  const names = (value: string, earlier: string[] = []): string[] => [
+    ...earlier,
+    ...listField(value),
+  ];
   command
-    .argument("[target...]", 'files, folders, a git range or commit, a pull request, "uncommitted", or a description')
+    .argument(
+      "[target...]",
+      'files, folders, a git range or commit, a pull request, "uncommitted", or a description',
+    )
     .option(
       "--members <a,b,c>",
       "2 to 5 personas by name or file, or expert:<field> (default: three are nominated)",
@@ -44,10 +58,20 @@ async function run(words: string[], flags: CommitteeFlags): Promise<void> {
   const { json, resume, again, members, add, yes, preApproved, ...options } = flags;
   const frontend = createFrontend("committee", preApproved);
   const ask =
-    process.stdin.isTTY && process.stderr.isTTY && !conversationOfShell() ? asker(frontend.signal) : undefined;
-  const target = words.length === 0 && !resume && !again && ask ? [unquote(await ask(`${NO_TARGET}\n> `))] : words;
+    process.stdin.isTTY && process.stderr.isTTY && !conversationOfShell()
+      ? asker(frontend.signal)
+      : undefined;
+  const target =
+    words.length === 0 && !resume && !again && ask
+      ? [unquote(await ask(`${NO_TARGET}\n> `))]
+      : words;
   const project = findProject();
-  const result = await runCommittee(project, { target, options, resume, again, members, add, yes }, frontend, ask);
+  const result = await runCommittee(
+    project,
+    { target, options, resume, again, members, add, yes },
+    frontend,
+    ask,
+  );
   if (result.outcome === "failed") process.exitCode = 1;
   if (json) return printJson(result);
 
@@ -61,6 +85,7 @@ function resultText(result: CommitteeResult, frontend: Frontend, root: string): 
     const approval = `${resume} ${result.late ? "--add" : "--members"} ${refs} --yes`;
     return `${result.text}\n\nNobody is seated without the user's approval. To give it, with these or other names: ${approval}`;
   }
+
   const { reason, absent, recommendation, report, task, missingExpertise, placesLeft } = result;
   return joined([
     reason && `Incomplete: ${reason}.`,
@@ -68,7 +93,8 @@ function resultText(result: CommitteeResult, frontend: Frontend, root: string): 
     ...result.warnings.map((warning) => `Unsettled and critical: ${warning}`),
     absent.length > 0 && `Absent: ${absent.join(", ")}.`,
     recommendation && `First: ${recommendation}`,
-    task && `${task.id}: ${plural(task.blockers, "new blocker")}${task.escalated ? ", and escalated" : ""}.`,
+    task &&
+      `${task.id}: ${plural(task.blockers, "new blocker")}${task.escalated ? ", and escalated" : ""}.`,
     report && `Report: ${relativePath(process.cwd(), join(root, report))}`,
     missingExpertise.length > 0 &&
       placesLeft > 0 &&
@@ -89,7 +115,9 @@ function asker(signal: AbortSignal): Asker {
       // Ctrl-C and Ctrl-D close the prompt, and never count as an answer.
       const interrupted = (): void => reject(new Error("Interrupted."));
       terminal.once("close", interrupted);
-      terminal.question(printable(question), { signal }).then((answer) => resolve(answer.trim()), interrupted);
+      terminal
+        .question(printable(question), { signal })
+        .then((answer) => resolve(answer.trim()), interrupted);
     }).finally(() => terminal.close());
   };
 }

@@ -4,7 +4,11 @@ import type { ComparisonResult } from "../../core/protocol/comparison.ts";
 import { runComparison } from "../../features/compare/job.ts";
 import { metricPattern } from "../../features/compare/metric.ts";
 import { parseNumber } from "../../features/compare/outputs.ts";
-import { type ComparisonRequest, DEFAULT_MIN_GAIN, type Parameter } from "../../features/compare/request.ts";
+import {
+  type ComparisonRequest,
+  DEFAULT_MIN_GAIN,
+  type Parameter,
+} from "../../features/compare/request.ts";
 import { startComparison } from "../../features/compare/start.ts";
 import { matcherFor } from "../../features/jobs/logs/error-lines.ts";
 import { FILES, type Run } from "../../features/jobs/runs/folder.ts";
@@ -47,22 +51,51 @@ export function define(command: Command): void {
     .option("--base <rev>", "the baseline (default: where the task began, else HEAD)")
     .option("--against <cmd>", "a shell line that is the baseline, on the same code", shellLine)
     .option("--setup <cmd>", "a shell line that builds each side", shellLine)
-    .option("--each <name=a,b>", "one row for each value, which replaces {name}; may be repeated", parameter)
-    .option("--link <path>", "an ignored input or environment that both sides share; may be repeated", collect)
-    .option("--metric <regex>", "measure the number that this captures in the output, and not wall time", pattern)
+    .option(
+      "--each <name=a,b>",
+      "one row for each value, which replaces {name}; may be repeated",
+      parameter,
+    )
+    .option(
+      "--link <path>",
+      "an ignored input or environment that both sides share; may be repeated",
+      collect,
+    )
+    .option(
+      "--metric <regex>",
+      "measure the number that this captures in the output, and not wall time",
+      pattern,
+    )
     .option("--higher-is-better", "for a metric such as accuracy or GFLOP/s")
-    .option("--check <cmd>", "a shell line that prints other output to compare, after each run", shellLine)
-    .option("--tolerance <number>", "how far numbers in the output may differ, relatively, such as 1e-9", tolerance)
+    .option(
+      "--check <cmd>",
+      "a shell line that prints other output to compare, after each run",
+      shellLine,
+    )
+    .option(
+      "--tolerance <number>",
+      "how far numbers in the output may differ, relatively, such as 1e-9",
+      tolerance,
+    )
     .option("--min-gain <percent>", "the smallest difference that counts (default: 2%)", minGain)
-    .option("--max-time <seconds>", "the limit on measuring, for all rows (default: about 60 for each row)", maxTime)
+    .option(
+      "--max-time <seconds>",
+      "the limit on measuring, for all rows (default: about 60 for each row)",
+      maxTime,
+    )
     .option("--name <name>", "a name for the run and its folder")
     .option("--wait", "wait for the result; the comparison outlives this call")
-    .option("--slurm", "measure in one allocation, and pass sbatch every option that is not listed here")
+    .option(
+      "--slurm",
+      "measure in one allocation, and pass sbatch every option that is not listed here",
+    )
     .option("--json", "print the result as JSON")
     .addOption(new Option("--measure").hideHelp())
     .allowUnknownOption()
     .allowExcessArguments()
-    .action((options: CompareOptions) => (options.measure ? measure() : compare(options, command.args)));
+    .action((options: CompareOptions) =>
+      options.measure ? measure() : compare(options, command.args),
+    );
 }
 
 async function compare(options: CompareOptions, args: string[]): Promise<void> {
@@ -71,12 +104,26 @@ async function compare(options: CompareOptions, args: string[]): Promise<void> {
   if (others.length > 0 && !slurm)
     throw new UsageError(`compare has no option ${others[0]}. For sbatch's options, add --slurm.`);
   if (others.some((word) => /^(?:-a|--array)/.test(word)))
-    throw new UsageError("A comparison runs in one allocation, so it takes no --array. Use --each.");
+    throw new UsageError(
+      "A comparison runs in one allocation, so it takes no --array. Use --each.",
+    );
 
   const project = findRepository();
-  const request = { each: [], link: [], higherIsBetter: false, minGain: DEFAULT_MIN_GAIN, ...given, command };
+  const request = {
+    each: [],
+    link: [],
+    higherIsBetter: false,
+    minGain: DEFAULT_MIN_GAIN,
+    ...given,
+    command,
+  };
   const sbatch = slurm ? others : undefined;
-  const { run, notes } = await startComparison(project, request, { task, newTask, name, sbatch }, warn);
+  const { run, notes } = await startComparison(
+    project,
+    request,
+    { task, newTask, name, sbatch },
+    warn,
+  );
 
   const started = announcement(project, run, true, notes);
   if (!wait) return json ? printJson(started.json) : print(started.text);
@@ -92,7 +139,12 @@ async function measure(): Promise<void> {
   process.exitCode = exitCodeOf(result);
 }
 
-async function waitForResult(project: Project, run: Run, json: boolean, howToFollow: string): Promise<void> {
+async function waitForResult(
+  project: Project,
+  run: Run,
+  json: boolean,
+  howToFollow: string,
+): Promise<void> {
   // An agent's call has a time limit, and a person's has none.
   const max = process.stderr.isTTY ? Number.POSITIVE_INFINITY : MAX_WAIT.foreground;
   const options = { max, matcher: await matcherFor(""), all: true };
@@ -109,7 +161,8 @@ async function waitForResult(project: Project, run: Run, json: boolean, howToFol
     slurm.close();
   });
 
-  for (const { jobStatus } of waited.watches) await recordStatus(archiveProject(project), run, jobStatus);
+  for (const { jobStatus } of waited.watches)
+    await recordStatus(archiveProject(project), run, jobStatus);
 
   const result = readJson<Required<ComparisonResult>>(join(run.dir, FILES.result));
   if (!result) {
@@ -129,8 +182,10 @@ function showProgress({ dir }: Run): () => void {
   const { stderr } = process;
   if (!stderr.isTTY) return () => {};
 
-  const draw = (text: string): unknown => stderr.write(`\r\x1b[K${oneLine(text, (stderr.columns || 80) - 1)}`);
-  const status = (): string => readJson<{ status: string }>(join(dir, FILES.progress))?.status ?? "waiting to start";
+  const draw = (text: string): unknown =>
+    stderr.write(`\r\x1b[K${oneLine(text, (stderr.columns || 80) - 1)}`);
+  const status = (): string =>
+    readJson<{ status: string }>(join(dir, FILES.progress))?.status ?? "waiting to start";
   const timer = setInterval(() => draw(status()), REDRAW_MS);
   return () => {
     clearInterval(timer);
@@ -143,14 +198,16 @@ function exitCodeOf({ comparisons }: ComparisonResult): number {
 }
 
 function shellLine(text: string): string {
-  if (text.trim() === "") throw new InvalidArgumentError("Give a command, or leave the option out.");
+  if (text.trim() === "")
+    throw new InvalidArgumentError("Give a command, or leave the option out.");
   return text;
 }
 
 function parameter(text: string, earlier: Parameter[] = []): Parameter[] {
   const [, name, list = ""] = /^\s*([A-Za-z_]\w*)\s*=(.*)$/s.exec(text) ?? [];
   const values = list.split(",").map((value) => value.trim());
-  if (!name || values.includes("")) throw new InvalidArgumentError("Give a name and its values, such as N=2000,12000.");
+  if (!name || values.includes(""))
+    throw new InvalidArgumentError("Give a name and its values, such as N=2000,12000.");
   return [...earlier, { name, values: [...new Set(values)] }];
 }
 
@@ -160,7 +217,9 @@ function pattern(text: string): string {
   } catch (error) {
     throw new InvalidArgumentError(`${explain(error)}. The syntax is JavaScript's.`);
   }
-  throw new InvalidArgumentError("Give a pattern with a group round the number, such as 'loss=(\\S+)'.");
+  throw new InvalidArgumentError(
+    "Give a pattern with a group round the number, such as 'loss=(\\S+)'.",
+  );
 }
 
 function tolerance(text: string): number {

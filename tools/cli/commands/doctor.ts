@@ -14,7 +14,8 @@ export function define(command: Command): void {
     .option("--json", "print the result as JSON")
     .action(async (dir: string | undefined, { user, json }: { user?: boolean; json?: boolean }) => {
       const checks = await diagnose(findSite(INSTALLERS, dir, user));
-      const count = (wanted: DoctorCheck["status"]): number => checks.filter(({ status }) => status === wanted).length;
+      const count = (wanted: DoctorCheck["status"]): number =>
+        checks.filter(({ status }) => status === wanted).length;
       process.exitCode = count("fail") > 0 ? 1 : 0;
       if (json) return printJson({ ok: count("fail") === 0, checks });
       const total = `${plural(checks.length, "check")}: ${count("fail")} failed, ${plural(count("warn"), "warning")}.`;

@@ -12,7 +12,10 @@ import { examples, taskArgument } from "../program.ts";
 export function define(command: Command): void {
   examples(command, "four-powers gone CACHE_T1", "four-powers gone CACHE_T1 --agent reviewer")
     .argument("<task>", "the task's ID", taskArgument)
-    .option("--agent <name>", "only the agents of this name (default: all that are at work on the task)")
+    .option(
+      "--agent <name>",
+      "only the agents of this name (default: all that are at work on the task)",
+    )
     .option("--run <id>", "a job whose end will never be known")
     .option("--json", "print the result as JSON")
     .action(async (id: string, options: GoneChoice & { json?: boolean }) => {
@@ -23,8 +26,14 @@ export function define(command: Command): void {
       const view = await viewTask(project, context.ledger(), id);
       if (options.json) return printJson({ ...view, gone });
 
-      const names = gone.map((worker) => (worker.agent === JOB ? `the run ${worker.id}` : `the ${worker.agent}`));
-      print(gone.length > 0 ? oneLine(`Declared gone: ${names.join(", ")}.`) : `No agent is at work on ${id}.`);
+      const names = gone.map((worker) =>
+        worker.agent === JOB ? `the run ${worker.id}` : `the ${worker.agent}`,
+      );
+      print(
+        gone.length > 0
+          ? oneLine(`Declared gone: ${names.join(", ")}.`)
+          : `No agent is at work on ${id}.`,
+      );
       if (view) print(sentence(view));
     });
 }

@@ -19,17 +19,28 @@ interface RecheckOptions {
 }
 
 export function define(command: Command): void {
-  examples(command, "four-powers recheck FFT_T1", "four-powers recheck FFT_T1 --setup make --link data --yes")
+  examples(
+    command,
+    "four-powers recheck FFT_T1",
+    "four-powers recheck FFT_T1 --setup make --link data --yes",
+  )
     .argument("<task>", "the task's ID", taskArgument)
     .option("--yes", "run the recorded commands without asking")
     .option("--setup <cmd>", "a shell line that builds the copy first")
-    .option("--link <path>", "an ignored input or environment that the copy shares; may be repeated", collect)
+    .option(
+      "--link <path>",
+      "an ignored input or environment that the copy shares; may be repeated",
+      collect,
+    )
     .option("--slurm", "submit the recorded Slurm jobs too")
     .option("--json", "print the result as JSON")
     .action(recheck);
 }
 
-async function recheck(task: string, { yes, setup, link = [], slurm = false, json }: RecheckOptions): Promise<void> {
+async function recheck(
+  task: string,
+  { yes, setup, link = [], slurm = false, json }: RecheckOptions,
+): Promise<void> {
   const project = findRepository();
   const plan = await planRecheck(project, task, slurm);
   const say = json ? warn : print;
@@ -45,7 +56,11 @@ async function recheck(task: string, { yes, setup, link = [], slurm = false, jso
   }
 
   const same = results.length > 0 && results.every((result) => result.same);
-  const skipped = plan.skipped.map(({ run, reason }) => ({ id: run.id, command: run.command, reason }));
+  const skipped = plan.skipped.map(({ run, reason }) => ({
+    id: run.id,
+    command: run.command,
+    reason,
+  }));
   say(conclusion(plan, results));
   if (json) printJson({ task, same, runs: results, skipped });
   process.exitCode = same ? 0 : 1;
@@ -54,7 +69,9 @@ async function recheck(task: string, { yes, setup, link = [], slurm = false, jso
 /** Anyone who can commit could have written the commands, and they run with the user's rights. */
 async function askForConsent(): Promise<void> {
   if (!process.stdin.isTTY || !process.stdout.isTTY)
-    throw new UsageError("Nothing was run. These commands run with your rights: read them, then add --yes.");
+    throw new UsageError(
+      "Nothing was run. These commands run with your rights: read them, then add --yes.",
+    );
 
   const terminal = createInterface({ input: process.stdin, output: process.stdout });
   const answer = await new Promise<string>((answered) => {
@@ -69,7 +86,9 @@ async function askForConsent(): Promise<void> {
 function interruption(): AbortSignal {
   const controller = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"])
-    process.once(signal, () => controller.abort(new Error("Interrupted. The recheck is incomplete.")));
+    process.once(signal, () =>
+      controller.abort(new Error("Interrupted. The recheck is incomplete.")),
+    );
 
   return controller.signal;
 }

@@ -7,7 +7,8 @@ import { listSome, oneLine } from "../../platform/text.ts";
 import { print } from "../output.ts";
 import { examples, taskArgument } from "../program.ts";
 
-const NOTHING = 'No file needed restoring. To undo later edits too, name a review, as in "--review 1".';
+const NOTHING =
+  'No file needed restoring. To undo later edits too, name a review, as in "--review 1".';
 
 export function define(command: Command): void {
   examples(command, "four-powers restore CACHE_T1")
@@ -32,9 +33,12 @@ export function define(command: Command): void {
       for (const { backup } of results) if (backup) print(`What they replaced is in ${backup}.`);
       if (inUse.length > 0) print(`Left alone, since a job writes them: ${names(inUse)}.`);
       if (unrelated.length > 0) {
-        print(`Left alone, since the task did not change them: ${names(unrelated)}. "--review" returns them too.`);
+        print(
+          `Left alone, since the task did not change them: ${names(unrelated)}. "--review" returns them too.`,
+        );
       }
-      if (unsaved.length > 0) print(`These have changed too, but no copy of them was kept: ${names(unsaved)}.`);
+      if (unsaved.length > 0)
+        print(`These have changed too, but no copy of them was kept: ${names(unsaved)}.`);
       process.exitCode = unsaved.length > 0 ? 1 : 0;
     });
 }

@@ -19,13 +19,29 @@ interface RoomFlags {
 
 export function define(command: Command): void {
   command
-    .argument("[goal...]", "the question, or one JSON object (also read from ROOM_CONFIG); with --resume, a correction")
+    .argument(
+      "[goal...]",
+      "the question, or one JSON object (also read from ROOM_CONFIG); with --resume, a correction",
+    )
     .option("--method <name>", `${METHODS.join(", ")} (default: ${DEFAULTS.method})`)
     .option("--agents <count>", `how many speakers (default: ${DEFAULTS.agents})`)
-    .option("--max-turns <count>", `the most turns, openings included (default: ${DEFAULTS.maxTurns})`)
-    .option("--threshold <0..1>", `how sure the check must be of a consensus (default: ${DEFAULTS.threshold})`)
-    .option("--persona <who>", 'a persona\'s name or file, or "Name: description"; may be repeated', collect)
-    .option("--web", "let speakers search and fetch (default: only as far as your own settings allow that)")
+    .option(
+      "--max-turns <count>",
+      `the most turns, openings included (default: ${DEFAULTS.maxTurns})`,
+    )
+    .option(
+      "--threshold <0..1>",
+      `how sure the check must be of a consensus (default: ${DEFAULTS.threshold})`,
+    )
+    .option(
+      "--persona <who>",
+      'a persona\'s name or file, or "Name: description"; may be repeated',
+      collect,
+    )
+    .option(
+      "--web",
+      "let speakers search and fetch (default: only as far as your own settings allow that)",
+    )
     .option("--no-web", "no web search or fetch, whatever your settings allow")
     .option("--brief", "show one line a turn")
     .option("--silent", "show only the synthesis");
@@ -36,7 +52,10 @@ export function define(command: Command): void {
   ).action(run);
 }
 
-async function run(words: string[], { persona, preApproved, brief, json, resume, ...flags }: RoomFlags): Promise<void> {
+async function run(
+  words: string[],
+  { persona, preApproved, brief, json, resume, ...flags }: RoomFlags,
+): Promise<void> {
   // What follows --resume is a correction unless it could be an ID.
   const corrects = typeof resume === "string" && !/^[\w-]+$/.test(resume);
   const argument = [...(corrects ? [resume] : []), ...words].join(" ");

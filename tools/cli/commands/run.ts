@@ -129,6 +129,7 @@ async function waitForRun(project: Project, run: Run, options: WaitOptions): Pro
     const recording = recordStatus(archiveProject(project), run, jobStatus);
     await recording.catch((error) => warn(`The run is not archived yet: ${explain(error)}`));
   }
+
   return result;
 }
 

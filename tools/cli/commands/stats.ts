@@ -13,11 +13,21 @@ import { print, printJson, warn } from "../output.ts";
 import { examples } from "../program.ts";
 
 export function define(command: Command): void {
-  examples(command, "four-powers stats --since 2026-03-01 --task CACHE", "four-powers stats --html report.html")
+  examples(
+    command,
+    "four-powers stats --since 2026-03-01 --task CACHE",
+    "four-powers stats --html report.html",
+  )
     .option("--since <day>", "only tasks that began on this day or later", day)
     .option("--until <day>", "only tasks that began on this day or earlier", day)
-    .option("--session <name>", "only tasks with an entry in this session (any part of its name)", filled)
-    .option("--task <prefix>", "only tasks whose ID starts like this", (text) => filled(text).trim().toUpperCase())
+    .option(
+      "--session <name>",
+      "only tasks with an entry in this session (any part of its name)",
+      filled,
+    )
+    .option("--task <prefix>", "only tasks whose ID starts like this", (text) =>
+      filled(text).trim().toUpperCase(),
+    )
     .option("--html <file>", "write the figures and each task's story as one page", filled)
     .option("--json", "print the result as JSON")
     .action(async ({ html, json, ...filter }: ReportFilter & { html?: string; json?: boolean }) => {
@@ -27,7 +37,10 @@ export function define(command: Command): void {
         const page = await writePage(project, filter, html);
         const holds = `${plural(page.tasks, "task")}, ${plural(page.entries, "entry", "entries")}`;
         if (json) printJson(page);
-        else print(`Wrote ${html}: ${holds}, ${plural(page.secrets, "secret")} masked. It holds the full texts.`);
+        else
+          print(
+            `Wrote ${html}: ${holds}, ${plural(page.secrets, "secret")} masked. It holds the full texts.`,
+          );
         return warnOfDamage(page.problems);
       }
       const { entries, damage } = readHistories(project);
@@ -40,6 +53,7 @@ export function define(command: Command): void {
 
 function warnOfDamage(count: number): void {
   if (count === 0) return;
+
   const damaged = plural(count, "damaged entry", "damaged entries");
   warn(`The archive has ${damaged}, so this report may be wrong. Run "${KIT} verify".`);
 }
@@ -53,6 +67,7 @@ function day(text: string): string {
 /** An unset shell variable leaves an empty value, or the next option in its place. Neither may pass for a value. */
 function filled(text: string): string {
   if (!text.trim()) throw new InvalidArgumentError("It is empty.");
-  if (text.startsWith("--")) throw new InvalidArgumentError("That is another option. Put a value before it.");
+  if (text.startsWith("--"))
+    throw new InvalidArgumentError("That is another option. Put a value before it.");
   return text;
 }

@@ -25,7 +25,10 @@ interface StatusOptions {
 export function define(command: Command): void {
   examples(command, "four-powers status", "four-powers status CACHE_T1 --check")
     .argument("[task]", "tell this task's whole story", taskArgument)
-    .option("--check", "exit 1 while a task is blocked, escalated or stale, or the archive or a record is damaged")
+    .option(
+      "--check",
+      "exit 1 while a task is blocked, escalated or stale, or the archive or a record is damaged",
+    )
     .option("--json", "print the result as JSON")
     .action(status);
 }
@@ -43,17 +46,24 @@ async function status(id: string | undefined, { check, json }: StatusOptions): P
   const views = await withForesight(project, ledger, await withAge(project, ledger.tasks, chosen));
   process.exitCode = check && (views.some(failsCheck) || damage.length > 0) ? 1 : 0;
 
-  if (json) return printJson({ tasks: await withClaims(project, ledger.tasks, views), runs, damage });
+  if (json)
+    return printJson({ tasks: await withClaims(project, ledger.tasks, views), runs, damage });
 
   const lines = id
     ? [await story(project, ledger, views)]
     : [...(await overview(project, ledger, views)), ...runLines(runs)];
   if (damage.length > 0)
-    lines.push(`The archive has ${plural(damage.length, "damaged entry", "damaged entries")}. Run "${KIT} verify".`);
+    lines.push(
+      `The archive has ${plural(damage.length, "damaged entry", "damaged entries")}. Run "${KIT} verify".`,
+    );
   print(withAgentNames(lines.join("\n")));
 }
 
-async function chosenViews(project: Project, ledger: Ledger, id: string | undefined): Promise<TaskView[]> {
+async function chosenViews(
+  project: Project,
+  ledger: Ledger,
+  id: string | undefined,
+): Promise<TaskView[]> {
   if (!id) return viewTasks(project, ledger);
 
   const view = await viewTask(project, ledger, id);
@@ -73,6 +83,7 @@ async function story(project: Project, { tasks }: Ledger, views: TaskView[]): Pr
 
 /** The runs come with unread failures first, so what is cut matters least. */
 function runLines(runs: NotableRun[]): string[] {
-  const hidden = runs.length > MAX_RUNS ? [`--json has ${plural(runs.length - MAX_RUNS, "more run")}.`] : [];
+  const hidden =
+    runs.length > MAX_RUNS ? [`--json has ${plural(runs.length - MAX_RUNS, "more run")}.`] : [];
   return [...runs.slice(0, MAX_RUNS).map(({ line }) => line), ...hidden];
 }

@@ -5,5 +5,9 @@ import { examples } from "../program.ts";
 
 export function define(command: Command): void {
   examples(command, "four-powers uninstall --dry-run", "four-powers uninstall --client codex");
-  defineInstallation(command, uninstall, "remove only these clients: claude,codex,opencode,copilot");
+  defineInstallation(
+    command,
+    uninstall,
+    "remove only these clients: claude,codex,opencode,copilot",
+  );
 }

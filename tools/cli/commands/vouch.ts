@@ -10,7 +10,10 @@ import { print, printJson } from "../output.ts";
 import { examples } from "../program.ts";
 
 export function define(command: Command): void {
-  examples(command, 'four-powers vouch tests/golden/n2000.txt --reason "Regenerated for the new header line"')
+  examples(
+    command,
+    'four-powers vouch tests/golden/n2000.txt --reason "Regenerated for the new header line"',
+  )
     .argument("<file...>", "the files, as they are now in the worktree")
     .requiredOption("--reason <text>", "why they need no review, for the pull request")
     .option("--json", "print the result as JSON")
@@ -26,12 +29,16 @@ export function define(command: Command): void {
       const vouch = await writeVouch(project, paths, reason);
 
       if (json) printJson(vouch);
-      else print(`You vouch for ${listSome(paths)}, until the next edit. Commit ${vouch.file} with the change.`);
+      else
+        print(
+          `You vouch for ${listSome(paths)}, until the next edit. Commit ${vouch.file} with the change.`,
+        );
     });
 }
 
 function pathInProject(root: string, file: string): string {
   const path = join(realPath(dirname(resolve(file))), basename(file));
-  if (!isInside(root, path)) throw new UsageError(`${file} is outside the project. Name a file in ${root}.`);
+  if (!isInside(root, path))
+    throw new UsageError(`${file} is outside the project. Name a file in ${root}.`);
   return relativePath(root, path);
 }

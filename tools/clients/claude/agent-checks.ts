@@ -23,12 +23,20 @@ export function agentChecks(target: InstallTarget): DoctorCheck[] {
   const files = agentFilePaths(folder, ".md").map(readAgent);
   const names = installedNames(target);
 
-  const unloaded = Object.values(names).flatMap((name) => loadProblem(name, join(folder, `${name}.md`), files) ?? []);
+  const unloaded = Object.values(names).flatMap(
+    (name) => loadProblem(name, join(folder, `${name}.md`), files) ?? [],
+  );
   const judges: unknown[] = ROLES.filter(isJudge).map((role) => names[role]);
-  const editing = files.filter(({ data }) => judges.includes(data.name) && editTools(data).length > 0);
+  const editing = files.filter(
+    ({ data }) => judges.includes(data.name) && editTools(data).length > 0,
+  );
 
   return [
-    check("the agent files load", unloaded.join("\n"), "Repair the file, or delete it and run init again."),
+    check(
+      "the agent files load",
+      unloaded.join("\n"),
+      "Repair the file, or delete it and run init again.",
+    ),
     check(
       "reviewers have no edit tools",
       editing.map(({ path, data }) => `${path} allows ${editTools(data).join(", ")}.`).join("\n"),
@@ -53,7 +61,8 @@ function loadProblem(role: string, path: string, files: AgentFile[]): string | u
   const rival = files.find((each) => each !== file && each.data.name === role);
   if (name !== role) return `${path} needs "name: ${role}" in its front matter.`;
   if (!description) return `${path} has no description, so Claude Code skips it.`;
-  if (rival) return `${rival.path} also has the name ${role}, and Claude Code loads only one of the two.`;
+  if (rival)
+    return `${rival.path} also has the name ${role}, and Claude Code loads only one of the two.`;
 
   const refused = typeof effort === "string" && modelProblem("claude", { effort });
   return refused ? `${path}: ${refused}` : undefined;
@@ -62,6 +71,7 @@ function loadProblem(role: string, path: string, files: AgentFile[]): string | u
 /** Without a list of tools, an agent has them all. */
 function editTools({ tools, disallowedTools }: Record<string, unknown>): string[] {
   const allowed = listField(tools).flatMap((tool) => tool.replace(/\(.*/, "").split(/\s+/));
-  const has = (tool: string): boolean => allowed.length === 0 || allowed.includes("*") || allowed.includes(tool);
+  const has = (tool: string): boolean =>
+    allowed.length === 0 || allowed.includes("*") || allowed.includes(tool);
   return EDIT_TOOLS.filter((tool) => has(tool) && !listField(disallowedTools).includes(tool));
 }

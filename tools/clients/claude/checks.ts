@@ -58,7 +58,8 @@ async function settingsCheck(target: InstallTarget): Promise<DoctorCheck> {
   const name = "the settings load";
   const fault = sharedFault(target.root);
   if (fault) {
-    const isCovered = wiringCheck(target, [readLayer(join(target.root, LOCAL_SETTINGS))]).status === "ok";
+    const isCovered =
+      wiringCheck(target, [readLayer(join(target.root, LOCAL_SETTINGS))]).status === "ok";
     return check(
       name,
       dropped(fault),
@@ -68,17 +69,29 @@ async function settingsCheck(target: InstallTarget): Promise<DoctorCheck> {
   }
 
   const fix = `Repair ${SETTINGS}. Until then no hook runs.`;
-  if (!onPath("claude")) return check(name, "Not tested: claude is not on PATH.", "Install Claude Code.", true);
+  if (!onPath("claude"))
+    return check(name, "Not tested: claude is not on PATH.", "Install Claude Code.", true);
 
   const { execa } = await import("execa");
   const env = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", NO_COLOR: "1" };
-  const options = { cwd: target.root, env, stdin: "ignore", reject: false, timeout: 20_000 } as const;
+  const options = {
+    cwd: target.root,
+    env,
+    stdin: "ignore",
+    reject: false,
+    timeout: 20_000,
+  } as const;
   const { stdout = "", failed } = await execa("claude", ["doctor"], options);
   const invalid = /^Invalid settings\n((?:.+\n?)+)/m.exec(stdout)?.[1]?.split("\n") ?? [];
   const ours = invalid.filter((line) => line.includes(join(target.root, SETTINGS))).join("\n");
   if (ours || !failed) return check(name, ours, fix);
 
-  return check(name, 'Not tested: "claude doctor" failed.', "Run it yourself, and look for invalid settings.", true);
+  return check(
+    name,
+    'Not tested: "claude doctor" failed.',
+    "Run it yourself, and look for invalid settings.",
+    true,
+  );
 }
 
 async function rulesCheck(root: string, layers: Layer[]): Promise<DoctorCheck> {
@@ -86,21 +99,35 @@ async function rulesCheck(root: string, layers: Layer[]): Promise<DoctorCheck> {
   const { name } = present;
   if (present.problem) return present;
   if (!isLinkedToRules(root) && !importsRules(readText(join(root, "CLAUDE.md")) ?? ""))
-    return check(name, "CLAUDE.md does not import AGENTS.md.", 'Add the line "@AGENTS.md", outside any code block.');
+    return check(
+      name,
+      "CLAUDE.md does not import AGENTS.md.",
+      'Add the line "@AGENTS.md", outside any code block.',
+    );
 
   const { default: picomatch } = await import("picomatch");
   const files = ["AGENTS.md", "CLAUDE.md"].map((file) => join(root, file));
   const hiding = layers.find(
-    ({ claudeMdExcludes: globs }) => globs && files.some((file) => picomatch(globs, { dot: true })(file)),
+    ({ claudeMdExcludes: globs }) =>
+      globs && files.some((file) => picomatch(globs, { dot: true })(file)),
   );
 
-  return check(name, hiding && `claudeMdExcludes in ${hiding.path} hides them.`, "Remove or narrow that pattern.");
+  return check(
+    name,
+    hiding && `claudeMdExcludes in ${hiding.path} hides them.`,
+    "Remove or narrow that pattern.",
+  );
 }
 
 function delegationCheck(target: InstallTarget, layers: Layer[]): DoctorCheck {
   const names = Object.values(installedNames(target));
-  const rules = ["Agent", "Task"].flatMap((tool) => [tool, ...["*", ...names].map((name) => `${tool}(${name})`)]);
-  const denying = layers.find(({ permissions }) => rules.some((rule) => permissions?.deny?.includes(rule)));
+  const rules = ["Agent", "Task"].flatMap((tool) => [
+    tool,
+    ...["*", ...names].map((name) => `${tool}(${name})`),
+  ]);
+  const denying = layers.find(({ permissions }) =>
+    rules.some((rule) => permissions?.deny?.includes(rule)),
+  );
   const problem = denying && `permissions.deny in ${denying.path} forbids it.`;
 
   return check("the roles can be called", problem, "Remove the Agent rule from that list.");
@@ -109,14 +136,23 @@ function delegationCheck(target: InstallTarget, layers: Layer[]): DoctorCheck {
 function wiringCheck(target: InstallTarget, layers: Layer[]): DoctorCheck {
   const name = "the hooks are wired";
   const switched = layers.find(({ disableAllHooks }) => disableAllHooks !== undefined);
-  if (switched?.disableAllHooks) return check(name, `${switched.path} sets disableAllHooks.`, "Remove that setting.");
+  if (switched?.disableAllHooks)
+    return check(name, `${switched.path} sets disableAllHooks.`, "Remove that setting.");
   if (layers[0]?.allowManagedHooksOnly)
-    return check(name, `${layers[0].path} sets allowManagedHooksOnly.`, "Ask your administrator to allow these hooks.");
+    return check(
+      name,
+      `${layers[0].path} sets allowManagedHooksOnly.`,
+      "Ask your administrator to allow these hooks.",
+    );
 
   const unwired = WIRING.filter((wire) => {
     const groups = layers.flatMap(({ hooks }) => hooks?.[wire.event] ?? []);
-    const handlers = groups.flatMap(({ matcher, hooks = [] }) => (matcher === wire.matcher ? hooks : []));
-    return !handlers.some((handler) => handler.command === hookCommand(target) && handler.if === wire.if);
+    const handlers = groups.flatMap(({ matcher, hooks = [] }) =>
+      matcher === wire.matcher ? hooks : [],
+    );
+    return !handlers.some(
+      (handler) => handler.command === hookCommand(target) && handler.if === wire.if,
+    );
   });
   const events = [...new Set(unwired.map(({ event }) => event))];
   return check(name, events.length > 0 && `Nothing calls the kit at ${events.join(", ")}.`, INIT);
@@ -125,13 +161,25 @@ function wiringCheck(target: InstallTarget, layers: Layer[]): DoctorCheck {
 /** A headless run uses the hooks of any folder, so this only warns. Trust in a folder above does not count. */
 function trustCheck(root: string): DoctorCheck {
   type Known = { projects?: Record<string, { hasTrustDialogAccepted?: boolean }> };
-  const { projects } = readJson<Known>(join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json")) ?? {};
-  const isTrusted = (folder: string): unknown => projects?.[folder.replaceAll("\\", "/")]?.hasTrustDialogAccepted;
-  const problem = ![root, findProject(root).home].some(isTrusted) && "Until it is, nothing is pre-approved.";
+  const { projects } =
+    readJson<Known>(join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json")) ?? {};
+  const isTrusted = (folder: string): unknown =>
+    projects?.[folder.replaceAll("\\", "/")]?.hasTrustDialogAccepted;
+  const problem =
+    ![root, findProject(root).home].some(isTrusted) && "Until it is, nothing is pre-approved.";
 
-  return check("the folder is trusted", problem, 'Start "claude" here, and accept its question.', true);
+  return check(
+    "the folder is trusted",
+    problem,
+    'Start "claude" here, and accept its question.',
+    true,
+  );
 }
 
 function ownLayers(root: string): Layer[] {
-  return [join(root, LOCAL_SETTINGS), join(root, SETTINGS), join(userFolder(), "settings.json")].map(readLayer);
+  return [
+    join(root, LOCAL_SETTINGS),
+    join(root, SETTINGS),
+    join(userFolder(), "settings.json"),
+  ].map(readLayer);
 }

@@ -1,6 +1,11 @@
 import { join } from "node:path";
 import { findBlock, withoutBlock } from "../../features/install/block.ts";
-import type { ClientInstaller, InstallItem, InstallTarget, JsonEntry } from "../../features/install/client.ts";
+import type {
+  ClientInstaller,
+  InstallItem,
+  InstallTarget,
+  JsonEntry,
+} from "../../features/install/client.ts";
 import { destination } from "../../features/install/content.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { readText } from "../../platform/files.ts";
@@ -29,7 +34,11 @@ export const installer: ClientInstaller = {
 
   items(target, { agents, skills }) {
     const folder = target.scope === "user" ? userFolder() : ".claude";
-    const file = (path: string, content: string): InstallItem => ({ kind: "file", path: join(folder, path), content });
+    const file = (path: string, content: string): InstallItem => ({
+      kind: "file",
+      path: join(folder, path),
+      content,
+    });
     const prompts = [
       ...agents.map(({ name, text }) => file(`agents/${name}.md`, text)),
       ...Object.entries(skills).map(([path, text]) => file(`skills/${path}`, text)),
@@ -38,7 +47,9 @@ export const installer: ClientInstaller = {
     return [...prompts, ...importItem(target), ...settingsItems(target), ignoreItem(target)];
   },
 
-  nextSteps: () => ['Start "claude" in the top folder, or restart it, and trust the folder if it asks.'],
+  nextSteps: () => [
+    'Start "claude" in the top folder, or restart it, and trust the folder if it asks.',
+  ],
   warnings,
   checks,
 };
@@ -69,7 +80,9 @@ function settingsItems(target: InstallTarget): InstallItem[] {
   if (sharedFault(root)) return [shared, local];
 
   // After a teammate's init, the manifest no longer lists this clone's copy.
-  const hasCopy = readText(join(root, LOCAL_SETTINGS))?.includes(`/${target.bundles}/four-powers.cjs\\" hook claude`);
+  const hasCopy = readText(join(root, LOCAL_SETTINGS))?.includes(
+    `/${target.bundles}/four-powers.cjs\\" hook claude`,
+  );
   return hasCopy ? [shared, { ...local, entries: [] }] : [shared];
 }
 
@@ -82,7 +95,11 @@ function ignoreItem({ root }: InstallTarget): InstallItem {
 function hookEntries(target: InstallTarget): JsonEntry[] {
   const groups = new Map<string, { event: string; matcher?: string; hooks: object[] }>();
   for (const { event, matcher, ...condition } of WIRING) {
-    const group = groups.get(`${event} ${matcher}`) ?? { event, ...(matcher && { matcher }), hooks: [] };
+    const group = groups.get(`${event} ${matcher}`) ?? {
+      event,
+      ...(matcher && { matcher }),
+      hooks: [],
+    };
     group.hooks.push({ type: "command", command: hookCommand(target), ...condition });
     groups.set(`${event} ${matcher}`, group);
   }
@@ -90,5 +107,8 @@ function hookEntries(target: InstallTarget): JsonEntry[] {
 }
 
 function permissionEntries({ bundles }: InstallTarget): JsonEntry[] {
-  return PRE_APPROVED.map((command) => ({ at: ["permissions", "allow"], value: `Bash(node ${bundles}/${command} *)` }));
+  return PRE_APPROVED.map((command) => ({
+    at: ["permissions", "allow"],
+    value: `Bash(node ${bundles}/${command} *)`,
+  }));
 }

@@ -15,8 +15,10 @@ export function isFromOtherClient(payload: UnknownPayload): boolean {
   const namesEvent = event ?? payload.hookEventName ?? payload.hookName ?? payload.sessionId;
   if (!namesEvent) return false;
 
-  const hasOtherMarks = "cursor_version" in payload || ("timestamp" in payload && !isStartedByClaude());
-  const hasOtherAgentCall = tool === "Agent" && typeof input === "object" && input !== null && "agent_type" in input;
+  const hasOtherMarks =
+    "cursor_version" in payload || ("timestamp" in payload && !isStartedByClaude());
+  const hasOtherAgentCall =
+    tool === "Agent" && typeof input === "object" && input !== null && "agent_type" in input;
   return !hasOurShape(payload) || hasOtherMarks || hasOtherAgentCall;
 }
 
@@ -30,8 +32,14 @@ export function warnOtherClient(payload: UnknownPayload): object | undefined {
   return undefined;
 }
 
-function hasOurShape({ hook_event_name: event, session_id: session, cwd }: UnknownPayload): boolean {
-  return /^[A-Z]/.test(String(event ?? "")) && typeof session === "string" && typeof cwd === "string";
+function hasOurShape({
+  hook_event_name: event,
+  session_id: session,
+  cwd,
+}: UnknownPayload): boolean {
+  return (
+    /^[A-Z]/.test(String(event ?? "")) && typeof session === "string" && typeof cwd === "string"
+  );
 }
 
 /** It comes once in a conversation. Copilot CLI needs no word if it has hooks of its own. */
@@ -40,7 +48,8 @@ function firstWarning(payload: UnknownPayload): string | undefined {
   const isCopilot = Boolean(process.env.COPILOT_PROJECT_DIR);
   if (isCopilot && existsSync(join(project.root, COPILOT_HOOKS))) return undefined;
 
-  const conversation = payload.parent_agent_id ?? payload.session_id ?? payload.conversation_id ?? payload.sessionId;
+  const conversation =
+    payload.parent_agent_id ?? payload.session_id ?? payload.conversation_id ?? payload.sessionId;
   const marker = privatePath(project, "warned", sha256(String(conversation ?? today())));
   if (!marker || existsSync(marker)) return undefined;
   saveCache(marker, "");

@@ -8,14 +8,21 @@ export interface ToolCall {
 }
 
 /** An answer in Claude Code's hook format, which Copilot CLI reads too. */
-export function hookOutput({ refuse, prompt, context, warning }: HookAnswer, call: ToolCall): object | undefined {
+export function hookOutput(
+  { refuse, prompt, context, warning }: HookAnswer,
+  call: ToolCall,
+): object | undefined {
   const { hook_event_name: hookEventName, tool_name: tool, tool_input: input } = call;
-  const specific = (output: object): object => ({ hookSpecificOutput: { hookEventName, ...output } });
+  const specific = (output: object): object => ({
+    hookSpecificOutput: { hookEventName, ...output },
+  });
   const denial = specific({ permissionDecision: "deny", permissionDecisionReason: refuse });
 
   const output = {
-    ...(refuse && (hookEventName === "PreToolUse" ? denial : { decision: "block", reason: refuse })),
-    ...(prompt && specific({ updatedInput: { ...input, [tool === "Agent" ? "prompt" : "message"]: prompt } })),
+    ...(refuse &&
+      (hookEventName === "PreToolUse" ? denial : { decision: "block", reason: refuse })),
+    ...(prompt &&
+      specific({ updatedInput: { ...input, [tool === "Agent" ? "prompt" : "message"]: prompt } })),
     ...(context && specific({ additionalContext: context })),
     ...(warning && { systemMessage: warning }),
   };

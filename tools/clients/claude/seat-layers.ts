@@ -15,9 +15,11 @@ const MANAGED_FOLDERS: Record<string, string> = {
 export const MANAGED_FOLDER = MANAGED_FOLDERS[process.platform] ?? "/etc/claude-code";
 
 /** A value of the wrong type counts as absent. Passed on, it would make the client drop all the seat's settings. */
-const lenient = <Schema extends v.GenericSchema>(schema: Schema) => v.fallback(v.optional(schema), undefined);
+const lenient = <Schema extends v.GenericSchema>(schema: Schema) =>
+  v.fallback(v.optional(schema), undefined);
 const text = lenient(v.string());
-const asList = (value: unknown): string[] => [value].flat().filter((item) => typeof item === "string");
+const asList = (value: unknown): string[] =>
+  [value].flat().filter((item) => typeof item === "string");
 const list = v.optional(v.pipe(v.unknown(), v.transform(asList)), []);
 
 /** The commands that fetch a login. */
@@ -53,7 +55,8 @@ export interface SeatLayer extends v.InferOutput<typeof schema> {
 export async function readSeatLayers({ root, home }: Project): Promise<SeatLayer[]> {
   const layers = [await readSeatLayer(join(userFolder(), "settings.json"), userFolder(), false)];
 
-  for (const folder of settingsFolders(root)) layers.push(await readSeatLayer(join(folder, SETTINGS), folder, true));
+  for (const folder of settingsFolders(root))
+    layers.push(await readSeatLayer(join(folder, SETTINGS), folder, true));
 
   // A linked worktree has no local settings of its own at first, and goes by those of the main one.
   for (const folder of new Set([home, ...settingsFolders(root)])) {
@@ -71,7 +74,11 @@ export function grantsPermissions({ shared, path }: SeatLayer): boolean {
   return !shared && !readLayer(path).fault;
 }
 
-async function readSeatLayer(path: string, top: string, shared: boolean): Promise<SeatLayer | undefined> {
+async function readSeatLayer(
+  path: string,
+  top: string,
+  shared: boolean,
+): Promise<SeatLayer | undefined> {
   const source = readSettingsFile(path);
   if (source === undefined) return undefined;
 
@@ -82,7 +89,8 @@ async function readSeatLayer(path: string, top: string, shared: boolean): Promis
 /** A repository can also bring the file through a link or a submodule, so git is asked from the file's own folder. */
 async function isTracked(folder: string, path: string): Promise<boolean> {
   const spellings = [path, realPath(path)].filter((file) => isInside(folder, file));
-  const listing = (file: string) => gitAnswer(dirname(file), ["ls-files", "--", basename(file)]).catch(() => undefined);
+  const listing = (file: string) =>
+    gitAnswer(dirname(file), ["ls-files", "--", basename(file)]).catch(() => undefined);
 
   return (await Promise.all(spellings.map(listing))).some(Boolean);
 }
@@ -91,5 +99,8 @@ function managedFiles(): string[] {
   const dropIns = join(MANAGED_FOLDER, "managed-settings.d");
   const names = listFolder(dropIns).filter((name) => name.endsWith(".json"));
 
-  return [join(MANAGED_FOLDER, "managed-settings.json"), ...names.sort().map((name) => join(dropIns, name))];
+  return [
+    join(MANAGED_FOLDER, "managed-settings.json"),
+    ...names.sort().map((name) => join(dropIns, name)),
+  ];
 }

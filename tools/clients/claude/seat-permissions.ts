@@ -1,6 +1,10 @@
 import { homedir } from "node:os";
 import type { PathRules, SeatSpec } from "../../core/protocol/seat.ts";
-import { deniedMatcher, literalPattern, matchingPaths } from "../../features/discussions/seats/hidden.ts";
+import {
+  deniedMatcher,
+  literalPattern,
+  matchingPaths,
+} from "../../features/discussions/seats/hidden.ts";
 import { anchored, fitsWildcard, settingsFolders } from "../seat-rules.ts";
 import { grantsPermissions, type SeatLayer } from "./seat-layers.ts";
 
@@ -30,7 +34,9 @@ interface SeatPermissions {
 
 export function rulesOf(layers: SeatLayer[]): ClaudeRules {
   const read = (from: SeatLayer[], kind: keyof ClaudeRules): Rule[] =>
-    from.flatMap((layer) => layer.permissions?.[kind].map((text) => parseRule(text.trim(), layer)) ?? []);
+    from.flatMap(
+      (layer) => layer.permissions?.[kind].map((text) => parseRule(text.trim(), layer)) ?? [],
+    );
 
   return {
     allow: read(layers.filter(grantsPermissions), "allow"),
@@ -59,14 +65,18 @@ export function seatPermissions(rules: ClaudeRules, spec: SeatSpec): SeatPermiss
   const allow = webGrants(rules, spec);
   const browsing = WEB.filter((tool) => allow.some((rule) => rule.startsWith(tool)));
 
-  const denied = reading.length > 0 ? spec.denied.flatMap((list) => plainPatterns(list, spec.root)) : [];
+  const denied =
+    reading.length > 0 ? spec.denied.flatMap((list) => plainPatterns(list, spec.root)) : [];
   const deny = [
     ...spec.hidden.map((pattern) => `Read(${pattern.startsWith("/") ? "." : "**/"}${pattern})`),
     ...denied.map((pattern) => `Read(${pattern})`),
     ...binding.map(({ text }) => text).filter((text) => DOMAIN_RULE.test(text)),
   ];
   // Reading inside the project needs no rule, and a bare "Read" among those allowed would open the whole disk.
-  return { tools: [...reading, ...browsing], permissions: { allow, deny, blockReadsOutsideWorkingDirectories: true } };
+  return {
+    tools: [...reading, ...browsing],
+    permissions: { allow, deny, blockReadsOutsideWorkingDirectories: true },
+  };
 }
 
 function webGrants({ allow, ask, deny }: ClaudeRules, { web }: SeatSpec): string[] {
@@ -74,13 +84,22 @@ function webGrants({ allow, ask, deny }: ClaudeRules, { web }: SeatSpec): string
   // To ask for the web is to answer the question that an "ask" rule would put.
   if (web === "asked") return WEB.filter((tool) => !barsTool(deny, tool));
 
-  const granted = allow.filter(({ tool }) => WEB.includes(tool) && !barsTool([...deny, ...ask], tool));
-  return granted.filter(({ text, tool }) => text === tool || DOMAIN_RULE.test(text)).map(({ text }) => text);
+  const granted = allow.filter(
+    ({ tool }) => WEB.includes(tool) && !barsTool([...deny, ...ask], tool),
+  );
+  return granted
+    .filter(({ text, tool }) => text === tool || DOMAIN_RULE.test(text))
+    .map(({ text }) => text);
 }
 
 function parseRule(text: string, layer: SeatLayer): Rule {
   const [, tool = text, subject] = /^([^(]+)\((.*)\)$/s.exec(text) ?? [];
-  return { text, tool, subject: subject === "*" ? undefined : subject?.replace(/\\([()])/g, "$1"), layer };
+  return {
+    text,
+    tool,
+    subject: subject === "*" ? undefined : subject?.replace(/\\([()])/g, "$1"),
+    layer,
+  };
 }
 
 function barsTool(rules: Rule[], name: string): boolean {

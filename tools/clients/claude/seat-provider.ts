@@ -35,7 +35,12 @@ export function providerOf(layers: SeatLayer[]): ClaudeProvider {
 
   return {
     env,
-    settings: { ...helpers, modelOverrides, effortLevel, skipWebFetchPreflight: own.skipWebFetchPreflight },
+    settings: {
+      ...helpers,
+      modelOverrides,
+      effortLevel,
+      skipWebFetchPreflight: own.skipWebFetchPreflight,
+    },
     hasHelper: Object.values(helpers).some(Boolean),
     model: (tier) => (tier === "light" ? light : chosen) || undefined,
     obstacle: managedMcp() ?? sharedHelper(layers, own, env),
@@ -64,7 +69,11 @@ function managedMcp(): SeatObstacle | undefined {
 }
 
 /** Without the project's helper, a seat would fall back on some other login. */
-function sharedHelper(layers: SeatLayer[], own: SeatLayer, env: NodeJS.ProcessEnv): SeatObstacle | undefined {
+function sharedHelper(
+  layers: SeatLayer[],
+  own: SeatLayer,
+  env: NodeJS.ProcessEnv,
+): SeatObstacle | undefined {
   const hasOwnKey = own.apiKeyHelper || env.ANTHROPIC_API_KEY || env.ANTHROPIC_AUTH_TOKEN;
   const layer = layers.find(({ shared, apiKeyHelper }) => shared && apiKeyHelper);
   if (!layer || hasOwnKey) return undefined;

@@ -1,5 +1,11 @@
 import { addTokens, NO_TOKENS, type Tokens } from "../../core/protocol/entry.ts";
-import type { ClientProcess, ProviderRetry, SeatConversation, SeatReply, SeatUsage } from "../../core/protocol/seat.ts";
+import type {
+  ClientProcess,
+  ProviderRetry,
+  SeatConversation,
+  SeatReply,
+  SeatUsage,
+} from "../../core/protocol/seat.ts";
 
 type ApiUsage = Record<string, number | null | undefined>;
 
@@ -37,10 +43,16 @@ export class StreamConversation implements SeatConversation {
 
   async ask(prompt: string, onRetry: (retry: ProviderRetry) => void): Promise<SeatReply> {
     const { child } = this;
-    child.write(`${JSON.stringify({ type: "user", message: { role: "user", content: prompt } })}\n`);
+    child.write(
+      `${JSON.stringify({ type: "user", message: { role: "user", content: prompt } })}\n`,
+    );
 
     let model: string | undefined;
-    for (let event = await child.next<StreamEvent>(); event; event = await child.next<StreamEvent>()) {
+    for (
+      let event = await child.next<StreamEvent>();
+      event;
+      event = await child.next<StreamEvent>()
+    ) {
       model = event.model ?? model;
       if (event.type === "result") return { model, ...this.reply(event) };
 
@@ -52,7 +64,12 @@ export class StreamConversation implements SeatConversation {
 
   unreported(): SeatUsage {
     if (this.requests.length === 0) return {};
-    return { tokens: this.requests.reduce((sum: Tokens, usage) => addTokens(sum, tokensOf(usage)), NO_TOKENS) };
+    return {
+      tokens: this.requests.reduce(
+        (sum: Tokens, usage) => addTokens(sum, tokensOf(usage)),
+        NO_TOKENS,
+      ),
+    };
   }
 
   private countRequest({ event }: StreamEvent): void {
@@ -60,7 +77,8 @@ export class StreamConversation implements SeatConversation {
 
     const current = this.requests.at(-1);
     if (event?.type !== "message_delta" || !current) return;
-    for (const [kind, count] of Object.entries(event.usage ?? {})) current[kind] = count || current[kind];
+    for (const [kind, count] of Object.entries(event.usage ?? {}))
+      current[kind] = count || current[kind];
   }
 
   private reply(result: StreamEvent): SeatReply {
@@ -70,7 +88,8 @@ export class StreamConversation implements SeatConversation {
     this.requests = [];
 
     // A failure of the API has the subtype "success" too.
-    if (!result.is_error && result.subtype === "success") return { ...used, answer: result.structured_output };
+    if (!result.is_error && result.subtype === "success")
+      return { ...used, answer: result.structured_output };
 
     const message = result.result || result.errors?.join(" ") || `${result.subtype}`;
     return { ...used, error: { message, status: result.api_error_status ?? undefined } };

@@ -3,7 +3,13 @@ import { join } from "node:path";
 import type { Driver, SeatSpec } from "../../core/protocol/seat.ts";
 import { DEPENDENCY_FOLDERS } from "../../features/discussions/seats/hidden.ts";
 import { readSeatLayers } from "./seat-layers.ts";
-import { type ClaudeRules, deniedPaths, limitsWeb, rulesOf, seatPermissions } from "./seat-permissions.ts";
+import {
+  type ClaudeRules,
+  deniedPaths,
+  limitsWeb,
+  rulesOf,
+  seatPermissions,
+} from "./seat-permissions.ts";
 import { type ClaudeProvider, providerOf } from "./seat-provider.ts";
 import { StreamConversation } from "./seat-stream.ts";
 
@@ -94,8 +100,11 @@ function flags(spec: SeatSpec, rules: ClaudeRules, provider: ClaudeProvider): st
     model: spec.model,
     effort: spec.effort,
   };
+
   // Where an administrator sets allowManagedPermissionRulesOnly, the client heeds deny rules only as flags.
-  const denials = permissions.deny.map((rule) => `--disallowed-tools=${withoutInnerBrackets(rule)}`);
+  const denials = permissions.deny.map(
+    (rule) => `--disallowed-tools=${withoutInnerBrackets(rule)}`,
+  );
 
   return [
     "--print",
@@ -104,7 +113,9 @@ function flags(spec: SeatSpec, rules: ClaudeRules, provider: ClaudeProvider): st
     "--strict-mcp-config",
     "--no-session-persistence",
     "--disable-slash-commands",
-    ...Object.entries(options).flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${value}`)),
+    ...Object.entries(options).flatMap(([name, value]) =>
+      value === undefined ? [] : `--${name}=${value}`,
+    ),
     ...denials,
   ];
 }
@@ -122,6 +133,7 @@ function settingsArgument(folder: string, provider: ClaudeProvider, permissions:
   const hook = { type: "command", command: process.execPath, args: [script] };
   const hooks = { PreToolUse: [{ matcher: "Grep", hooks: [hook] }] };
   const settings = JSON.stringify({ ...provider.settings, permissions, hooks });
+
   // A login helper's command may hold a key, and other users can read a command line.
   if (!provider.hasHelper && settings.length < MAX_ARGUMENT) return settings;
 

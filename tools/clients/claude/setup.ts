@@ -25,6 +25,9 @@ export function isLinkedToRules(root: string): boolean {
 
 /** An import in a code block, a code span or a comment is only text. */
 export function importsRules(text: string): boolean {
-  const prose = text.replace(/^ *(```|~~~)[\s\S]*?(^ *\1|$(?![\s\S]))|<!--[\s\S]*?(-->|$(?![\s\S]))|`[^`\n]*`/gm, "");
+  const prose = text.replace(
+    /^ *(```|~~~)[\s\S]*?(^ *\1|$(?![\s\S]))|<!--[\s\S]*?(-->|$(?![\s\S]))|`[^`\n]*`/gm,
+    "",
+  );
   return /^(?! {4}|\t)(.*[ \t])?@(\.\/)?AGENTS\.md(\s|$)/m.test(prose);
 }

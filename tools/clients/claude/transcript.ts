@@ -31,7 +31,9 @@ const LAG_MS = 500;
 const LOOK_MS = 25;
 
 export function subagentAt(transcript: string): Subagent {
-  const { toolUseId, name } = JSON.parse(readText(transcript.replace(/\.jsonl$/, ".meta.json")) ?? "{}");
+  const { toolUseId, name } = JSON.parse(
+    readText(transcript.replace(/\.jsonl$/, ".meta.json")) ?? "{}",
+  );
   const id = transcript.replace(/^.*[\\/]agent-|\.jsonl$/g, "");
   return { thread: toolUseId ?? teammateCall(transcript, id) ?? id, name, transcript };
 }
@@ -40,8 +42,10 @@ export function subagentAt(transcript: string): Subagent {
 export function findSubagent(conversation: string, key: string): Subagent | undefined {
   const folder = join(conversation.replace(/\.jsonl$/, ""), "subagents");
   const files = listFolder(folder).filter((file) => file.endsWith(".meta.json"));
-  const read = (file: string): Subagent => subagentAt(join(folder, file.replace(/meta\.json$/, "jsonl")));
+  const read = (file: string): Subagent =>
+    subagentAt(join(folder, file.replace(/meta\.json$/, "jsonl")));
   if (files.includes(`agent-${key}.meta.json`)) return read(`agent-${key}.meta.json`);
+
   // A name that is used again means the newest agent that has it.
   const age = (file: string): number => statSync(join(folder, file)).mtimeMs;
   return files
@@ -57,8 +61,11 @@ export function readTranscript(path: string): ClaudeTranscript {
     .split("\n")
     .filter((line) => line.includes('"type":"assistant"'))
     .map((line) => JSON.parse(line))
-    .flatMap(({ type, message }) => (type === "assistant" && message.model !== "<synthetic>" ? message : []));
+    .flatMap(({ type, message }) =>
+      type === "assistant" && message.model !== "<synthetic>" ? message : [],
+    );
   const last = rows.at(-1);
+
   // Each block of a message has a row of its own, and each of these repeats the message's usage.
   const usages = [...new Map(rows.map(({ id, usage }) => [id, usage])).values()];
   const blocks = rows.flatMap(({ id, content }) => (id === last?.id ? content : []));
@@ -77,6 +84,7 @@ export function readTranscript(path: string): ClaudeTranscript {
 export async function settled(path: string): Promise<void> {
   const lastRow = (): string => readText(path)?.split("\n").at(-2) ?? "";
   const deadline = Date.now() + LAG_MS;
+
   while (Date.now() < deadline && !lastRow().includes('"isApiErrorMessage":true'))
     await new Promise((resolve) => setTimeout(resolve, LOOK_MS));
 }
@@ -84,7 +92,9 @@ export async function settled(path: string): Promise<void> {
 /** The note on a teammate lacks its tool call. The conversation's own transcript has the result of that call. */
 function teammateCall(transcript: string, id: string): string | undefined {
   const rows = readText(`${dirname(dirname(transcript))}.jsonl`)?.split("\n");
-  const spawn = rows?.find((row) => row.includes('"status":"teammate_spawned"') && row.includes(`"agentId":"${id}"`));
+  const spawn = rows?.find(
+    (row) => row.includes('"status":"teammate_spawned"') && row.includes(`"agentId":"${id}"`),
+  );
   return /"tool_use_id":"([^"]+)"/.exec(spawn ?? "")?.[1];
 }
 

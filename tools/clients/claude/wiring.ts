@@ -12,7 +12,11 @@ export const WIRING: Wire[] = [
   { event: "SessionStart" },
   { event: "PreToolUse", matcher: "Agent|SendMessage|SubagentHandback" },
   // Hooks in an agent's own file would be narrower, but the client skips them in a folder that is not yet trusted.
-  ...DESTROYING_GIT.map((verb) => ({ event: "PreToolUse", matcher: "Bash", if: `Bash(*git *${verb}*)` })),
+  ...DESTROYING_GIT.map((verb) => ({
+    event: "PreToolUse",
+    matcher: "Bash",
+    if: `Bash(*git *${verb}*)`,
+  })),
   // Only a hook can tell that a reviewer typed one of these.
   ...["run", "compare"].map((name) => ({
     event: "PreToolUse",

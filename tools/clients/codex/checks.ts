@@ -31,13 +31,21 @@ export async function checks(target: InstallTarget, agents: string): Promise<Doc
 export function rulesWarnings({ root, scope }: InstallTarget): string[] {
   if (scope === "user") return [];
   if (readText(join(root, "AGENTS.override.md"))?.trim())
-    return ["Codex reads AGENTS.override.md in place of AGENTS.md. Move its text into AGENTS.md, and delete it."];
+    return [
+      "Codex reads AGENTS.override.md in place of AGENTS.md. Move its text into AGENTS.md, and delete it.",
+    ];
   if (Buffer.byteLength(readText(join(root, "AGENTS.md")) ?? "") <= MAX_RULES_BYTES) return [];
 
-  return ["Codex reads only the first 32 KiB of AGENTS.md. Shorten it, or raise project_doc_max_bytes in config.toml."];
+  return [
+    "Codex reads only the first 32 KiB of AGENTS.md. Shorten it, or raise project_doc_max_bytes in config.toml.",
+  ];
 }
 
-function agentCheck(target: InstallTarget, folder: string, report?: CodexFolderReport): DoctorCheck {
+function agentCheck(
+  target: InstallTarget,
+  folder: string,
+  report?: CodexFolderReport,
+): DoctorCheck {
   const problems = Object.values(installedNames(target)).flatMap((role) => {
     const path = join(folder, `${role}.toml`);
     const dropped = report?.warnings.find((warning) => warning.includes(path));
@@ -69,22 +77,43 @@ async function rulesCheck(target: InstallTarget, canAsk: boolean): Promise<Docto
   const { execa } = await import("execa");
   const options = { cwd: target.root, stdin: "ignore", reject: false, timeout: 20_000 } as const;
   const { stdout, failed } = await execa("codex", ["debug", "prompt-input", "hi"], options);
-  if (failed) return check(name, 'Not tested: "codex debug prompt-input hi" failed.', "Run it yourself.", true);
+  if (failed)
+    return check(
+      name,
+      'Not tested: "codex debug prompt-input hi" failed.',
+      "Run it yourself.",
+      true,
+    );
 
   const last = JSON.stringify(rules.trim().split("\n").at(-1)?.trim()).slice(1, -1);
   const problem = !stdout.includes(last) && "Codex leaves out some or all of them.";
-  return check(name, problem, cause ?? "Trust the folder in Codex, and check project_doc_max_bytes in config.toml.");
+  return check(
+    name,
+    problem,
+    cause ?? "Trust the folder in Codex, and check project_doc_max_bytes in config.toml.",
+  );
 }
 
-function hookChecks(target: InstallTarget, { hooks, warnings, config }: CodexFolderReport): DoctorCheck[] {
+function hookChecks(
+  target: InstallTarget,
+  { hooks, warnings, config }: CodexFolderReport,
+): DoctorCheck[] {
   const name = "the hooks are trusted";
   if (warnings.some((warning) => /until the project is trusted|marked as untrusted/.test(warning)))
-    return [check(name, "The folder is not trusted, so Codex loads neither its hooks nor its agents.", TRUST)];
+    return [
+      check(
+        name,
+        "The folder is not trusted, so Codex loads neither its hooks nor its agents.",
+        TRUST,
+      ),
+    ];
 
   const ours = hooks.filter(({ command }) => command?.includes(hookCommand(target)));
   const wanted = hookEntries(target).length;
   const cause = warnings.find((warning) => warning.includes("hooks.json")) ?? "";
-  const idle = ours.filter(({ enabled, trustStatus }) => !enabled || !/^(trusted|managed)$/.test(trustStatus));
+  const idle = ours.filter(
+    ({ enabled, trustStatus }) => !enabled || !/^(trusted|managed)$/.test(trustStatus),
+  );
 
   return [
     check(
@@ -94,9 +123,14 @@ function hookChecks(target: InstallTarget, { hooks, warnings, config }: CodexFol
     ),
     check(
       "the hooks are wired",
-      ours.length !== wanted && oneLine(`Codex lists ${ours.length} hooks of the kit, not ${wanted}. ${cause}`, 400),
+      ours.length !== wanted &&
+        oneLine(`Codex lists ${ours.length} hooks of the kit, not ${wanted}. ${cause}`, 400),
       `Make ${HOOKS} plain JSON, remove any "hooks = false" from config.toml, and run "${KIT} init".`,
     ),
-    check(name, idle.length > 0 && `Codex skips ${idle.map(({ eventName }) => eventName).join(", ")}.`, TRUST),
+    check(
+      name,
+      idle.length > 0 && `Codex skips ${idle.map(({ eventName }) => eventName).join(", ")}.`,
+      TRUST,
+    ),
   ];
 }

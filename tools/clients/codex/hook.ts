@@ -35,7 +35,10 @@ async function eventsOf(hook: CodexHook): Promise<HookEvent[] | string> {
   switch (hook.hook_event_name) {
     case "SessionStart":
       if (hook.agent_id) return [];
-      return [...(hook.source === "resume" ? failures(endings(hook, true)) : []), { kind: "start" }];
+      return [
+        ...(hook.source === "resume" ? failures(endings(hook, true)) : []),
+        { kind: "start" },
+      ];
     case "PreToolUse":
       return beforeTool(hook);
     case "PostToolUse":
@@ -46,7 +49,11 @@ async function eventsOf(hook: CodexHook): Promise<HookEvent[] | string> {
     case "SubagentStop":
       return onSubagentStop(hook);
     case "Stop":
-      return [...neverStarted(hook), ...endings(hook), { kind: "stop", busy: hook.notes.busy.names().length > 0 }];
+      return [
+        ...neverStarted(hook),
+        ...endings(hook),
+        { kind: "stop", busy: hook.notes.busy.names().length > 0 },
+      ];
     default:
       return [];
   }
@@ -55,10 +62,12 @@ async function eventsOf(hook: CodexHook): Promise<HookEvent[] | string> {
 function beforeTool(hook: CodexHook): HookEvent[] {
   const { tool_name: tool, agent_type: agent } = hook;
   const { command = "" } = hook.tool_input;
+
   // Codex also takes a patch as a shell command.
   if (tool === "apply_patch" || (tool === "Bash" && /(?:^|&&)\s*apply_?patch\s/.test(command)))
     return agent ? [{ kind: "edit", agent }] : [];
   if (tool === "Bash") return agent ? [{ kind: "shell", agent, command }] : [];
+
   const prompt = uses(hook, "spawn", "send") && promptOf(hook);
   // A failure belongs before the prompt that tries again.
   return prompt ? [...failures(endings(hook)), prompt] : [];
@@ -68,10 +77,16 @@ function failures(events: HookEvent[]): HookEvent[] {
   return events.filter(({ kind }) => kind === "failure");
 }
 
-function outputOf({ hook, events, brief }: ParsedHook, { refuse, prompt, context }: HookAnswer): object | undefined {
+function outputOf(
+  { hook, events, brief }: ParsedHook,
+  { refuse, prompt, context }: HookAnswer,
+): object | undefined {
   const { hook_event_name: hookEventName } = hook;
-  const specific = (output: object): object => ({ hookSpecificOutput: { hookEventName, ...output } });
-  const inform = (text?: string): object | undefined => (text ? specific({ additionalContext: text }) : undefined);
+  const specific = (output: object): object => ({
+    hookSpecificOutput: { hookEventName, ...output },
+  });
+  const inform = (text?: string): object | undefined =>
+    text ? specific({ additionalContext: text }) : undefined;
   switch (hookEventName) {
     case "SessionStart":
       return inform(events.length > 0 ? `${context ?? ""}\n${howToDelegate(hook)}` : undefined);

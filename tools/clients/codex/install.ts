@@ -23,7 +23,10 @@ export const installer: ClientInstaller = {
   marks: [".codex"],
   userFolder,
 
-  findAgents: async (target) => [...agentsIn(agentFolder(target), ".toml"), ...configuredAgents(target)],
+  findAgents: async (target) => [
+    ...agentsIn(agentFolder(target), ".toml"),
+    ...configuredAgents(target),
+  ],
 
   items(target, prompts) {
     const agents = prompts.agents.map((agent) => agentFile(agentFolder(target), agent));
@@ -46,19 +49,28 @@ function configuredAgents(target: InstallTarget): FoundAgent[] {
   const path = join(agentFolder(target), "../config.toml");
   try {
     const { agents = {} } = parse(readText(path) ?? "");
-    return Object.entries(agents).map(([name, table]) => ({ names: [name], path, text: JSON.stringify(table) }));
+    return Object.entries(agents).map(([name, table]) => ({
+      names: [name],
+      path,
+      text: JSON.stringify(table),
+    }));
   } catch {
     return [];
   }
 }
 
 /** Codex drops a file that has any other key, and ignores a sandbox that is set here. */
-function agentFile(folder: string, { name, description, model, effort, body: prompt }: AgentPrompt): InstallItem {
+function agentFile(
+  folder: string,
+  { name, description, model, effort, body: prompt }: AgentPrompt,
+): InstallItem {
   const body = `${prompt}\n\n${AFTER_COMPACTION}`;
   const head = stringify({ name, description, model, model_reasoning_effort: effort }).trim();
   // The library writes any text on one line, which nobody could read or edit.
   const isLiteral = !/'''|[^\P{Cc}\n\t]/u.test(body);
-  const text = isLiteral ? `developer_instructions = '''\n${body}\n'''` : stringify({ developer_instructions: body });
+  const text = isLiteral
+    ? `developer_instructions = '''\n${body}\n'''`
+    : stringify({ developer_instructions: body });
 
   return { kind: "file", path: join(folder, `${name}.toml`), content: `${head}\n${text.trim()}\n` };
 }

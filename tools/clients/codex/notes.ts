@@ -36,7 +36,9 @@ export function openNotes(project: Project, conversation: string): Notes {
       set: (name, note) => writeAtomic(file(name), JSON.stringify(note), 0o600),
       remove: (name) => rmSync(file(name), { force: true }),
       names: () =>
-        listFolder(folder).flatMap((name) => (name.endsWith(".json") ? decodeURIComponent(name.slice(0, -5)) : [])),
+        listFolder(folder).flatMap((name) =>
+          name.endsWith(".json") ? decodeURIComponent(name.slice(0, -5)) : [],
+        ),
     };
   };
   return {

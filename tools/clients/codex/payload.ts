@@ -44,9 +44,12 @@ export const TOOLS = {
 export function readHook(payload: Partial<CodexHook>): CodexHook | undefined {
   const { session_id: conversation, cwd } = payload;
   if (typeof conversation !== "string" || typeof cwd !== "string") return undefined;
+
   const project = findProject(cwd);
   const notes = openNotes(project, conversation);
-  return project.gitDir ? ({ tool_name: "", tool_input: {}, ...payload, project, notes } as CodexHook) : undefined;
+  return project.gitDir
+    ? ({ tool_name: "", tool_input: {}, ...payload, project, notes } as CodexHook)
+    : undefined;
 }
 
 export function uses({ tool_name: tool }: CodexHook, ...kinds: (keyof typeof TOOLS)[]): boolean {

@@ -30,12 +30,17 @@ export function promptOf(hook: CodexHook): Delegation | FollowUp | undefined {
 }
 
 /** Sends an admitted prompt on its way, and gives the tool's new input if it needs one. */
-export function dispatch(hook: CodexHook, event: Delegation | FollowUp, text = event.prompt): object | undefined {
+export function dispatch(
+  hook: CodexHook,
+  event: Delegation | FollowUp,
+  text = event.prompt,
+): object | undefined {
   const { notes, tool_input: input } = hook;
   const name = addressee(hook);
   const changes = {};
   const child = event.kind === "follow-up" ? notes.child.get(name) : undefined;
-  if (wakes(hook)) notes.asked.set(event.thread, { after: readTranscript(child?.transcript).ending?.turn });
+  if (wakes(hook))
+    notes.asked.set(event.thread, { after: readTranscript(child?.transcript).ending?.turn });
   // A role that inherits the conversation would take the orchestrator's hopes for its own.
   if (event.kind === "delegation" && roleOfAgent(event.agent))
     Object.assign(changes, isV2(hook) ? { fork_turns: "none" } : { fork_context: false });
@@ -78,7 +83,10 @@ function wordsOf(hook: CodexHook, agent: string): Pick<FollowUp, "prompt" | "unr
 function keepBrief(hook: CodexHook, thread: string, text: string): void {
   const name = addressee(hook);
   const earlier = hook.notes.brief.get(name);
-  hook.notes.brief.set(name, { thread, text: earlier?.thread === thread ? `${earlier.text}\n\n${text}` : text });
+  hook.notes.brief.set(name, {
+    thread,
+    text: earlier?.thread === thread ? `${earlier.text}\n\n${text}` : text,
+  });
 }
 
 /** No payload says whether the provider encrypts. Ciphertext is one long word, which no useful prompt is. */
@@ -91,8 +99,11 @@ function addressee(hook: CodexHook): string {
   const { tool_input: input, notes } = hook;
   const given = input.task_name ?? input.target ?? "";
   if (!isV2(hook) || given.startsWith("/")) return given;
-  const byId = given.includes("-") && notes.child.names().find((name) => notes.child.get(name)?.id === given);
-  return byId || `${(hook.agent_id && readTranscript(hook.transcript_path).path) || "/root"}/${given}`;
+  const byId =
+    given.includes("-") && notes.child.names().find((name) => notes.child.get(name)?.id === given);
+  return (
+    byId || `${(hook.agent_id && readTranscript(hook.transcript_path).path) || "/root"}/${given}`
+  );
 }
 
 /** It is in the agent's own worktree, since the sandbox lets it write nowhere else. */
@@ -106,5 +117,7 @@ function textOf({ message, items }: ToolInput): string {
 }
 
 function withText({ items }: ToolInput, text: string): ToolInput {
-  return items?.length ? { items: [{ type: "text", text }, ...items.filter((item) => !item.text)] } : { message: text };
+  return items?.length
+    ? { items: [{ type: "text", text }, ...items.filter((item) => !item.text)] }
+    : { message: text };
 }

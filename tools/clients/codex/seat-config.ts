@@ -1,7 +1,11 @@
 import { existsSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { SeatSpec } from "../../core/protocol/seat.ts";
-import { DEPENDENCY_FOLDERS, matchingPaths, unreadableMatcher } from "../../features/discussions/seats/hidden.ts";
+import {
+  DEPENDENCY_FOLDERS,
+  matchingPaths,
+  unreadableMatcher,
+} from "../../features/discussions/seats/hidden.ts";
 import { isInside } from "../../platform/files.ts";
 import { findProgram } from "../../platform/programs.ts";
 import { findProject } from "../../platform/project.ts";
@@ -35,7 +39,10 @@ export function seatConfig(spec: SeatSpec, user: CodexSettings, rules: string): 
     notify: [],
     // Codex reads files through its shell. Its own read-only mode would let that read the whole disk.
     default_permissions: "four-powers-seat",
-    "permissions.four-powers-seat.filesystem": { ":minimal": "read", ...(tools !== "none" && readablePaths(spec)) },
+    "permissions.four-powers-seat.filesystem": {
+      ":minimal": "read",
+      ...(tools !== "none" && readablePaths(spec)),
+    },
     approval_policy: "never",
     allow_login_shell: false,
     "shell_environment_policy.inherit": "core",
@@ -50,7 +57,9 @@ export function seatConfig(spec: SeatSpec, user: CodexSettings, rules: string): 
     "features.shell_tool": tools !== "none",
     ...Object.fromEntries(FEATURES_OFF.map((name) => [`features.${name}`, false])),
   };
-  return Object.entries(settings).flatMap(([key, value]) => (value === undefined ? [] : `${key}=${inline(value)}`));
+  return Object.entries(settings).flatMap(([key, value]) =>
+    value === undefined ? [] : `${key}=${inline(value)}`,
+  );
 }
 
 /** On Linux a pattern can hide only files, one by one, and a repository has too many. So the paths are listed. */
@@ -58,7 +67,9 @@ function readablePaths(spec: SeatSpec): object {
   const { root, handouts, denied } = spec;
   const hidden = matchingPaths(root, unreadableMatcher(spec));
   const named = denied.flat().flatMap((pattern) => SYSTEM_PATH.exec(pattern)?.[1] ?? []);
-  const system = named.filter((path) => existsSync(path) && !isInside(path, root) && !isInside(root, path));
+  const system = named.filter(
+    (path) => existsSync(path) && !isInside(path, root) && !isInside(root, path),
+  );
 
   return {
     [root]: { ".": "read", ...each(hidden, "deny") },
@@ -85,6 +96,7 @@ function writeSearchOptions(folder: string): string {
 function programFiles(): string[] {
   const onPath = findProgram("codex");
   if (!onPath) return [];
+
   const file = realpathSync(onPath);
   const packages = /^.*?\/node_modules\//.exec(file)?.[0];
   const paths = packages
@@ -100,6 +112,9 @@ function each<Value>(keys: string[], value: Value): Record<string, Value> {
 /** TOML on one line, which the library does not write. */
 function inline(value: unknown): string {
   if (typeof value !== "object" || Array.isArray(value)) return JSON.stringify(value);
-  const pairs = Object.entries(value ?? {}).map(([key, inner]) => `${JSON.stringify(key)}=${inline(inner)}`);
+
+  const pairs = Object.entries(value ?? {}).map(
+    ([key, inner]) => `${JSON.stringify(key)}=${inline(inner)}`,
+  );
   return `{${pairs.join()}}`;
 }

@@ -9,11 +9,17 @@ export function hostSession(): { provider?: string; model?: string } | undefined
   if (!file) return undefined;
 
   const [firstLine = ""] = readText(file)?.split("\n", 1) ?? [];
-  return { provider: /"model_provider":"([^"]+)"/.exec(firstLine)?.[1], model: readTranscript(file).model };
+  return {
+    provider: /"model_provider":"([^"]+)"/.exec(firstLine)?.[1],
+    model: readTranscript(file).model,
+  };
 }
 
 /** Codex keeps a thread in `sessions/<year>/<month>/<day>/`. The newest folders are searched first. */
-export function sessionFile(thread: string | undefined, folder = join(userFolder(), "sessions")): string | undefined {
+export function sessionFile(
+  thread: string | undefined,
+  folder = join(userFolder(), "sessions"),
+): string | undefined {
   if (!thread) return undefined;
 
   for (const name of listFolder(folder).sort().reverse()) {

@@ -63,7 +63,9 @@ export async function readCodexSettings({ root, home }: Project): Promise<CodexS
 
   const isTrusted = (own.projects?.[root] ?? own.projects?.[home])?.trust_level === "trusted";
   const session = hostSession();
-  const commandRules = [...ownFolders, ...projectFolders].flatMap((folder) => forbiddenPaths(folder, root));
+  const commandRules = [...ownFolders, ...projectFolders].flatMap((folder) =>
+    forbiddenPaths(folder, root),
+  );
   const required = await readToml<Requirements>(join(SYSTEM_FOLDER, "requirements.toml"));
   const managedRules = (required?.permissions?.filesystem?.deny_read ?? []).flatMap((path) =>
     treeRules(SYSTEM_FOLDER, path, true),
@@ -107,7 +109,8 @@ function searchMode(own?: string, merged?: string): string | undefined {
 }
 
 function unknownProvider(provider: string | undefined, own: CodexConfig): SeatObstacle | undefined {
-  if (!provider || BUILT_IN_PROVIDERS.includes(provider) || own.model_providers?.[provider]) return undefined;
+  if (!provider || BUILT_IN_PROVIDERS.includes(provider) || own.model_providers?.[provider])
+    return undefined;
 
   return {
     problem: `This Codex session uses the provider "${provider}", which came from a profile or a flag, so a seat cannot reach it. Nothing was sent.`,
@@ -118,20 +121,31 @@ function unknownProvider(provider: string | undefined, own: CodexConfig): SeatOb
 /** In a profile the longer path wins, and a glob wins over any. What no entry allows is denied. */
 function profileRules(config: CodexConfig, root: string): PathRules[] {
   const entries = Object.entries(accessByPath(config, config.default_permissions, root));
-  const rank = (path: string): number => (/[*?[]/.test(path) ? Number.MAX_SAFE_INTEGER : path.length);
+  const rank = (path: string): number =>
+    /[*?[]/.test(path) ? Number.MAX_SAFE_INTEGER : path.length;
 
   const ordered = entries.sort(([a], [b]) => rank(a) - rank(b));
-  return lastMatchWins(ordered.flatMap(([path, access]) => treeRules(root, path, /^(deny|none)$/.test(access))));
+  return lastMatchWins(
+    ordered.flatMap(([path, access]) => treeRules(root, path, /^(deny|none)$/.test(access))),
+  );
 }
 
-function accessByPath(config: CodexConfig, name: string | undefined, root: string): Record<string, string> {
+function accessByPath(
+  config: CodexConfig,
+  name: string | undefined,
+  root: string,
+): Record<string, string> {
   const { [name ?? ""]: profile, ...others } = config.permissions ?? {};
   if (!profile) return { "/": "read", ...(name === ":workspace" && { [root]: "read" }) };
 
   // Each profile is used once, so a circle of them ends.
-  const inherited = profile.extends ? accessByPath({ permissions: others }, profile.extends, root) : { "/": "deny" };
+  const inherited = profile.extends
+    ? accessByPath({ permissions: others }, profile.extends, root)
+    : { "/": "deny" };
   const entries = Object.entries(profile.filesystem ?? {}).flatMap(([key, value]) => {
-    const base = WORKSPACE_KEYS.includes(key) ? root : key.replace(/^:root$/, "/").replace(/^~/, homedir());
+    const base = WORKSPACE_KEYS.includes(key)
+      ? root
+      : key.replace(/^:root$/, "/").replace(/^~/, homedir());
     if (base.startsWith(":") || typeof value === "number") return [];
 
     const below = typeof value === "string" ? { ".": value } : value;
@@ -147,7 +161,8 @@ function forbiddenPaths(folder: string, root: string): OrderedRule[] {
 
   return source.split(/\bprefix_rule\s*\(/).flatMap((rule) => {
     const pattern = /pattern\s*=\s*\[((?:[^[\]]|\[[^[\]]*\])*)\]/.exec(rule)?.[1] ?? "";
-    if (!/decision\s*=\s*["'](forbidden|prompt)/.test(rule) || !READING_COMMAND.test(pattern)) return [];
+    if (!/decision\s*=\s*["'](forbidden|prompt)/.test(rule) || !READING_COMMAND.test(pattern))
+      return [];
 
     const words = [...pattern.matchAll(/["']([^"']+)["']/g)].flatMap((match) => match[1] ?? []);
     return words.slice(1).flatMap((path) => treeRules(root, path, true));

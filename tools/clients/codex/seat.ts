@@ -19,7 +19,7 @@ import { seatConfig } from "./seat-config.ts";
 import { homeWithoutRules, IGNORE_PERSONAL_RULES } from "./seat-home.ts";
 import { sessionFile } from "./seat-sessions.ts";
 import { type CodexSettings, readCodexSettings } from "./seat-settings.ts";
-import { readTranscript, tokensOf, type CodexUsage } from "./transcript.ts";
+import { type CodexUsage, readTranscript, tokensOf } from "./transcript.ts";
 
 /** The fields that we use of the events of `codex exec --json`. */
 interface ExecEvent {
@@ -60,7 +60,11 @@ export const driver: Driver = {
   },
 };
 
-function openConversation(spec: SeatSpec, settings: CodexSettings, launch: Launch): SeatConversation {
+function openConversation(
+  spec: SeatSpec,
+  settings: CodexSettings,
+  launch: Launch,
+): SeatConversation {
   const schema = join(spec.scratch, "schema.json");
   const rules = join(spec.scratch, "rules.md");
   writeFileSync(schema, JSON.stringify(spec.schema));
@@ -73,7 +77,13 @@ function openConversation(spec: SeatSpec, settings: CodexSettings, launch: Launc
     async ask(prompt, onRetry) {
       const config = seatConfig(spec, settings, rules).flatMap((setting) => ["--config", setting]);
       const resume = thread.id ? ["resume", thread.id] : [];
-      const flags = ["--json", "--skip-git-repo-check", "--ignore-rules", "--output-schema", schema];
+      const flags = [
+        "--json",
+        "--skip-git-repo-check",
+        "--ignore-rules",
+        "--output-schema",
+        schema,
+      ];
 
       const child = launch(["exec", ...config, ...resume, ...flags, "-"], env);
       child.takeErrorLines((line) => readHttpLog(line, onRetry));
@@ -90,8 +100,14 @@ function readHttpLog(line: string, onRetry: (retry: ProviderRetry) => void): boo
   const [, status, wait = ""] = ASKED_TO_WAIT.exec(line) ?? [];
   if (status) {
     const waitMs = Number(wait) * 1000 || Date.parse(wait) - Date.now() || 0;
-    onRetry({ message: `the provider answered ${status}`, status: Number(status), attempt: 1, waitMs });
+    onRetry({
+      message: `the provider answered ${status}`,
+      status: Number(status),
+      attempt: 1,
+      waitMs,
+    });
   }
+
   return line.includes("codex_http_client::client");
 }
 
@@ -103,8 +119,13 @@ function unreported({ id, used }: CodexThread): SeatUsage {
 
 /** Codex also sets its network variable for a command that the user let out, so the sandbox itself must show. */
 function sandboxDenies(): string | undefined {
-  const { CODEX_SANDBOX_NETWORK_DISABLED: offline, CODEX_SANDBOX: onMacOS, CODEX_THREAD_ID: inCodex } = process.env;
+  const {
+    CODEX_SANDBOX_NETWORK_DISABLED: offline,
+    CODEX_SANDBOX: onMacOS,
+    CODEX_THREAD_ID: inCodex,
+  } = process.env;
   if (offline && (onMacOS || isForbidden(networkInterfaces))) return "the network";
+
   const isReadOnly = inCodex && isForbidden(() => accessSync(userFolder(), constants.W_OK));
   return isReadOnly ? "writes to the client's own folder" : undefined;
 }
@@ -126,13 +147,17 @@ async function readReply(
 ): Promise<SeatReply> {
   const reply: SeatReply = {};
   let attempt = 0;
+
   for (let event = await child.next<ExecEvent>(); event; event = await child.next<ExecEvent>()) {
     const { type, item, usage, error, message = "" } = event;
     thread.id ??= event.thread_id;
     if (item?.type === "agent_message") reply.answer = item.text;
     // A seat that can read nothing would still answer, and nobody would know.
     if (item?.exit_code && item.aggregated_output?.startsWith("bwrap: "))
-      reply.error = { message: `Codex cannot start its sandbox: ${item.aggregated_output}`, status: 400 };
+      reply.error = {
+        message: `Codex cannot start its sandbox: ${item.aggregated_output}`,
+        status: 400,
+      };
     const reconnection = type === "error" && /^Reconnecting[^(]*(?:\((.*)\))?/s.exec(message);
     if (reconnection) onRetry({ ...providerError(reconnection[1] ?? message), attempt: ++attempt });
     if (type === "turn.failed" && error) reply.error = providerError(error.message);
@@ -140,6 +165,7 @@ async function readReply(
     reply.tokens = addTokens(tokensOf(usage), thread.used, -1);
     thread.used = tokensOf(usage);
   }
+
   if (!reply.error && !reply.tokens) reply.error = { message: await child.exitReport() };
   return reply.error ? { ...reply, answer: undefined } : reply;
 }

@@ -17,9 +17,18 @@ export interface CodexFolderReport {
 /** Asks the client's app server, which only reads for these two questions. Gives its last words if it fails. */
 export async function askAboutFolder(cwd: string): Promise<CodexFolderReport | string> {
   const { execa } = await import("execa");
-  const server = execa("codex", ["app-server"], { cwd, reject: false, timeout: 20_000, env: { NO_COLOR: "1" } });
+  const server = execa("codex", ["app-server"], {
+    cwd,
+    reject: false,
+    timeout: 20_000,
+    env: { NO_COLOR: "1" },
+  });
   const send = (message: object): boolean => server.stdin.write(`${JSON.stringify(message)}\n`);
-  send({ id: 0, method: "initialize", params: { clientInfo: { name: "four-powers", version: KIT_VERSION } } });
+  send({
+    id: 0,
+    method: "initialize",
+    params: { clientInfo: { name: "four-powers", version: KIT_VERSION } },
+  });
   send({ method: "initialized" });
   send({ id: 1, method: "hooks/list", params: { cwds: [cwd] } });
   const report: CodexFolderReport = { hooks: [], warnings: [], config: {} };
@@ -29,7 +38,8 @@ export async function askAboutFolder(cwd: string): Promise<CodexFolderReport | s
   for await (const line of server) {
     const { id, method, params, result, error } = JSON.parse(line);
     problem ??= error?.message;
-    if (method === "configWarning") report.warnings.push(`${params.summary} ${params.details ?? ""}`);
+    if (method === "configWarning")
+      report.warnings.push(`${params.summary} ${params.details ?? ""}`);
     if (id === 1) {
       const { hooks = [], warnings = [], errors = [] } = result?.data[0] ?? {};
       report.hooks = hooks;

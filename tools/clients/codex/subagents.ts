@@ -16,19 +16,31 @@ export function onSubagentStart(hook: CodexHook): string | undefined {
   const name = readTranscript(transcript).path ?? id;
   const brief = notes.brief.get(name);
   notes.child.set(name, { id, transcript: transcript ?? "" });
+
   return brief && `${FIRST_BRIEF}\n\n${handOver(hook, name, brief.text)}`;
 }
 
 /** A subagent's reply, or the follow-up that it has yet to read: no hook runs when one arrives, so it gets it here. */
 export async function onSubagentStop(hook: CodexHook): Promise<HookEvent[] | string> {
-  const { notes, agent_id: id = "", agent_type: agent = "", last_assistant_message: text, model } = hook;
+  const {
+    notes,
+    agent_id: id = "",
+    agent_type: agent = "",
+    last_assistant_message: text,
+    model,
+  } = hook;
   const { path: name = id, effort, tokens } = readTranscript(hook.agent_transcript_path);
+
   // A quick subagent can end before the hook of the call that started it.
   const deadline = Date.now() + LINK_WAIT_MS;
-  while (!notes.call.get(name) && notes.asked.names().length > 0 && Date.now() < deadline) await sleep(25);
+
+  while (!notes.call.get(name) && notes.asked.names().length > 0 && Date.now() < deadline)
+    await sleep(25);
   const thread = notes.call.get(name)?.thread ?? id;
   const brief = notes.brief.get(name);
-  if (brief?.thread !== thread) return [{ kind: "reply", thread, agent, text: text ?? "", model, effort, tokens }];
+  if (brief?.thread !== thread)
+    return [{ kind: "reply", thread, agent, text: text ?? "", model, effort, tokens }];
+
   return `${NEW_BRIEF}\n\n${handOver(hook, name, brief.text)}`;
 }
 
@@ -41,7 +53,9 @@ export function endings({ notes }: CodexHook, restarted = false): HookEvent[] {
     if (!thread || !(ended || restarted)) return [];
     notes.busy.remove(name);
     const reason = ended ? ending.error : "Codex ended while it worked.";
-    return [reason ? { kind: "failure", thread, reason, model, tokens } : { kind: "delivered", thread }];
+    return [
+      reason ? { kind: "failure", thread, reason, model, tokens } : { kind: "delivered", thread },
+    ];
   });
 }
 
@@ -54,7 +68,11 @@ export function neverStarted({ notes }: CodexHook): HookEvent[] {
 }
 
 /** A compaction drops what a hook has said, and no hook can say it again. So a copy stays where the agent's file says. */
-function handOver({ project, notes, agent_id: id = "" }: CodexHook, name: string, text: string): string {
+function handOver(
+  { project, notes, agent_id: id = "" }: CodexHook,
+  name: string,
+  text: string,
+): string {
   const copy = privatePath(project, "codex", `${encodeURIComponent(id)}.md`) ?? "";
   appendFileSync(copy, `${text}\n\n`, { mode: 0o600 });
   notes.brief.remove(name);

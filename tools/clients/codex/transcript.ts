@@ -34,19 +34,25 @@ interface Row {
   };
 }
 
-const WANTED = /"type":"(?:session_meta|turn_context|token_usage_record|task_started|task_complete|turn_aborted)"/;
+const WANTED =
+  /"type":"(?:session_meta|turn_context|token_usage_record|task_started|task_complete|turn_aborted)"/;
 
 export function readTranscript(file: string | null | undefined): CodexTranscript {
   const lines = ((file && readText(file)) || "").split("\n").slice(0, -1);
-  const rows: Row[] = lines.filter((line) => WANTED.test(line.slice(0, 200))).map((line) => JSON.parse(line));
-  const all = (type: string): Row["payload"][] => rows.flatMap((row) => (row.type === type ? row.payload : []));
+  const rows: Row[] = lines
+    .filter((line) => WANTED.test(line.slice(0, 200)))
+    .map((line) => JSON.parse(line));
+  const all = (type: string): Row["payload"][] =>
+    rows.flatMap((row) => (row.type === type ? row.payload : []));
   const [own] = all("session_meta");
   const { model, effort } = all("turn_context").at(-1) ?? {};
+
   // A forked agent's transcript begins with its parent's.
   const usages = all("token_usage_record").filter(({ thread_id: thread }) => thread === own?.id);
   const tokens = usages.reduce((sum, { usage }) => addTokens(sum, tokensOf(usage)), NO_TOKENS);
   const { type, turn_id: turn = "", error } = all("event_msg").at(-1) ?? { type: "task_started" };
   const ending = { turn, error: type === "turn_aborted" ? "It was stopped." : error?.message };
+
   return {
     path: own?.agent_path,
     model,

@@ -12,7 +12,8 @@ export function hookCommand({ bundles }: InstallTarget): string {
 
 /** On Windows, Codex runs a hook in PowerShell or in cmd. This line has no character that either would expand. */
 function windowsCommand({ bundles }: InstallTarget): string {
-  const top = "require('child_process').execSync('git rev-parse --show-toplevel').toString().trim()";
+  const top =
+    "require('child_process').execSync('git rev-parse --show-toplevel').toString().trim()";
   return `node -e "require(${top} + '/${bundles}/four-powers.cjs')" four-powers.cjs hook codex`;
 }
 

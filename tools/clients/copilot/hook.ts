@@ -14,12 +14,18 @@ interface CopilotPayload {
   last_assistant_message?: string;
   error?: string;
   tool_name?: string;
-  tool_input?: TaskArguments & { command?: string; message?: string; agent_id?: string; agent_ids?: string[] };
+  tool_input?: TaskArguments & {
+    command?: string;
+    message?: string;
+    agent_id?: string;
+    agent_ids?: string[];
+  };
 }
 
 type ReadSubagents = () => Promise<CopilotSubagent[]>;
 
-const ONE_AT_A_TIME = "Send this to one agent at a time, by its agent_id, so that each gets its own brief.";
+const ONE_AT_A_TIME =
+  "Send this to one agent at a time, by its agent_id, so that each gets its own brief.";
 
 export const adapter: HookAdapter = {
   async read(raw) {
@@ -27,7 +33,9 @@ export const adapter: HookAdapter = {
     const { cwd, parent_agent_id: conversation = payload.session_id } = payload;
     if (typeof conversation !== "string" || typeof cwd !== "string") return [];
 
-    const events = await eventsOf(payload, () => readSubagents(conversation, payload.timestamp ?? ""));
+    const events = await eventsOf(payload, () =>
+      readSubagents(conversation, payload.timestamp ?? ""),
+    );
     return events.map((event) => ({ conversation, cwd, event }));
   },
 
@@ -52,7 +60,9 @@ async function eventsOf(payload: CopilotPayload, subagents: ReadSubagents): Prom
       return replies(payload, await subagents());
     case "PostToolUse":
       if (tool === "read_agent") return afterReading(input.agent_id, await subagents());
-      return tool === "Agent" && input.mode !== "background" ? [{ kind: "delivered", thread: threadOf(input) }] : [];
+      return tool === "Agent" && input.mode !== "background"
+        ? [{ kind: "delivered", thread: threadOf(input) }]
+        : [];
     case "PostToolUseFailure":
       return tool === "Agent" ? [failedCall(payload, await subagents())] : [];
     case "Stop":
@@ -68,15 +78,32 @@ async function beforeTool(payload: CopilotPayload, subagents: ReadSubagents): Pr
   const { prompt, command, message, agent_type: agent = "general-purpose" } = input;
 
   if (tool === "Agent" && typeof prompt === "string")
-    return [{ kind: "delegation", thread: threadOf(input), agent, prompt, caller, override: overrideOf(input) }];
+    return [
+      {
+        kind: "delegation",
+        thread: threadOf(input),
+        agent,
+        prompt,
+        caller,
+        override: overrideOf(input),
+      },
+    ];
   if (tool === "Bash" && caller && command) return [{ kind: "shell", agent: caller, command }];
   if (tool !== "write_agent" || typeof message !== "string") return [];
 
   // With neither ID, the message goes to a whole group.
   const ids = input.agent_id ? [input.agent_id] : input.agent_ids;
-  const readers = (await subagents()).filter(({ id, inBackground }) => ids?.includes(id) ?? inBackground);
+  const readers = (await subagents()).filter(
+    ({ id, inBackground }) => ids?.includes(id) ?? inBackground,
+  );
   const unreadable = readers.length > 1 ? ONE_AT_A_TIME : undefined;
-  return readers.map(({ thread }) => ({ kind: "follow-up", thread, prompt: message, caller, unreadable }));
+  return readers.map(({ thread }) => ({
+    kind: "follow-up",
+    thread,
+    prompt: message,
+    caller,
+    unreadable,
+  }));
 }
 
 function overrideOf(input: TaskArguments): string | undefined {
@@ -91,7 +118,10 @@ function replies(payload: CopilotPayload, subagents: CopilotSubagent[]): HookEve
   return [{ kind: "reply", thread, agent, text, model, tokens }];
 }
 
-function failedCall({ tool_input: input = {}, error }: CopilotPayload, subagents: CopilotSubagent[]): HookEvent {
+function failedCall(
+  { tool_input: input = {}, error }: CopilotPayload,
+  subagents: CopilotSubagent[],
+): HookEvent {
   const thread = threadOf(input);
   const { model, tokens } = subagents.findLast((subagent) => subagent.thread === thread) ?? {};
 
@@ -100,7 +130,8 @@ function failedCall({ tool_input: input = {}, error }: CopilotPayload, subagents
 
 function afterReading(id: string | undefined, subagents: CopilotSubagent[]): HookEvent[] {
   const read = subagents.find((subagent) => subagent.id === id);
-  const delivered: HookEvent[] = read && !read.isWorking ? [{ kind: "delivered", thread: read.thread }] : [];
+  const delivered: HookEvent[] =
+    read && !read.isWorking ? [{ kind: "delivered", thread: read.thread }] : [];
 
   return [...backgroundFailures(subagents), ...delivered];
 }

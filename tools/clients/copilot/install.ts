@@ -1,7 +1,12 @@
 import { join } from "node:path";
 import { COPILOT_HOOKS } from "../../core/protocol/layout.ts";
 import { isJudge } from "../../core/protocol/names.ts";
-import type { AgentPrompt, ClientInstaller, InstallItem, InstallTarget } from "../../features/install/client.ts";
+import type {
+  AgentPrompt,
+  ClientInstaller,
+  InstallItem,
+  InstallTarget,
+} from "../../features/install/client.ts";
 import { copilotFolder } from "../../platform/copilot-session.ts";
 import { withFrontMatter } from "../../platform/front-matter.ts";
 import { agentsIn } from "../agent-files.ts";
@@ -18,12 +23,14 @@ export const installer: ClientInstaller = {
   userFolder: copilotFolder,
 
   async findAgents({ scope, root }) {
-    const folders = scope === "user" ? [copilotFolder()] : [join(root, ".github"), join(root, ".claude")];
+    const folders =
+      scope === "user" ? [copilotFolder()] : [join(root, ".github"), join(root, ".claude")];
     return folders.flatMap((folder) => agentsIn(join(folder, "agents"), ".md"));
   },
 
   /** A personal agent would win over each project's, with its edits and its model. */
-  items: (target, { agents }) => (target.scope === "user" ? [] : [...agents.map(agentFile), hooksFile(target)]),
+  items: (target, { agents }) =>
+    target.scope === "user" ? [] : [...agents.map(agentFile), hooksFile(target)],
 
   nextSteps: () => ['Start "copilot" in the top folder, or restart it, and trust the folder.'],
 
@@ -31,14 +38,20 @@ export const installer: ClientInstaller = {
     const { scope, root } = target;
     if (scope === "user") return [];
 
-    return [readRules(root).present, await hookAnswers(hookCommand(target), root, { COPILOT_PROJECT_DIR: root })];
+    return [
+      readRules(root).present,
+      await hookAnswers(hookCommand(target), root, { COPILOT_PROJECT_DIR: root }),
+    ];
   },
 };
 
 /** These take the place of the files in `.claude/agents`, whose model names Copilot would pass on as they are. */
 function agentFile({ role, name, description, model, effort, body }: AgentPrompt): InstallItem {
   const tools = isJudge(role) ? REVIEWER_TOOLS : undefined;
-  const content = withFrontMatter({ name, description, model, reasoningEffort: effort, tools }, body);
+  const content = withFrontMatter(
+    { name, description, model, reasoningEffort: effort, tools },
+    body,
+  );
 
   return { kind: "file", path: `.github/agents/${name}.agent.md`, content };
 }
@@ -64,5 +77,9 @@ function hooksFile(target: InstallTarget): InstallItem {
     Stop: [hook()],
   };
 
-  return { kind: "file", path: COPILOT_HOOKS, content: `${JSON.stringify({ version: 1, hooks }, null, 2)}\n` };
+  return {
+    kind: "file",
+    path: COPILOT_HOOKS,
+    content: `${JSON.stringify({ version: 1, hooks }, null, 2)}\n`,
+  };
 }

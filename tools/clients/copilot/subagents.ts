@@ -38,7 +38,10 @@ interface LoggedEvent {
     toolRequests?: unknown[];
     message?: string;
     error?: string;
-    usage?: { model?: string } & Record<`${"input" | "output" | "cacheRead" | "cacheWrite"}Tokens`, number | undefined>;
+    usage?: { model?: string } & Record<
+      `${"input" | "output" | "cacheRead" | "cacheWrite"}Tokens`,
+      number | undefined
+    >;
   };
 }
 
@@ -48,13 +51,21 @@ const WANTED =
   /^\{"type":"(?:subagent\.|tool\.execution_start|session\.(?:usage_record|error)|(?:user|assistant)\.message")/;
 
 /** A hook is given no ID for a tool call, so the call's own words stand for it. */
-export function threadOf({ agent_type: agent, name, description, prompt = "" }: TaskArguments): string {
+export function threadOf({
+  agent_type: agent,
+  name,
+  description,
+  prompt = "",
+}: TaskArguments): string {
   const words = [agent, name, description, withoutBrief(prompt)];
   return `copilot-${sha256(JSON.stringify(words)).slice(0, 24)}`;
 }
 
 /** The subagents of a conversation, as they are at the time of a hook. */
-export async function readSubagents(conversation: string, time: string): Promise<CopilotSubagent[]> {
+export async function readSubagents(
+  conversation: string,
+  time: string,
+): Promise<CopilotSubagent[]> {
   const calls = new Map<string | undefined, TaskArguments | undefined>();
   const subagents = new Map<string | undefined, CopilotSubagent>();
 
@@ -64,7 +75,12 @@ export async function readSubagents(conversation: string, time: string): Promise
 
     if (type === "subagent.started" && id && !subagents.has(id)) {
       const thread = threadOf(calls.get(data.toolCallId) ?? {});
-      subagents.set(id, { id, thread, inBackground: data.executionMode === "background", isWorking: true });
+      subagents.set(id, {
+        id,
+        thread,
+        inBackground: data.executionMode === "background",
+        isWorking: true,
+      });
     }
 
     const subagent = subagents.get(id);
@@ -74,9 +90,13 @@ export async function readSubagents(conversation: string, time: string): Promise
   return [...subagents.values()];
 }
 
-function changeOf({ type, data }: LoggedEvent, { tokens }: CopilotSubagent): Partial<CopilotSubagent> {
+function changeOf(
+  { type, data }: LoggedEvent,
+  { tokens }: CopilotSubagent,
+): Partial<CopilotSubagent> {
   if (type === "user.message") return { isWorking: true, error: undefined };
-  if (type === "assistant.message") return { isWorking: Boolean(data.toolRequests?.length), error: undefined };
+  if (type === "assistant.message")
+    return { isWorking: Boolean(data.toolRequests?.length), error: undefined };
   if (type === "subagent.failed" || type === "session.error")
     return { isWorking: false, error: data.error ?? data.message ?? "It failed." };
   if (!data.usage) return {};
@@ -85,7 +105,10 @@ function changeOf({ type, data }: LoggedEvent, { tokens }: CopilotSubagent): Par
   const { model, inputTokens = 0, outputTokens: output = 0 } = data.usage;
   const { cacheReadTokens: cacheRead = 0, cacheWriteTokens: cacheWrite = 0 } = data.usage;
   const input = Math.max(0, inputTokens - cacheRead - cacheWrite);
-  return { model, tokens: addTokens(tokens ?? NO_TOKENS, { input, output, cacheRead, cacheWrite }) };
+  return {
+    model,
+    tokens: addTokens(tokens ?? NO_TOKENS, { input, output, cacheRead, cacheWrite }),
+  };
 }
 
 /** Copilot writes its log about 100 ms late. The start of this very hook is an event in it, and shows that all is there. */
@@ -99,8 +122,11 @@ async function readEvents(conversation: string, time: string): Promise<LoggedEve
     const isLate = Date.now() > deadline;
 
     if (isLate && wholeLines.length === 0)
-      throw new Error(`Copilot CLI's event log ${path} is missing, so no reply can be tied to its task.`);
-    if (isCurrent || isLate) return wholeLines.filter((line) => WANTED.test(line)).flatMap(parseLine);
+      throw new Error(
+        `Copilot CLI's event log ${path} is missing, so no reply can be tied to its task.`,
+      );
+    if (isCurrent || isLate)
+      return wholeLines.filter((line) => WANTED.test(line)).flatMap(parseLine);
 
     await setTimeout(LOOK_MS);
   }

@@ -35,7 +35,13 @@ export async function checks(target: InstallTarget): Promise<DoctorCheck[]> {
   const seats = await seatsStart("opencode", () => import("./seat.ts"), root);
 
   // OpenCode sends the whole of AGENTS.md, so rules that are there reach the model.
-  return [...found, ...(known ? projectChecks(known, names) : []), readRules(root).present, answers, seats];
+  return [
+    ...found,
+    ...(known ? projectChecks(known, names) : []),
+    readRules(root).present,
+    answers,
+    seats,
+  ];
 }
 
 /** Gives the client's own words if it cannot start, and nothing if it is not installed. */
@@ -43,14 +49,29 @@ async function readConfig(cwd: string): Promise<OpenCodeConfig | string | undefi
   if (!onPath("opencode")) return undefined;
 
   const { execa } = await import("execa");
-  const env = { PWD: cwd, NO_COLOR: "1", OPENCODE_DISABLE_AUTOUPDATE: "1", OPENCODE_DISABLE_MODELS_FETCH: "1" };
+  const env = {
+    PWD: cwd,
+    NO_COLOR: "1",
+    OPENCODE_DISABLE_AUTOUPDATE: "1",
+    OPENCODE_DISABLE_MODELS_FETCH: "1",
+  };
   const options = { cwd, env, stdin: "ignore", reject: false, timeout: 90_000 } as const;
-  const { stdout, stderr, failed, shortMessage = "" } = await execa("opencode", ["debug", "config"], options);
+  const {
+    stdout,
+    stderr,
+    failed,
+    shortMessage = "",
+  } = await execa("opencode", ["debug", "config"], options);
 
-  return failed ? oneLine(stripVTControlCharacters(stderr) || shortMessage, 400) : JSON.parse(stdout);
+  return failed
+    ? oneLine(stripVTControlCharacters(stderr) || shortMessage, 400)
+    : JSON.parse(stdout);
 }
 
-function agentChecks({ agent: agents = {} }: OpenCodeConfig, names: Record<Role, string>): DoctorCheck[] {
+function agentChecks(
+  { agent: agents = {} }: OpenCodeConfig,
+  names: Record<Role, string>,
+): DoctorCheck[] {
   const unloaded = Object.values(names).flatMap((role) => {
     const { mode, model, prompt, disable } = agents[role] ?? {};
     if (!prompt || disable) return `OpenCode has no ${role}, or it is disabled.`;

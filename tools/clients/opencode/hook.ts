@@ -6,7 +6,9 @@ export const adapter: HookAdapter = {
     const { conversation, cwd, event } = payload as Partial<HookCall>;
     if (typeof conversation !== "string" || typeof cwd !== "string" || !event?.kind) return [];
     const delivered: HookCall[] =
-      event.kind === "reply" ? [{ conversation, cwd, event: { kind: "delivered", thread: event.thread } }] : [];
+      event.kind === "reply"
+        ? [{ conversation, cwd, event: { kind: "delivered", thread: event.thread } }]
+        : [];
     return [{ conversation, cwd, event }, ...delivered];
   },
   write: (answer) => (Object.values(answer).some(Boolean) ? answer : undefined),

@@ -27,13 +27,20 @@ export const installer: ClientInstaller = {
     const files = ["agents", "agent"].flatMap((name) => agentsIn(join(folder, name), ".md"));
 
     const folders = target.scope === "user" ? [folder] : [target.root, folder];
-    const configs = folders.flatMap((each) => [join(each, "opencode.json"), join(each, "opencode.jsonc")]);
+    const configs = folders.flatMap((each) => [
+      join(each, "opencode.json"),
+      join(each, "opencode.jsonc"),
+    ]);
     return [...files, ...(await Promise.all(configs.map(configuredAgents))).flat()];
   },
 
   items(target, prompts) {
     const agents = prompts.agents.map((agent) => agentFile(target, agent));
-    return [...agents, ...sharedSkills(prompts), ...(target.scope === "user" ? [] : [pluginFile(target, prompts)])];
+    return [
+      ...agents,
+      ...sharedSkills(prompts),
+      ...(target.scope === "user" ? [] : [pluginFile(target, prompts)]),
+    ];
   },
 
   nextSteps: () => ['Start "opencode" here, or restart it.'],
@@ -62,9 +69,16 @@ function agentFile(
   // Without this, a reviewer's every command in its scratch copy would wait for the user's approval.
   const scratch = { external_directory: { [`*/${SCRATCH_PREFIX}*`]: "allow" } };
   const permission = { task: "deny", ...(isJudge(role) && { edit: "deny", ...scratch }) };
-  const content = withFrontMatter({ description, mode: "subagent", model, reasoningEffort: effort, permission }, body);
+  const content = withFrontMatter(
+    { description, mode: "subagent", model, reasoningEffort: effort, permission },
+    body,
+  );
 
-  return { kind: "file", path: join(scope === "user" ? userFolder() : ".opencode", `agents/${name}.md`), content };
+  return {
+    kind: "file",
+    path: join(scope === "user" ? userFolder() : ".opencode", `agents/${name}.md`),
+    content,
+  };
 }
 
 function pluginFile({ bundles }: InstallTarget, prompts: Prompts): InstallItem {

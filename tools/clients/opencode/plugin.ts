@@ -30,7 +30,8 @@ interface BusEvent {
 
 const EDIT_TOOL = /^(?:edit|write|apply_patch)$/;
 /** OpenCode kills a command after two minutes. These wait for longer, and have deadlines of their own. */
-const LONG_COMMAND = /wait-run\.cjs|four-powers\.cjs"? (?:room|committee|run|compare|recheck|wait-run)\b/;
+const LONG_COMMAND =
+  /wait-run\.cjs|four-powers\.cjs"? (?:room|committee|run|compare|recheck|wait-run)\b/;
 const LONG_TIMEOUT_MS = 2 * 3_600_000;
 
 /** The plugin, which runs inside OpenCode. It starts a process only for a delegation, a start, a stop or a reviewer. */
@@ -57,18 +58,27 @@ export async function plugin(
     api,
     async tell(session, event) {
       const answer = await callHook({ conversation: await conversationOf(session), cwd, event });
-      if (answer.warning) await api.tui.showToast({ body: { message: answer.warning, variant: "warning" } });
+      if (answer.warning)
+        await api.tui.showToast({ body: { message: answer.warning, variant: "warning" } });
       return answer;
     },
   });
   const host = hostIn(directory);
 
-  async function guard({ tool, sessionID: id }: Call, { command, workdir = "" }: ShellInput): Promise<void> {
+  async function guard(
+    { tool, sessionID: id }: Call,
+    { command, workdir = "" }: ShellInput,
+  ): Promise<void> {
     const agent = agents.get(id) ?? "";
     const edits = EDIT_TOOL.test(tool);
-    if (!isJudge(roleOfAgent(agent)) || !(edits || (tool === "bash" && /\b(?:git|four-powers)\b/.test(command))))
+    if (
+      !isJudge(roleOfAgent(agent)) ||
+      !(edits || (tool === "bash" && /\b(?:git|four-powers)\b/.test(command)))
+    )
       return;
-    const event = edits ? ({ kind: "edit", agent } as const) : ({ kind: "shell", agent, command } as const);
+    const event = edits
+      ? ({ kind: "edit", agent } as const)
+      : ({ kind: "shell", agent, command } as const);
     const { refuse } = await hostIn(resolve(directory, workdir)).tell(id, event);
     if (refuse) throw new Error(refuse);
   }
@@ -80,7 +90,11 @@ export async function plugin(
     const busy = [...tasks.values()].some(({ parent }) => parent === id);
     // An error, or the user's own interruption, must not set the agent going again.
     const { refuse: text } = error ? {} : await host.tell(id, { kind: "stop", busy });
-    if (text) await api.session.promptAsync({ path: { id }, body: { ...speaker, parts: [{ type: "text", text }] } });
+    if (text)
+      await api.session.promptAsync({
+        path: { id },
+        body: { ...speaker, parts: [{ type: "text", text }] },
+      });
   }
 
   function take(key: string): TaskCall | undefined {
@@ -89,7 +103,10 @@ export async function plugin(
     return task;
   }
 
-  async function onEvent({ type, properties: { sessionID: id = "", part } }: BusEvent): Promise<void> {
+  async function onEvent({
+    type,
+    properties: { sessionID: id = "", part },
+  }: BusEvent): Promise<void> {
     if (type === "session.compacted") briefings.delete(id);
     if (part?.state?.status === "error") {
       // The hooks of a slash command's task get the part's ID in place of the call's.
@@ -97,7 +114,9 @@ export async function plugin(
       if (task) await fail(host, task, part);
     }
     if (type !== "session.idle") return;
-    const [task] = [...tasks].flatMap(([key, { background }]) => (background === id && take(key)) || []);
+    const [task] = [...tasks].flatMap(
+      ([key, { background }]) => (background === id && take(key)) || [],
+    );
     await (task ? finish(host, task, id) : remind(id));
   }
 
@@ -108,10 +127,15 @@ export async function plugin(
     },
 
     async event({ event }: { event: BusEvent }) {
-      handled = handled.then(() => onEvent(event)).catch((error) => console.error(`Four Powers: ${explain(error)}`));
+      handled = handled
+        .then(() => onEvent(event))
+        .catch((error) => console.error(`Four Powers: ${explain(error)}`));
     },
 
-    async "experimental.chat.system.transform"({ sessionID: id }: Partial<Call>, { system }: { system: string[] }) {
+    async "experimental.chat.system.transform"(
+      { sessionID: id }: Partial<Call>,
+      { system }: { system: string[] },
+    ) {
       await handled;
       if (!id || (await conversationOf(id)) !== id) return;
       const start = async (): Promise<string> => {
@@ -130,7 +154,10 @@ export async function plugin(
       {
         message,
         parts,
-      }: { message: { agent: string; model?: { providerID: string; modelID: string } }; parts: MessagePart[] },
+      }: {
+        message: { agent: string; model?: { providerID: string; modelID: string } };
+        parts: MessagePart[];
+      },
     ) {
       agents.set(id, message.agent);
       if (message.model) models.set(id, `${message.model.providerID}/${message.model.modelID}`);
@@ -138,7 +165,8 @@ export async function plugin(
       await conversationOf(id);
       for (const task of tasks.values()) {
         const part = parts.find(({ text }) => text === task.prompt);
-        if (!part || !task.brief || task.agent !== message.agent || task.parent !== parents.get(id)) continue;
+        if (!part || !task.brief || task.agent !== message.agent || task.parent !== parents.get(id))
+          continue;
         part.text = task.brief;
         task.brief = undefined;
         return;
@@ -153,7 +181,10 @@ export async function plugin(
       if (model) env.FOUR_POWERS_OPENCODE_MODEL = model;
     },
 
-    async "tool.execute.before"(call: Call, { args }: { args: TaskInput & ShellInput & { name: string } }) {
+    async "tool.execute.before"(
+      call: Call,
+      { args }: { args: TaskInput & ShellInput & { name: string } },
+    ) {
       const { tool, sessionID: id, callID } = call;
       if (tool === "bash" && LONG_COMMAND.test(args.command)) args.timeout ??= LONG_TIMEOUT_MS;
       // The user's own slash command does not go through this tool.

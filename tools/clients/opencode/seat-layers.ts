@@ -47,27 +47,43 @@ export interface OpenCodeLayers {
 
 /** The files are read here, since to ask the client would run the project's plugins. */
 export async function readOpenCodeLayers({ root, gitDir }: Project): Promise<OpenCodeLayers> {
-  const { OPENCODE_CONFIG, OPENCODE_CONFIG_DIR, OPENCODE_CONFIG_CONTENT, OPENCODE_PERMISSION } = process.env;
+  const { OPENCODE_CONFIG, OPENCODE_CONFIG_DIR, OPENCODE_CONFIG_CONTENT, OPENCODE_PERMISSION } =
+    process.env;
   const userFolder = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "opencode");
   // Outside a repository, the client looks in every folder above.
   const folders = settingsFolders(gitDir ? root : parse(root).root);
   const settingsIn = (folder: string): string[] => FILE_NAMES.map((name) => join(folder, name));
 
-  const before = await readFiles([join(userFolder, "config.json"), ...settingsIn(userFolder), OPENCODE_CONFIG]);
+  const before = await readFiles([
+    join(userFolder, "config.json"),
+    ...settingsIn(userFolder),
+    OPENCODE_CONFIG,
+  ]);
   const dotFolders = folders.toReversed().map((folder) => join(folder, ".opencode"));
   const project = await readFiles([...folders, ...dotFolders].flatMap(settingsIn));
-  const laterFolders = [join(homedir(), ".opencode"), ...(OPENCODE_CONFIG_DIR ? [OPENCODE_CONFIG_DIR] : [])];
+  const laterFolders = [
+    join(homedir(), ".opencode"),
+    ...(OPENCODE_CONFIG_DIR ? [OPENCODE_CONFIG_DIR] : []),
+  ];
   const inline = await parseConfig(OPENCODE_CONFIG_CONTENT ?? "", "OPENCODE_CONFIG_CONTENT", root);
   const after = [
     ...(await readFiles(laterFolders.flatMap(settingsIn))),
     inline,
     ...(await readFiles(settingsIn(MANAGED_FOLDERS[process.platform] ?? "/etc/opencode"))),
-    await parseConfig(`{"permission": ${OPENCODE_PERMISSION || "{}"}}`, "OPENCODE_PERMISSION", root),
+    await parseConfig(
+      `{"permission": ${OPENCODE_PERMISSION || "{}"}}`,
+      "OPENCODE_PERMISSION",
+      root,
+    ),
   ];
 
   return {
     own: withMainAgent(mergeLayers([...before, ...after]), [userFolder, ...laterFolders]),
-    all: withMainAgent(mergeLayers([...before, ...project, ...after]), [userFolder, ...dotFolders, ...laterFolders]),
+    all: withMainAgent(mergeLayers([...before, ...project, ...after]), [
+      userFolder,
+      ...dotFolders,
+      ...laterFolders,
+    ]),
     inline,
   };
 }
@@ -79,15 +95,22 @@ export function mainAgent({ agent, default_agent: name = "build" }: OpenCodeConf
 
 function withMainAgent(config: OpenCodeConfig, folders: string[]): OpenCodeConfig {
   const name = config.default_agent ?? "build";
-  const files = folders.flatMap((folder) => ["agent", "agents"].map((kind) => join(folder, kind, `${name}.md`)));
+  const files = folders.flatMap((folder) =>
+    ["agent", "agents"].map((kind) => join(folder, kind, `${name}.md`)),
+  );
   const fromFiles = files.map((file) => parseFrontMatter(readSettingsFile(file) ?? "", file).data);
 
-  return { ...config, agent: { [name]: mergeLayers([mainAgent(config), ...fromFiles].map(withPermissionTable)) } };
+  return {
+    ...config,
+    agent: { [name]: mergeLayers([mainAgent(config), ...fromFiles].map(withPermissionTable)) },
+  };
 }
 
 function readFiles(files: (string | undefined)[]): Promise<OpenCodeConfig[]> {
   return Promise.all(
-    files.flatMap((file) => (file ? parseConfig(readSettingsFile(file) ?? "", file, dirname(file)) : [])),
+    files.flatMap((file) =>
+      file ? parseConfig(readSettingsFile(file) ?? "", file, dirname(file)) : [],
+    ),
   );
 }
 

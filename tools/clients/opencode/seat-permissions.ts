@@ -1,6 +1,17 @@
 import type { PathRules, SeatSpec } from "../../core/protocol/seat.ts";
-import { anchored, anchoredAnywhere, fitsWildcard, lastMatchWins, type OrderedRule } from "../seat-rules.ts";
-import { type AgentConfig, mainAgent, type OpenCodeConfig, type OpenCodeLayers } from "./seat-layers.ts";
+import {
+  anchored,
+  anchoredAnywhere,
+  fitsWildcard,
+  lastMatchWins,
+  type OrderedRule,
+} from "../seat-rules.ts";
+import {
+  type AgentConfig,
+  mainAgent,
+  type OpenCodeConfig,
+  type OpenCodeLayers,
+} from "./seat-layers.ts";
 
 const SEARCH = ["glob", "grep"];
 const WEB = ["webfetch", "websearch"];
@@ -15,7 +26,10 @@ interface OpenCodeRule {
 
 /** The user's own rules are applied apart from the merged ones, so that a project cannot lift them. */
 export function deniedPaths({ own, all }: OpenCodeLayers, root: string): PathRules[] {
-  return [own, all].flatMap((config) => [...readRules(config, root), ...outsideRules(config, root)]);
+  return [own, all].flatMap((config) => [
+    ...readRules(config, root),
+    ...outsideRules(config, root),
+  ]);
 }
 
 export function limitsWeb(layers: OpenCodeLayers): boolean {
@@ -31,12 +45,18 @@ export function seatTools(layers: OpenCodeLayers, { tools, web }: SeatSpec): str
     rulesFor(layers.all, tool).at(-1)?.subject === "*";
   const browsing = { off: [], permitted: WEB.filter(isPermitted), asked: WEB }[web];
 
-  return ["read", "external_directory", ...[...SEARCH, ...browsing].filter((tool) => !isDenied(layers, tool))];
+  return [
+    "read",
+    "external_directory",
+    ...[...SEARCH, ...browsing].filter((tool) => !isDenied(layers, tool)),
+  ];
 }
 
 /** A rule for some subjects only cannot be kept for a seat, so it takes the whole tool. */
 function isDenied({ own, all }: OpenCodeLayers, tool: string): boolean {
-  return [own, all].some((config) => rulesFor(config, tool).some(({ action }) => action === "deny"));
+  return [own, all].some((config) =>
+    rulesFor(config, tool).some(({ action }) => action === "deny"),
+  );
 }
 
 /** A seat has nobody to ask, so `ask` denies. But whoever is asked about everything was asked about this command. */
@@ -52,7 +72,10 @@ function outsideRules(config: OpenCodeConfig, root: string): PathRules[] {
   const rules = rulesFor(config, "external_directory").flatMap(({ subject, action }) =>
     pathRules("/", subject, action === "deny"),
   );
-  return lastMatchWins([...rules, ...anchored(root, "**").map((pattern) => ({ pattern, denies: false }))]);
+  return lastMatchWins([
+    ...rules,
+    ...anchored(root, "**").map((pattern) => ({ pattern, denies: false })),
+  ]);
 }
 
 /** The client's `*` also matches a slash, which takes two gitignore patterns. */
@@ -64,19 +87,25 @@ function pathRules(folder: string, subject: string, denies: boolean): OrderedRul
     spellings = spellings.flatMap((start) => wildcards.map((wildcard) => start + wildcard + part));
   }
 
-  return spellings.flatMap((spelling) => anchoredAnywhere(folder, spelling)).map((pattern) => ({ pattern, denies }));
+  return spellings
+    .flatMap((spelling) => anchoredAnywhere(folder, spelling))
+    .map((pattern) => ({ pattern, denies }));
 }
 
 /** The rules that can decide for this tool. The last that matches wins, so none before the last for every subject counts. */
 function rulesFor(config: OpenCodeConfig, tool: string): OpenCodeRule[] {
-  const rules = [config, mainAgent(config)].flatMap(listRules).filter((rule) => fitsWildcard(tool, rule.tool));
+  const rules = [config, mainAgent(config)]
+    .flatMap(listRules)
+    .filter((rule) => fitsWildcard(tool, rule.tool));
   const lastGeneral = rules.findLastIndex(({ subject }) => subject === "*");
 
   return rules.slice(Math.max(0, lastGeneral));
 }
 
 function listRules({ tools = {}, permission = {} }: AgentConfig): OpenCodeRule[] {
-  const switches = Object.entries(tools).map(([tool, isOn]) => [tool, isOn ? "allow" : "deny"] as const);
+  const switches = Object.entries(tools).map(
+    ([tool, isOn]) => [tool, isOn ? "allow" : "deny"] as const,
+  );
 
   return [...switches, ...Object.entries(permission)].flatMap(([tool, rule]) => {
     const actions = typeof rule === "string" ? { "*": rule } : rule;

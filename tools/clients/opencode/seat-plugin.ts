@@ -35,16 +35,21 @@ interface BusEvent {
 /** Runs inside a seat's OpenCode. The client's own permissions cannot keep a file from its search tool. */
 export async function seatPlugin(limits: PluginLimits): Promise<object> {
   const { root, handouts, tools } = limits;
-  const { DEPENDENCY_FOLDERS, unreadableMatcher } = await import("../../features/discussions/seats/hidden.ts");
+  const { DEPENDENCY_FOLDERS, unreadableMatcher } = await import(
+    "../../features/discussions/seats/hidden.ts"
+  );
   const isUnreadable = unreadableMatcher(limits);
-  const real = (path: string): string => ifPresent(() => realpathSync(resolve(root, path))) ?? resolve(root, path);
+  const real = (path: string): string =>
+    ifPresent(() => realpathSync(resolve(root, path))) ?? resolve(root, path);
 
   function mayRead(path: string): boolean {
     const target = real(path);
     if (isInside(real(handouts), target) || target === root) return true;
 
     const ending = ifPresent(() => statSync(target).isDirectory()) ? "/" : "";
-    const spellings = [target, resolve(root, path)].map((file) => relativePath(root, file) + ending);
+    const spellings = [target, resolve(root, path)].map(
+      (file) => relativePath(root, file) + ending,
+    );
     return isInside(root, target) && !spellings.some(isUnreadable);
   }
 
@@ -62,8 +67,12 @@ export async function seatPlugin(limits: PluginLimits): Promise<object> {
     const runs = join(root, WORKSPACE, "runs");
     if (!isInside(folder, runs) || include.startsWith("!")) return include;
 
-    const steps = [dirname(runs), runs, join(runs, "*")].filter((step) => step !== folder && isInside(folder, step));
-    const files = withoutBraces(include).map((glob) => (glob.includes("/") ? glob.replace(/^\//, "") : `**/${glob}`));
+    const steps = [dirname(runs), runs, join(runs, "*")].filter(
+      (step) => step !== folder && isInside(folder, step),
+    );
+    const files = withoutBraces(include).map((glob) =>
+      glob.includes("/") ? glob.replace(/^\//, "") : `**/${glob}`,
+    );
     return `{${[...files, ...steps.map((step) => relativePath(folder, step))].join()}}`;
   }
 
@@ -83,7 +92,8 @@ export async function seatPlugin(limits: PluginLimits): Promise<object> {
 
     /** The user's personal AGENTS.md comes after the seat's own rules. */
     async "experimental.chat.system.transform"(_: unknown, { system }: { system: string[] }) {
-      for (const [index, text] of system.entries()) system[index] = text.split(/^Instructions from: /m)[0] ?? "";
+      for (const [index, text] of system.entries())
+        system[index] = text.split(/^Instructions from: /m)[0] ?? "";
     },
 
     async "tool.execute.before"({ tool }: { tool: string }, { args }: { args: ToolArguments }) {
@@ -96,13 +106,17 @@ export async function seatPlugin(limits: PluginLimits): Promise<object> {
       args.include = args.include ? withRunFolders(args.include, folder) : everythingIn(folder);
     },
 
-    async "tool.execute.after"({ tool, args }: { tool: string; args: ToolArguments }, result: { output: string }) {
+    async "tool.execute.after"(
+      { tool, args }: { tool: string; args: ToolArguments },
+      result: { output: string },
+    ) {
       const { output } = result;
       const isShown = (line: string): boolean => !isAbsolute(line) || mayRead(line);
 
       // Under a file, the client adds the AGENTS.md of its folder as orders.
       if (tool === "read") result.output = output.split("\n<system-reminder>")[0] ?? "";
-      if (tool === "glob") result.output = output.split("\n").filter(isShown).join("\n") || "No files found";
+      if (tool === "glob")
+        result.output = output.split("\n").filter(isShown).join("\n") || "No files found";
       if (tool !== "grep") return;
 
       const isNarrowed = args.include !== everythingIn(real(args.path ?? "."));
@@ -120,7 +134,9 @@ function withoutBraces(glob: string): string[] {
 
 /** A search prints each file's path and a colon, and under that its indented lines. */
 function readableMatches(output: string, mayRead: (path: string) => boolean): string {
-  const files = [...output.matchAll(/^(\S.*):\n(?: {2}.*\n*)+/gm)].filter(([, path = ""]) => mayRead(path));
+  const files = [...output.matchAll(/^(\S.*):\n(?: {2}.*\n*)+/gm)].filter(([, path = ""]) =>
+    mayRead(path),
+  );
   const cut = /^\(Results.*truncated.*/m.exec(output)?.[0] ?? "";
 
   return files.map(([lines]) => lines).join("") + cut;

@@ -2,14 +2,21 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import type { SeatObstacle } from "../../core/protocol/seat.ts";
 import { readJson } from "../../platform/json.ts";
-import { mainAgent, type OpenCodeConfig, type OpenCodeLayers, type ProviderConfig } from "./seat-layers.ts";
+import {
+  mainAgent,
+  type OpenCodeConfig,
+  type OpenCodeLayers,
+  type ProviderConfig,
+} from "./seat-layers.ts";
 
 /** The client installs and runs whatever package a provider names. These are the ones that its own guide uses. */
 const KNOWN_PACKAGE = /^(@ai-sdk\/[a-z-]+(\/[a-z-]+)?|@openrouter\/ai-sdk-provider)$/;
 
 /** The model that the user's client would use here. The kit's plugin tells its shell which one a session has. */
 export function ownModel({ all }: OpenCodeLayers): string | undefined {
-  return process.env.FOUR_POWERS_OPENCODE_MODEL || mainAgent(all).model || all.model || recentModel(all);
+  return (
+    process.env.FOUR_POWERS_OPENCODE_MODEL || mainAgent(all).model || all.model || recentModel(all)
+  );
 }
 
 /** The providers that a seat with this model may reach. Without a model, the client picks among those configured. */
@@ -21,14 +28,27 @@ export function providersFor(model: string | undefined, { all }: OpenCodeLayers)
 }
 
 /** The settings that hold a seat to its provider. With every other one switched off, the client cannot fall back. */
-export function providerSettings(model: string | undefined, layers: OpenCodeLayers): OpenCodeConfig {
+export function providerSettings(
+  model: string | undefined,
+  layers: OpenCodeLayers,
+): OpenCodeConfig {
   const enabled = providersFor(model, layers);
-  const definitions = Object.entries(layers.all.provider ?? {}).filter(([name]) => enabled.includes(name));
+  const definitions = Object.entries(layers.all.provider ?? {}).filter(([name]) =>
+    enabled.includes(name),
+  );
 
-  return { model, enabled_providers: enabled, disabled_providers: [], provider: Object.fromEntries(definitions) };
+  return {
+    model,
+    enabled_providers: enabled,
+    disabled_providers: [],
+    provider: Object.fromEntries(definitions),
+  };
 }
 
-export function providerObstacle(model: string | undefined, layers: OpenCodeLayers): SeatObstacle | undefined {
+export function providerObstacle(
+  model: string | undefined,
+  layers: OpenCodeLayers,
+): SeatObstacle | undefined {
   const providers = providersFor(model, layers);
   if (providers.length === 0) {
     const problem = model
@@ -58,9 +78,14 @@ function recentModel(config: OpenCodeConfig): string | undefined {
 }
 
 function isEnabled(provider: string, config: OpenCodeConfig): boolean {
-  return (config.enabled_providers?.includes(provider) ?? true) && !config.disabled_providers?.includes(provider);
+  return (
+    (config.enabled_providers?.includes(provider) ?? true) &&
+    !config.disabled_providers?.includes(provider)
+  );
 }
 
 function packagesOf({ npm, models = {} }: ProviderConfig): string[] {
-  return [npm, ...Object.values(models).map((model) => model.provider?.npm)].filter((name) => name !== undefined);
+  return [npm, ...Object.values(models).map((model) => model.provider?.npm)].filter(
+    (name) => name !== undefined,
+  );
 }

@@ -18,7 +18,7 @@ import { type OpenCodeLayers, readOpenCodeLayers } from "./seat-layers.ts";
 import { deniedPaths, limitsWeb, seatTools } from "./seat-permissions.ts";
 import { type PluginLimits, RETRY_EVENT, SEAT_AGENT } from "./seat-plugin.ts";
 import { ownModel, providerObstacle, providerSettings, providersFor } from "./seat-provider.ts";
-import { tokensOf, type OpenCodeUsage } from "./sessions.ts";
+import { type OpenCodeUsage, tokensOf } from "./sessions.ts";
 
 /** The fields that we use of the events of `opencode run --format json`. */
 interface RunEvent {
@@ -60,24 +60,42 @@ export const driver: Driver = {
       denied: deniedPaths(layers, project.root),
       limitsWeb: limitsWeb(layers),
       model: () => model,
-      isOwnProvider: (other) => providersFor(model, layers).some((provider) => other.startsWith(`${provider}/`)),
+      isOwnProvider: (other) =>
+        providersFor(model, layers).some((provider) => other.startsWith(`${provider}/`)),
       obstacle: (wanted) => providerObstacle(wanted, layers),
       open: (spec, launch) => openConversation(spec, layers, launch),
     };
   },
 };
 
-function openConversation(spec: SeatSpec, layers: OpenCodeLayers, launch: Launch): SeatConversation {
+function openConversation(
+  spec: SeatSpec,
+  layers: OpenCodeLayers,
+  launch: Launch,
+): SeatConversation {
   const { model, effort, scratch } = spec;
   // In a database of its own, a seat is not the session that the user's "opencode --continue" takes up.
-  const env = { ...ENV, OPENCODE_DB: join(scratch, "seat.db"), OPENCODE_CONFIG_CONTENT: seatConfig(spec, layers) };
+  const env = {
+    ...ENV,
+    OPENCODE_DB: join(scratch, "seat.db"),
+    OPENCODE_CONFIG_CONTENT: seatConfig(spec, layers),
+  };
   const session: SeatSession = { usage: {} };
 
   return {
     async ask(prompt, onRetry) {
       // With a title, the client makes no request for one.
-      const options = { format: "json", agent: SEAT_AGENT, title: "Seat", model, variant: effort, session: session.id };
-      const flags = Object.entries(options).flatMap(([name, value]) => (value ? `--${name}=${value}` : []));
+      const options = {
+        format: "json",
+        agent: SEAT_AGENT,
+        title: "Seat",
+        model,
+        variant: effort,
+        session: session.id,
+      };
+      const flags = Object.entries(options).flatMap(([name, value]) =>
+        value ? `--${name}=${value}` : [],
+      );
       session.usage = {};
 
       const child = launch(["run", ...flags], env);
@@ -91,7 +109,13 @@ function openConversation(spec: SeatSpec, layers: OpenCodeLayers, launch: Launch
 
 function seatConfig(spec: SeatSpec, layers: OpenCodeLayers): string {
   const { system, schema, root, handouts, hidden, denied, scratch } = spec;
-  const plugin = writePlugin(scratch, { root, handouts, hidden, denied, tools: seatTools(layers, spec) });
+  const plugin = writePlugin(scratch, {
+    root,
+    handouts,
+    hidden,
+    denied,
+    tools: seatTools(layers, spec),
+  });
   const prompt = `${system}\n\nEnd each turn with one JSON object and no other text. It must fit this schema:\n${JSON.stringify(schema)}`;
 
   // The agent has no tool until the plugin, which guards the files, has loaded.
@@ -128,7 +152,8 @@ async function readReply(
 
     if (type === "text") answer = part.text;
     if (type === RETRY_EVENT && retry) onRetry({ ...retry, waitMs: retry.next - Date.now() });
-    if (type === "step_finish" && part.tokens) session.usage = withStep(session.usage, part.tokens, part.cost);
+    if (type === "step_finish" && part.tokens)
+      session.usage = withStep(session.usage, part.tokens, part.cost);
     if (event.error) error ??= providerError(event.error);
   }
 
@@ -136,11 +161,18 @@ async function readReply(
   return { ...session.usage, ...(error ? { error } : { answer }) };
 }
 
-function withStep({ tokens = NO_TOKENS, cost = 0 }: SeatUsage, usage: OpenCodeUsage, price = 0): SeatUsage {
+function withStep(
+  { tokens = NO_TOKENS, cost = 0 }: SeatUsage,
+  usage: OpenCodeUsage,
+  price = 0,
+): SeatUsage {
   // A model without a price costs 0 here, and a budget must still hold for it.
   return { tokens: addTokens(tokens, tokensOf(usage)), cost: cost + price || undefined };
 }
 
 function providerError({ name, data }: NonNullable<RunEvent["error"]>): ProviderError {
-  return { message: data?.message ?? name, status: name === "ProviderAuthError" ? 401 : data?.statusCode };
+  return {
+    message: data?.message ?? name,
+    status: name === "ProviderAuthError" ? 401 : data?.statusCode,
+  };
 }

@@ -37,7 +37,12 @@ export interface MessagePart {
   sessionID: string;
   tool?: string;
   callID: string;
-  state?: { status: string; error?: string; input?: { subagent_type?: string }; metadata?: { sessionId?: string } };
+  state?: {
+    status: string;
+    error?: string;
+    input?: { subagent_type?: string };
+    metadata?: { sessionId?: string };
+  };
 }
 
 export interface OpenCodeUsage {
@@ -60,16 +65,25 @@ interface SessionResult {
 
 /** What a session said last, and what it has used in all. */
 export async function resultOf(api: Api, id: string, limit?: number): Promise<SessionResult> {
-  const { data = [] } = await api.session.messages({ path: { id }, ...(limit && { query: { limit } }) });
+  const { data = [] } = await api.session.messages({
+    path: { id },
+    ...(limit && { query: { limit } }),
+  });
   const answers = data.filter(({ info }) => info.role === "assistant");
   const { info, parts = [] } = answers.at(-1) ?? {};
   const { agent, providerID, modelID, variant, error } = info ?? {};
+
   return {
     text: parts.flatMap(({ type, text }) => (type === "text" && text) || []).join("\n"),
     error: error && (error.data?.message || error.name),
     model: modelID && `${providerID}/${modelID}`,
     effort: variant,
-    tokens: info && answers.reduce((sum, { info }) => addTokens(sum, info.tokens && tokensOf(info.tokens)), NO_TOKENS),
+    tokens:
+      info &&
+      answers.reduce(
+        (sum, { info }) => addTokens(sum, info.tokens && tokensOf(info.tokens)),
+        NO_TOKENS,
+      ),
     speaker: { agent, model: { providerID, modelID }, variant },
   };
 }

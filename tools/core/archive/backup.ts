@@ -1,7 +1,21 @@
-import { appendFileSync, constants, copyFileSync, existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import {
+  appendFileSync,
+  constants,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  renameSync,
+  rmSync,
+} from "node:fs";
 import { join } from "node:path";
 import { errorCode } from "../../platform/errors.ts";
-import { createIncoming, createSession, entryFolder, entryNumbers, type Session } from "./session.ts";
+import {
+  createIncoming,
+  createSession,
+  entryFolder,
+  entryNumbers,
+  type Session,
+} from "./session.ts";
 
 /**
  * Keeps a backup of an entry under git's folder. It is a copy, not a link, so an edit in place does not reach it. A
@@ -10,7 +24,11 @@ import { createIncoming, createSession, entryFolder, entryNumbers, type Session 
 export function backUpEntries(session: Session, last: number): void {
   const { log, backup } = session;
   try {
-    for (let seq = last; backup && !hasBackup(session, seq) && existsSync(join(log, entryFolder(seq))); seq--)
+    for (
+      let seq = last;
+      backup && !hasBackup(session, seq) && existsSync(join(log, entryFolder(seq)));
+      seq--
+    )
       copyEntry(log, backup, seq);
   } catch (error) {
     if (!["EROFS", "EPERM", "EACCES"].includes(errorCode(error) ?? "")) throw error;
@@ -21,15 +39,18 @@ export function backUpEntries(session: Session, last: number): void {
 export function restoreSession(session: Session, present = entryNumbers(session.log)): number[] {
   const { log, backup } = session;
   if (!backup) return [];
+
   const have = new Set(present);
   const missing = entryNumbers(backup).filter((seq) => !have.has(seq));
   if (missing.length === 0) return [];
   createSession(session, false);
+
   // They may have gone with a branch. Git refuses to switch back to it over untracked files, but not over ignored ones.
   appendFileSync(
     join(log, ".gitignore"),
     [".gitattributes", ...missing.map(entryFolder)].map((name) => `/${name}\n`).join(""),
   );
+
   for (const seq of missing) copyEntry(backup, log, seq);
   return missing;
 }
@@ -45,7 +66,10 @@ export function claimNumber(incoming: string, folder: string, seq: number): bool
     renameSync(incoming, target);
     return true;
   } catch (error) {
-    if (["ENOTEMPTY", "EEXIST", "ENOTDIR", "EPERM"].includes(errorCode(error) ?? "") && existsSync(target))
+    if (
+      ["ENOTEMPTY", "EEXIST", "ENOTDIR", "EPERM"].includes(errorCode(error) ?? "") &&
+      existsSync(target)
+    )
       return false;
     throw error;
   }
@@ -55,9 +79,14 @@ function copyEntry(from: string, to: string, seq: number): void {
   mkdirSync(to, { recursive: true });
   const incoming = createIncoming(to);
   let claimed = false;
+
   try {
     for (const file of ["message.md", "event.json"]) {
-      copyFileSync(join(from, entryFolder(seq), file), join(incoming, file), constants.COPYFILE_FICLONE);
+      copyFileSync(
+        join(from, entryFolder(seq), file),
+        join(incoming, file),
+        constants.COPYFILE_FICLONE,
+      );
     }
     claimed = claimNumber(incoming, to, seq);
   } finally {

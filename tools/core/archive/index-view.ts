@@ -1,4 +1,12 @@
-import { closeSync, constants, existsSync, fstatSync, openSync, readSync, writeSync } from "node:fs";
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  openSync,
+  readSync,
+  writeSync,
+} from "node:fs";
 import { join } from "node:path";
 import { ifPresent } from "../../platform/files.ts";
 import { markdownText } from "../../platform/text.ts";
@@ -6,7 +14,18 @@ import { type Entry, totalTokens } from "../protocol/entry.ts";
 import { readEntry } from "./read.ts";
 import { entryFolder, entryNumbers, PRIVATE_INDEX, type Session } from "./session.ts";
 
-const COLUMNS = ["#", "Time (UTC)", "Agent", "Type", "Task", "Event", "Verdict", "Model", "Tokens", "Summary"];
+const COLUMNS = [
+  "#",
+  "Time (UTC)",
+  "Agent",
+  "Type",
+  "Task",
+  "Event",
+  "Verdict",
+  "Model",
+  "Tokens",
+  "Summary",
+];
 const HEADER = `# Agent log\n\n${tableRow(COLUMNS)}${tableRow(COLUMNS.map(() => "---"))}`;
 /** Longer than any two rows. */
 const TAIL_BYTES = 16_384;
@@ -38,9 +57,11 @@ export function extendIndex(session: Session, last: number): void {
   const file = openSync(indexPath(session), constants.O_RDWR | constants.O_CREAT);
   try {
     const { end, seq } = lastWholeRow(file);
-    const wanted = last === seq + 1 ? [last] : entryNumbers(session.log).filter((n) => n > seq && n <= last);
+    const wanted =
+      last === seq + 1 ? [last] : entryNumbers(session.log).filter((n) => n > seq && n <= last);
     const bytes = Buffer.from((end === 0 ? HEADER : "") + rows(session, wanted));
-    for (let done = 0; done < bytes.length; ) done += writeSync(file, bytes, done, bytes.length - done, end + done);
+    for (let done = 0; done < bytes.length; )
+      done += writeSync(file, bytes, done, bytes.length - done, end + done);
   } finally {
     closeSync(file);
   }
@@ -70,16 +91,42 @@ function rows(session: Session, numbers: number[]): string {
     .map((seq) => {
       const entry = readEntry(session, seq);
       const cells =
-        typeof entry === "string" ? [...COLUMNS.slice(2).fill(""), `This entry ${entry}.`] : describe(entry);
-      return tableRow([`[${entryFolder(seq)}](${entryFolder(seq)}/message.md)`, ...cells.map(markdownText)]);
+        typeof entry === "string"
+          ? [...COLUMNS.slice(2).fill(""), `This entry ${entry}.`]
+          : describe(entry);
+      return tableRow([
+        `[${entryFolder(seq)}](${entryFolder(seq)}/message.md)`,
+        ...cells.map(markdownText),
+      ]);
     })
     .join("");
 }
 
-function describe({ time, agent, to, type, task, event, verdict, model, tokens, summary }: Entry): string[] {
+function describe({
+  time,
+  agent,
+  to,
+  type,
+  task,
+  event,
+  verdict,
+  model,
+  tokens,
+  summary,
+}: Entry): string[] {
   const when = time.slice(0, 19).replace("T", " ");
   const used = tokens && String(totalTokens(tokens));
-  const cells = [when, to ? `${agent} → ${to}` : agent, type, task, event, verdict, model, used, summary];
+  const cells = [
+    when,
+    to ? `${agent} → ${to}` : agent,
+    type,
+    task,
+    event,
+    verdict,
+    model,
+    used,
+    summary,
+  ];
   return cells.map((cell = "") => cell.slice(0, 500));
 }
 

@@ -29,15 +29,19 @@ export function readEntry({ name, log }: Session, seq: number): Entry | string {
     const { hash } = fields;
     // This leaves it out of the JSON. A copy without it would take as long as the parsing.
     fields.hash = undefined;
-    if (fields.format > FORMAT) return `has format ${fields.format}, which needs a newer version of the kit`;
+    if (fields.format > FORMAT)
+      return `has format ${fields.format}, which needs a newer version of the kit`;
     if (hash !== sha256(JSON.stringify(fields))) return "has an edited event.json";
     if (fields.seq !== seq) return `is out of order: it was written as entry ${fields.seq}`;
     fields.hash = hash;
     fields.session = name;
     return fields;
   } catch (error) {
-    if (error instanceof SyntaxError || error instanceof TypeError) return "has an event.json that is not an entry";
-    return (error as NodeJS.ErrnoException).code === "ENOENT" ? "is missing" : `cannot be read (${explain(error)})`;
+    if (error instanceof SyntaxError || error instanceof TypeError)
+      return "has an event.json that is not an entry";
+    return (error as NodeJS.ErrnoException).code === "ENOENT"
+      ? "is missing"
+      : `cannot be read (${explain(error)})`;
   }
 }
 
@@ -48,7 +52,11 @@ function presentNumbers(session: Session): number[] {
 }
 
 /** The entries of one session after number `after`, in order. */
-export function readSession(session: Session, after = 0, numbers = presentNumbers(session)): Reading {
+export function readSession(
+  session: Session,
+  after = 0,
+  numbers = presentNumbers(session),
+): Reading {
   const reading: Reading = { entries: [], damage: [] };
   let undated: Damage[] = [];
   const note = (seq: number, problem: string): void => {
@@ -58,9 +66,11 @@ export function readSession(session: Session, after = 0, numbers = presentNumber
     undated.push(damage);
   };
   let last = after;
+
   for (const seq of numbers) {
     if (seq <= last) continue;
-    if (seq > last + 1) note(last + 1, seq > last + 2 ? `is missing, as are those up to ${seq - 1}` : "is missing");
+    if (seq > last + 1)
+      note(last + 1, seq > last + 2 ? `is missing, as are those up to ${seq - 1}` : "is missing");
     last = seq;
     const entry = readEntry(session, seq);
     if (typeof entry === "string") {
@@ -71,6 +81,7 @@ export function readSession(session: Session, after = 0, numbers = presentNumber
     undated = [];
     reading.entries.push(entry);
   }
+
   return reading;
 }
 
@@ -108,11 +119,19 @@ export function readMessage(project: Project, entry: EntryRef & Partial<Fields>)
 }
 
 /** A record has no messages. This is what it keeps of one. */
-function recordedWords({ opening, summary, objections = [], established = [], verdict }: Partial<Fields>): string {
+function recordedWords({
+  opening,
+  summary,
+  objections = [],
+  established = [],
+  verdict,
+}: Partial<Fields>): string {
   const lines = [
     "(From the task's record. The whole message is in the clone where it was written.)",
     opening ?? summary,
-    ...objections.map(({ id = "B", status, text }) => `${id}${status === "new" ? "" : ` (${status})`}: ${text}`),
+    ...objections.map(
+      ({ id = "B", status, text }) => `${id}${status === "new" ? "" : ` (${status})`}: ${text}`,
+    ),
     ...established.map((claim) => `Established: ${claim}`),
     verdict && `Verdict: ${verdict}`,
   ];

@@ -29,7 +29,8 @@ const MORE = {
   "OpenAI key": /\bsk-(?:proj|svcacct|admin)-[\w-]{40,}/g,
   "OpenRouter key": /\bsk-or-v\d-[A-Za-z\d]{32,}/g,
   "Bedrock key": /\b(?:ABSK|bedrock-api-key-)[A-Za-z\d+/]{40,}={0,2}/g,
-  "model provider's key": /\b(?:sk-|gsk_|xai-|pplx-|r8_|nvapi-)(?=[A-Za-z]*\d)[A-Za-z\d]{32,}[\w-]*/g,
+  "model provider's key":
+    /\b(?:sk-|gsk_|xai-|pplx-|r8_|nvapi-)(?=[A-Za-z]*\d)[A-Za-z\d]{32,}[\w-]*/g,
   "Google access token": /\bya29\.[\w-]{40,}/g,
   "PyPI token": /\bpypi-AgE[\w-]{50,}/g,
   "Hugging Face token": /\bhf_[A-Za-z]{34}\b/g,
@@ -62,17 +63,25 @@ export async function findSecrets(content: string): Promise<Secret[]> {
 
   const more = Object.entries(MORE).flatMap(([kind, pattern]) =>
     [...content.matchAll(pattern)].map(
-      ({ index, 0: { length } }): Secret => ({ line: lineAt(content, index), kind, range: [index, index + length] }),
+      ({ index, 0: { length } }): Secret => ({
+        line: lineAt(content, index),
+        kind,
+        range: [index, index + length],
+      }),
     ),
   );
 
   // A key that two rules know is one secret, and the longer match has all of it.
-  const found = [...known, ...more].sort((a, b) => a.range[0] - b.range[0] || b.range[1] - a.range[1]);
+  const found = [...known, ...more].sort(
+    (a, b) => a.range[0] - b.range[0] || b.range[1] - a.range[1],
+  );
   return found.filter(({ range }, i) => range[0] !== found[i - 1]?.range[0]);
 }
 
 /** Names the place of each secret in these files, and never its value. */
-export async function secretsInFiles(files: { file: string; content: string }[]): Promise<Finding[]> {
+export async function secretsInFiles(
+  files: { file: string; content: string }[],
+): Promise<Finding[]> {
   const remedy = "Keep the file out of the commit, and replace the secret.";
   const findings: Finding[] = [];
   let next = 0;
@@ -99,7 +108,9 @@ export async function maskerFor(texts: string[]): Promise<Masker> {
   const needles = [...new Set([...secrets].flatMap((secret) => [secret, ...keysIn(secret)]))];
   const literal = (needle: string): string => needle.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   // A pattern has a limit on its size. What is longer is masked key by key.
-  const usable = needles.filter(({ length }) => length <= 10_000).sort((a, b) => b.length - a.length);
+  const usable = needles
+    .filter(({ length }) => length <= 10_000)
+    .sort((a, b) => b.length - a.length);
   const whole = new RegExp(usable.map(literal).join("|") || "(?!)", "g");
 
   const mask = (text: string): string => {
@@ -129,7 +140,9 @@ function* batches(texts: string[]): Generator<{ text: string; starts: number[] }
 
 /** The parts of a secret that may be quoted alone: the lines of a private key, or a token less its prefix. */
 function keysIn(secret: string): string[] {
-  const runs = [/^\S{8,}$/gm, /[\w/+]{20,}/g, /[a-z\d]{20,}/gi].flatMap((pattern) => secret.match(pattern) ?? []);
+  const runs = [/^\S{8,}$/gm, /[\w/+]{20,}/g, /[a-z\d]{20,}/gi].flatMap(
+    (pattern) => secret.match(pattern) ?? [],
+  );
   return runs.filter((run) => !/^(?:[A-Z_]+|[a-z_/]+)$/.test(run));
 }
 
@@ -137,7 +150,11 @@ function keysIn(secret: string): string[] {
 function maskCut(body: string, needles: string[]): string {
   const starts = needles.flatMap((needle) => {
     const head = needle.slice(0, MIN_CUT);
-    for (let at = body.indexOf(head, body.length - needle.length); at >= 0; at = body.indexOf(head, at + 1))
+    for (
+      let at = body.indexOf(head, body.length - needle.length);
+      at >= 0;
+      at = body.indexOf(head, at + 1)
+    )
       if (needle.startsWith(body.slice(at))) return at;
     return [];
   });

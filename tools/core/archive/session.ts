@@ -27,7 +27,12 @@ export interface Session {
 /** Every hook does this for each of hundreds of sessions, where path.join would take milliseconds. */
 export function sessionNamed({ home, gitDir }: Project, name: string): Session {
   const dir = `${home}/${WORKSPACE}/${name}`;
-  return { name, dir, log: `${dir}/${LOG_FOLDER}`, backup: gitDir && `${gitDir}/${BACKUP}/${name}` };
+  return {
+    name,
+    dir,
+    log: `${dir}/${LOG_FOLDER}`,
+    backup: gitDir && `${gitDir}/${BACKUP}/${name}`,
+  };
 }
 
 /** The session at a path that a user gave. A linked worktree's `workspace/` stands for the main one. */
@@ -45,7 +50,10 @@ export function sessionAt(path: string): Session {
 /** Everything in the workspace that may be a session, with those that only the backup still holds. */
 export function listSessions(project: Project): Session[] {
   const backup = project.gitDir && join(project.gitDir, BACKUP);
-  const names = new Set([...listFolder(join(project.home, WORKSPACE)), ...(backup ? listFolder(backup) : [])]);
+  const names = new Set([
+    ...listFolder(join(project.home, WORKSPACE)),
+    ...(backup ? listFolder(backup) : []),
+  ]);
   return [...names].sort().map((name) => sessionNamed(project, name));
 }
 
@@ -54,7 +62,8 @@ export function listSessions(project: Project): Session[] {
  * a terminal share one session a day.
  */
 export function currentSession(project: Project, conversation = conversationOfShell()): Session {
-  const checkout = (): string => `${project.home} ${statSync(project.gitDir ?? project.home).ino} ${today()}`;
+  const checkout = (): string =>
+    `${project.home} ${statSync(project.gitDir ?? project.home).ino} ${today()}`;
   const uuid = asUuid(conversation ?? checkout());
   const known = listSessions(project).find(({ name }) => name.endsWith(`_${uuid}`));
   return known ?? sessionNamed(project, `${today()}_${uuid}`);
@@ -68,7 +77,10 @@ export function createSession({ name, dir, log }: Session, share: boolean): void
 
   mkdirSync(log, { recursive: true });
   const cameBack = !existsSync(join(log, ".gitignore")) && existsSync(join(log, "index.md"));
-  writeOnce(join(log, ".gitignore"), share ? `${INCOMING}*\n.gitignore\n${PRIVATE_INDEX}\n` : "*\n");
+  writeOnce(
+    join(log, ".gitignore"),
+    share ? `${INCOMING}*\n.gitignore\n${PRIVATE_INDEX}\n` : "*\n",
+  );
   // An index without an ignore file has outlived `git clean` or come from a teammate, so git tracks it.
   if (cameBack && !share) writeOnce(join(log, PRIVATE_INDEX), "");
 
@@ -78,7 +90,9 @@ export function createSession({ name, dir, log }: Session, share: boolean): void
 
 /** Whether `createSession` ran to its end. */
 export function isCreated({ log }: Session): boolean {
-  return [".gitignore", ".gitattributes"].every((name) => ifPresent(() => statSync(join(log, name)).size));
+  return [".gitignore", ".gitattributes"].every((name) =>
+    ifPresent(() => statSync(join(log, name)).size),
+  );
 }
 
 /** A folder for an entry that is being written. Only its owner can read it, unless the umask lets the group write. */

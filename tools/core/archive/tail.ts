@@ -9,6 +9,7 @@ import { entryFolder, entryNumbers, type Session } from "./session.ts";
 export function lastNumber(session: Session, known = lastIndexed(session)): number {
   const exists = (seq: number): boolean => existsSync(`${session.log}/${entryFolder(seq)}`);
   let last = known;
+
   while (exists(last + 1)) last++;
   if (exists(last) && !hasBackup(session, last + 1)) return last;
   restoreSession(session);

@@ -26,10 +26,16 @@ export function describeWork(context: Context, task: Task, work: TaskWork): stri
     ...[scope, ...(scope.others ?? [])].flatMap((part) => describePart(context, part, work)),
     labelled("Protected, so the senior reviewer must clear them", unclearedIn(task, scope)),
   ];
-  return [lines.filter(Boolean).join("\n"), relatedBlockers(context, task, work)].filter(Boolean).join("\n\n");
+  return [lines.filter(Boolean).join("\n"), relatedBlockers(context, task, work)]
+    .filter(Boolean)
+    .join("\n\n");
 }
 
-function describePart({ project }: Context, part: ScopePart, { scope, worktrees }: TaskWork): string[] {
+function describePart(
+  { project }: Context,
+  part: ScopePart,
+  { scope, worktrees }: TaskWork,
+): string[] {
   const { root } = worktreeAt(project, part.worktree);
   const measured = worktrees.find((each) => each.project.root === root);
   const base = measured?.base;
@@ -38,25 +44,35 @@ function describePart({ project }: Context, part: ScopePart, { scope, worktrees 
 
   const isElsewhere = root !== project.root;
   const copy = isElsewhere ? ` Copy it with: ${KIT} scratch ${shellQuote(root)}` : "";
-  const place = part === scope ? `It is in the worktree ${root}.${copy}` : `Also in the worktree ${root}:`;
+  const place =
+    part === scope ? `It is in the worktree ${root}.${copy}` : `Also in the worktree ${root}:`;
 
   return [
     isElsewhere || scope.others ? place : "",
     labelled(`Changed${base ? ` from commit ${base.slice(0, 12)}` : ""}`, changed),
     labelled("Uncommitted when the task began", builtOn),
-    labelled("Run by the task, or covered earlier", without(Object.keys(part.files), [...changed, ...builtOn])),
+    labelled(
+      "Run by the task, or covered earlier",
+      without(Object.keys(part.files), [...changed, ...builtOn]),
+    ),
     ...(measured ? leftOut(measured) : []),
   ];
 }
 
 function leftOut({ arrived, output, snapshot }: WorktreeChanges): string[] {
-  const bulk = Object.entries(snapshot.bulk ?? {}).map(([kind, count]) => `${kind} (${plural(count, "file")})`);
+  const bulk = Object.entries(snapshot.bulk ?? {}).map(
+    ([kind, count]) => `${kind} (${plural(count, "file")})`,
+  );
   // Their names would read as part of the work.
   const merged =
-    arrived.length > 0 ? `Not covered: ${plural(arrived.length, "file")} that only a merge or a rebase changed.` : "";
+    arrived.length > 0
+      ? `Not covered: ${plural(arrived.length, "file")} that only a merge or a rebase changed.`
+      : "";
   return [
     merged,
-    output.length > 0 ? `Not covered: ${plural(output.length, "untracked file")} that a job is writing.` : "",
+    output.length > 0
+      ? `Not covered: ${plural(output.length, "untracked file")} that a job is writing.`
+      : "",
     labelled("Not covered unless listed above, as untracked bulk output", bulk, MAX_LEFT_OUT),
   ];
 }
@@ -69,9 +85,12 @@ function relatedBlockers(context: Context, task: Task, { scope, worktrees }: Tas
     .filter((other) => other.id !== task.id && openBlockers(other).length > 0)
     .filter((other) => hasNoChanges || other.files.some((path) => Object.hasOwn(files, path)))
     .slice(-MAX_RELATED)
-    .flatMap((other) => openBlockers(other).map((blocker) => `- ${other.id}, ${blockerLine(blocker)}`));
+    .flatMap((other) =>
+      openBlockers(other).map((blocker) => `- ${other.id}, ${blockerLine(blocker)}`),
+    );
 
-  const heading = "## Unresolved blockers of other tasks\nRaise any that applies to this work as your own.";
+  const heading =
+    "## Unresolved blockers of other tasks\nRaise any that applies to this work as your own.";
   return lines.length > 0 ? [heading, ...lines].join("\n") : "";
 }
 

@@ -7,7 +7,8 @@ import { isPrompt, isResult } from "./fold.ts";
 import { type Blocker, hasNewEvidence, nextBlockerId, openBlockers, type Task } from "./task.ts";
 import { isJudgement } from "./verdicts.ts";
 
-const HEADING = "\n\n# From the archive\nCode added this part, and the orchestrator cannot change it.\n\n";
+const HEADING =
+  "\n\n# From the archive\nCode added this part, and the orchestrator cannot change it.\n\n";
 /** About 50,000 tokens. The rest of a longer message is given by its path, so that the reviewer's context holds. */
 const MAX_QUOTED = 200_000;
 
@@ -22,7 +23,11 @@ export interface TaskBackground {
 }
 
 /** Rework starts from the reviewer's own words, not from a summary of them. */
-export function briefExecutor(project: Project, prompt: string, { task, history }: TaskBackground): string {
+export function briefExecutor(
+  project: Project,
+  prompt: string,
+  { task, history }: TaskBackground,
+): string {
   const open = openBlockers(task).map(blockerLine);
   const parts = [
     open.length > 0 && `## Open blockers\n${open.join("\n")}`,
@@ -32,10 +37,17 @@ export function briefExecutor(project: Project, prompt: string, { task, history 
 }
 
 /** The orchestrator's prompt, followed by what a reviewer must know whatever that prompt says. */
-export function briefJudge(project: Project, judge: Judge, prompt: string, past: TaskBackground): string {
+export function briefJudge(
+  project: Project,
+  judge: Judge,
+  prompt: string,
+  past: TaskBackground,
+): string {
   const { task, history, sections = [] } = past;
   const senior = judge === "senior-reviewer";
-  const quoted = senior ? history.filter(isArgument) : [...unansweredReview(task, history), ...latestReports(history)];
+  const quoted = senior
+    ? history.filter(isArgument)
+    : [...unansweredReview(task, history), ...latestReports(history)];
 
   const parts = [
     senior && escalation(task),
@@ -57,7 +69,8 @@ export function blockerLine({ id, text }: Blocker): string {
 }
 
 function escalation({ escalation: triggers, standing }: Task): string {
-  const [verdict, opposite] = standing === "approve" ? ["approves", "blocks"] : ["blocks", "approves"];
+  const [verdict, opposite] =
+    standing === "approve" ? ["approves", "blocks"] : ["blocks", "approves"];
   const meaning = `The reviewer's standing verdict ${verdict} the task. So UPHOLD REVIEWER ${verdict} it, and OVERTURN REVIEWER ${opposite} it.`;
 
   const onlyProtected = triggers.length > 0 && triggers.every(({ kind }) => kind === "protected");
@@ -67,14 +80,18 @@ function escalation({ escalation: triggers, standing }: Task): string {
           "Nobody disagrees. You are asked only to clear the protected files: decide whether changing them is justified.",
         ]
       : [];
-  return ["## Escalation", ...triggers.map(({ text }) => `- ${text}`), ...clearing, meaning].join("\n");
+  return ["## Escalation", ...triggers.map(({ text }) => `- ${text}`), ...clearing, meaning].join(
+    "\n",
+  );
 }
 
 function blockers(task: Task, senior: boolean): string {
   const open = openBlockers(task);
   const numbering = `Number any new objection from ${nextBlockerId(task)}.`;
   if (open.length === 0) return `${task.id} has no open blocker. ${numbering}`;
-  const unproven = open.filter((blocker) => !hasNewEvidence(task, blocker, task.updated)).map(({ id }) => id);
+  const unproven = open
+    .filter((blocker) => !hasNewEvidence(task, blocker, task.updated))
+    .map(({ id }) => id);
   return [
     "## Open blockers",
     ...open.map(blockerLine),
@@ -90,7 +107,8 @@ function blockers(task: Task, senior: boolean): string {
 /** The last review whole, unless it approved: no parser finds all that a reviewer meant. */
 function unansweredReview(task: Task, history: Entry[]): Entry[] {
   const last = history.findLast(({ type, verdict }) => type === "review" && verdict !== "APPROVE");
-  const stands = openBlockers(task).length > 0 || task.due || (last && !last.verdict && !task.standing);
+  const stands =
+    openBlockers(task).length > 0 || task.due || (last && !last.verdict && !task.standing);
   return last && stands ? [last] : [];
 }
 
@@ -98,7 +116,9 @@ function unansweredReview(task: Task, history: Entry[]): Entry[] {
 function latestReports(history: Entry[]): Entry[] {
   const since = history.findLast((entry) => isJudgement(entry) && entry.verdict)?.time ?? "";
   const results = history.filter(isResult);
-  const latest = results.findLast(({ agent, origin }) => agent === "executor" && origin === "hook") ?? results.at(-1);
+  const latest =
+    results.findLast(({ agent, origin }) => agent === "executor" && origin === "hook") ??
+    results.at(-1);
   return results.filter((entry) => entry === latest || entry.time > since);
 }
 
@@ -111,6 +131,9 @@ function quote(project: Project, entry: Entry): string {
   const message = readMessage(project, entry);
   const text = isPrompt(entry) ? withoutBrief(message) : message;
   const title = `## The ${agent}'s ${type}${to ? ` to the ${to}` : ""}${event ? `, ${event}` : ""}`;
-  const rest = text.length > MAX_QUOTED ? `\nIt goes on in ${messagePath(project, entry)}. Read the rest there.` : "";
+  const rest =
+    text.length > MAX_QUOTED
+      ? `\nIt goes on in ${messagePath(project, entry)}. Read the rest there.`
+      : "";
   return `${title}${origin === "manual" ? " (logged by hand)" : ""}\n${fenced(text.slice(0, MAX_QUOTED))}${rest}`;
 }

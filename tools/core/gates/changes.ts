@@ -3,7 +3,13 @@ import type { Project } from "../../platform/project.ts";
 import type { Entry, Snapshot } from "../protocol/entry.ts";
 import { BUNDLES } from "../protocol/layout.ts";
 import { type Bulk, writtenSince } from "../snapshots/bulk.ts";
-import { committedBetween, committedChanges, committedSince, mergeBase, resolveCommit } from "../snapshots/commits.ts";
+import {
+  committedBetween,
+  committedChanges,
+  committedSince,
+  mergeBase,
+  resolveCommit,
+} from "../snapshots/commits.ts";
 import { statsOf } from "../snapshots/fingerprint.ts";
 import { isSource, isWork } from "../snapshots/kinds.ts";
 import { without } from "../snapshots/path-lists.ts";
@@ -19,7 +25,12 @@ const MAX_WRITTEN_BULK = 2000;
 const MAX_WRITTEN_BULK_BYTES = 256 * 2 ** 20;
 const MAX_RANGES = 5;
 /** What the installer writes beside the kit's protected files. */
-const INSTALLED_BESIDE = [`/${BUNDLES}/four-powers.*`, `/${BUNDLES}/vendor/`, "/.gitattributes", "/.*/.gitignore"];
+const INSTALLED_BESIDE = [
+  `/${BUNDLES}/four-powers.*`,
+  `/${BUNDLES}/vendor/`,
+  "/.gitattributes",
+  "/.*/.gitignore",
+];
 
 /** What is known of a task, for working out its files. */
 export interface TaskTrail {
@@ -72,35 +83,58 @@ export async function changesIn(project: Project, trail: TaskTrail): Promise<Wor
   const installed = await changedByUpgrade(project, { ...snapshot, files: {} }, older);
   const builtOn = without(older, [...installed, ...(await kitFilesAmong(older))]);
 
-  return { project, snapshot, base: base.head, changed, builtOn, arrived: without(committed.arrived, changed), output };
+  return {
+    project,
+    snapshot,
+    base: base.head,
+    changed,
+    builtOn,
+    arrived: without(committed.arrived, changed),
+    output,
+  };
 }
 
 /** The state of a worktree that a task's changes are measured from. */
-export async function baseOf(root: string, first: Entry | undefined, now: Snapshot): Promise<Snapshot> {
+export async function baseOf(
+  root: string,
+  first: Entry | undefined,
+  now: Snapshot,
+): Promise<Snapshot> {
   const start = first?.snapshot ?? now;
   if (start.worktree !== now.worktree) {
     const head = (await mergeBase(root, start.head, now.head)) ?? null;
     return { worktree: now.worktree, head, files: {} };
   }
+
   if (first && assignsWork(first)) return start;
 
   // The orchestrator did the work itself, so all that is uncommitted counts, except the kit's own installation.
   const kit = new Set(await kitFilesAmong(Object.keys(start.files)));
-  return { ...start, files: Object.fromEntries(Object.entries(start.files).filter(([path]) => kit.has(path))) };
+  return {
+    ...start,
+    files: Object.fromEntries(Object.entries(start.files).filter(([path]) => kit.has(path))),
+  };
 }
 
 /**
  * The files that a task's own commits have changed in a worktree. A result notes them, since once that work is merged
  * nothing tells it from a teammate's.
  */
-export async function committedSoFar(project: Project, first: Entry, prompt: Entry): Promise<string[]> {
+export async function committedSoFar(
+  project: Project,
+  first: Entry,
+  prompt: Entry,
+): Promise<string[]> {
   const { root, home } = project;
   const head = (await resolveCommit(root, "HEAD")) ?? null;
   const now = { worktree: relativePath(home, root), head, files: {} };
   const base = await baseOf(root, first, now);
 
   const madeAfterStep = now.worktree === first.snapshot?.worktree ? prompt.reflog : 0;
-  const { own } = await committedChanges(root, base.head, head, { madeAfterStep, home: homeOfLinked(project) });
+  const { own } = await committedChanges(root, base.head, head, {
+    madeAfterStep,
+    home: homeOfLinked(project),
+  });
   return own.filter(isWork);
 }
 
@@ -119,22 +153,34 @@ async function commitsOfTask(
   const reported = new Set(history.flatMap(({ committed = [] }) => committed));
   const merged = arrived.filter((path) => reported.has(path));
   const early = await committedBeforePrompt(root, base, history);
-  return { own: [...own, ...merged, ...early, ...(await filesOfRanges(root, request, now.head))], arrived };
+  return {
+    own: [...own, ...merged, ...early, ...(await filesOfRanges(root, request, now.head))],
+    arrived,
+  };
 }
 
 /** An orchestrator that works by itself begins a task with a run, and may commit before it prompts anybody. */
-async function committedBeforePrompt(root: string, base: Snapshot, history: Entry[]): Promise<string[]> {
+async function committedBeforePrompt(
+  root: string,
+  base: Snapshot,
+  history: Entry[],
+): Promise<string[]> {
   const run = history.find(({ snapshot }) => snapshot);
   if (run?.type !== "run" || run.snapshot?.worktree !== base.worktree) return [];
 
   // An old commit that it ran on brings no history into the task.
   const { own } = await committedChanges(root, run.snapshot.head, base.head);
-  const recent = own.length > 0 && base.head ? await committedSince(root, run.time, base.head) : new Set();
+  const recent =
+    own.length > 0 && base.head ? await committedSince(root, run.time, base.head) : new Set();
   return own.filter((path) => recent.has(path));
 }
 
 /** A review of "main..topic" is about those commits, if that is what the worktree has checked out. */
-async function filesOfRanges(root: string, request: string, head: string | null): Promise<string[]> {
+async function filesOfRanges(
+  root: string,
+  request: string,
+  head: string | null,
+): Promise<string[]> {
   const ranges = [...wordsOf([request])]
     .map((word) => word.split(/\.{2,3}/))
     .filter((ends) => ends.length === 2 && ends.every(Boolean));
@@ -145,6 +191,7 @@ async function filesOfRanges(root: string, request: string, head: string | null)
     const fork = start && end === head && (await mergeBase(root, start, head));
     if (fork) files.push(...(await committedBetween(root, fork, head)));
   }
+
   return files;
 }
 
@@ -173,7 +220,9 @@ async function grownSinceReport(
 ): Promise<string[]> {
   const reported = Date.parse(history.findLast(isResult)?.time ?? "");
   const suspects = touched.filter(
-    (path) => mayBeOutput(path, base.files[path] ?? "") && (statsOf(project.root, path)?.mtimeMs ?? 0) > reported,
+    (path) =>
+      mayBeOutput(path, base.files[path] ?? "") &&
+      (statsOf(project.root, path)?.mtimeMs ?? 0) > reported,
   );
   return jobOutput(project, { files: base.files, mayGrow: base.untracked }, suspects);
 }

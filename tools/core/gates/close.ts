@@ -28,16 +28,29 @@ export interface ClosedTask {
   sharedId?: boolean;
 }
 
-const CLOSES_AS = { accept: "accepted", waive: "waived", drop: "dropped", overturn: "overturned" } as const;
+const CLOSES_AS = {
+  accept: "accepted",
+  waive: "waived",
+  drop: "dropped",
+  overturn: "overturned",
+} as const;
 
 /** Closes a task if its state allows that, and leaves its record and receipt. It reads the archive, not a cache of it. */
-export async function closeTask(project: Project, how: Closing, id: string, reason = ""): Promise<ClosedTask> {
+export async function closeTask(
+  project: Project,
+  how: Closing,
+  id: string,
+  reason = "",
+): Promise<ClosedTask> {
   if (how !== "accept" && !reason.trim()) throw new UsageError("--reason must say why.");
 
   const ledger = loadLedger(project, { thorough: true });
   const context = openContext(project, await loadSettings(project), undefined, ledger);
   const before = await viewTask(project, ledger, id);
-  if (!before) throw new Error(`No task is called ${id}, so no review covers it. "${KIT} status" lists the tasks.`);
+  if (!before)
+    throw new Error(
+      `No task is called ${id}, so no review covers it. "${KIT} status" lists the tasks.`,
+    );
 
   const task = ledger.tasks.get(id);
   const state = CLOSES_AS[how];
@@ -49,7 +62,8 @@ export async function closeTask(project: Project, how: Closing, id: string, reas
     await logClosing(context, how, id, reason);
   }
 
-  if (sharedId) return { view: { ...before, state, reason, next: "", recordProblem: undefined }, sharedId };
+  if (sharedId)
+    return { view: { ...before, state, reason, next: "", recordProblem: undefined }, sharedId };
   return leaveTraces(context, before, state, reason);
 }
 
@@ -64,7 +78,8 @@ async function isUnfinishedClosing(
   const lacksReceipt = state !== "dropped" && loadReceipts(project).get(id) !== state;
   const root = task ? await recordWorktree(project, task) : project.root;
   const recorded = readRecord({ root, home: root }, id)?.record;
-  const lacksRecord = task?.closed?.state === state && (!recorded || summariseRecord(recorded).state !== state);
+  const lacksRecord =
+    task?.closed?.state === state && (!recorded || summariseRecord(recorded).state !== state);
   return lacksReceipt || lacksRecord;
 }
 
@@ -72,7 +87,9 @@ async function isUnfinishedClosing(
 function recordObjection(how: Closing, task: Task | undefined): string | undefined {
   const givesUp = how === "drop" || how === "overturn";
   const relation = task?.record?.relation;
-  return relation === "unreadable" || (relation === "unrelated" && !givesUp) ? task?.record?.problem : undefined;
+  return relation === "unreadable" || (relation === "unrelated" && !givesUp)
+    ? task?.record?.problem
+    : undefined;
 }
 
 function objection(how: Closing, view: TaskView): string | undefined {
@@ -81,7 +98,9 @@ function objection(how: Closing, view: TaskView): string | undefined {
 
   if (how === "overturn") {
     const hint = isFinished(view) ? "" : ' To abandon it, use "drop".';
-    return citable ? undefined : `${id} is ${state}, so there is no accepted result to withdraw.${hint}`;
+    return citable
+      ? undefined
+      : `${id} is ${state}, so there is no accepted result to withdraw.${hint}`;
   }
 
   if (isFinished(view)) {
@@ -92,7 +111,12 @@ function objection(how: Closing, view: TaskView): string | undefined {
   return how === "accept" && state !== "approved" ? sentence(view) : undefined;
 }
 
-async function logClosing(context: Context, how: Closing, id: string, reason: string): Promise<void> {
+async function logClosing(
+  context: Context,
+  how: Closing,
+  id: string,
+  reason: string,
+): Promise<void> {
   const text = how === "accept" ? `Accepted ${id}.` : reason;
   const agent = how === "waive" ? "user" : "orchestrator";
   const scope = how === "drop" ? await leftBehind(context, id) : undefined;
@@ -124,7 +148,10 @@ async function leaveTraces(
   const { record, file } = task ? await writeRecord(context, task) : {};
   if (state !== "dropped" && loadReceipts(project).get(id) !== state) {
     const why = view.reason ?? reason;
-    const text = state === "accepted" && record ? acceptance(record) : (await redactorFor(project, [why])).redact(why);
+    const text =
+      state === "accepted" && record
+        ? acceptance(record)
+        : (await redactorFor(project, [why])).redact(why);
     addReceipt(project, state, id, text);
   }
 

@@ -38,12 +38,19 @@ export function logEntry(context: Context, fields: Fields, message: string | Uin
   const task = tasks.get(fields.task);
   const wasClosed = task?.closed;
 
-  const round = task && !wasClosed ? (startsWork(fields) ? comingRound(task) : task.round) : undefined;
+  const round =
+    task && !wasClosed ? (startsWork(fields) ? comingRound(task) : task.round) : undefined;
   const options = { share: settings.share, after: task?.updated };
-  const appended = append(session, { ...withoutSecrets(fields), event: fields.event ?? round }, message, options);
+  const appended = append(
+    session,
+    { ...withoutSecrets(fields), event: fields.event ?? round },
+    message,
+    options,
+  );
   step(tasks, appended.entry);
 
-  if (wasClosed && !task.closed) addReceipt(project, "reopened", task.id, "A review that overlapped blocks it.");
+  if (wasClosed && !task.closed)
+    addReceipt(project, "reopened", task.id, "A review that overlapped blocks it.");
   return appended;
 }
 
@@ -53,7 +60,10 @@ export function importRecord({ project, session, settings, ledger }: Context, id
   if (task?.record?.relation !== "continues" && task?.record?.relation !== "diverged") return;
 
   const fields = importEntry(id, taskLine(project, task));
-  const { entry } = append(session, fields, `${fields.summary}\n`, { share: settings.share, after: task.updated });
+  const { entry } = append(session, fields, `${fields.summary}\n`, {
+    share: settings.share,
+    after: task.updated,
+  });
 
   task.entries[entry.session] = [...(task.entries[entry.session] ?? []), entry.seq];
   task.entries[FROM_RECORD] = [];

@@ -6,7 +6,14 @@ import { KIT } from "../protocol/layout.ts";
 import { ABSENT } from "../snapshots/content-id.ts";
 import { statsOf } from "../snapshots/fingerprint.ts";
 import { omit, pick, without } from "../snapshots/path-lists.ts";
-import { changedSince, differing, fingerprints, idsAt, readWorktree, worktreeAt } from "../snapshots/snapshot.ts";
+import {
+  changedSince,
+  differing,
+  fingerprints,
+  idsAt,
+  readWorktree,
+  worktreeAt,
+} from "../snapshots/snapshot.ts";
 import type { Context } from "./context.ts";
 import { jobOutput } from "./job-output.ts";
 import { filesNamed } from "./named-files.ts";
@@ -32,7 +39,11 @@ export interface Coverage extends Pick<Fields, "scope" | "flaw"> {
 }
 
 /** What a review covers: the files at its start and those that it names. It is flawed if any of them changed meanwhile. */
-export async function coverage(context: Context, start: ReviewStart, listed: FileList): Promise<Coverage> {
+export async function coverage(
+  context: Context,
+  start: ReviewStart,
+  listed: FileList,
+): Promise<Coverage> {
   const { project } = context;
   const { snapshot, scope: begun, task } = start;
   if (!snapshot || !begun) return { unbound: [] };
@@ -81,7 +92,9 @@ function flawOf(parts: ScopePart[], task: string | undefined): string | undefine
   const spoilt = parts.flatMap((part) => Object.keys(part.spoilt ?? {})).sort();
   if (spoilt.length === 0) return undefined;
 
-  const mayBeOutput = parts.some(({ mayGrow = {} }) => spoilt.some((path) => Object.hasOwn(mayGrow, path)));
+  const mayBeOutput = parts.some(({ mayGrow = {} }) =>
+    spoilt.some((path) => Object.hasOwn(mayGrow, path)),
+  );
   const sentences = [
     `${oneLine(listSome(spoilt))} changed during the review.`,
     task && `If that was not meant, "${KIT} restore ${task}" undoes it.`,
@@ -101,7 +114,12 @@ function problemsOf(scope: Scope, unbound: string[], filesNone: boolean): string
 }
 
 /** Adds the named files, takes out jobs' output, and notes what else has changed. */
-async function finishPart(context: Context, part: ScopePart, named: string[], start: ReviewStart): Promise<ScopePart> {
+async function finishPart(
+  context: Context,
+  part: ScopePart,
+  named: string[],
+  start: ReviewStart,
+): Promise<ScopePart> {
   const project = worktreeAt(context.project, part.worktree);
   const mayGrow = omit(part.mayGrow ?? {}, named);
   const extra = await fingerprints(project.root, without(named, Object.keys(part.files)));
@@ -156,7 +174,10 @@ async function changedProtectedFiles(
 
   const lines = gitignoreLines(settings.protected);
   const { snapshot: now } = await readWorktree(project, snapshot.watched && lines, lines);
-  const changed = await matching(settings.protected, await changedSince(project.root, snapshot, now));
+  const changed = await matching(
+    settings.protected,
+    await changedSince(project.root, snapshot, now),
+  );
   return idsAt(project.root, snapshot, changed);
 }
 

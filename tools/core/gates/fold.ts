@@ -2,7 +2,15 @@ import { dataOf, type Entry, type Fields, type Scope } from "../protocol/entry.t
 import { type ClosedState, isJudge, roleOf } from "../protocol/names.ts";
 import { isReviewerRun } from "../protocol/run.ts";
 import { JOB, noteMotion, noteUnassignedRunEnd } from "./motion.ts";
-import { comingRound, coveredFiles, newTask, raise, recordedState, type Task, type Tasks } from "./task.ts";
+import {
+  comingRound,
+  coveredFiles,
+  newTask,
+  raise,
+  recordedState,
+  type Task,
+  type Tasks,
+} from "./task.ts";
 import { applyReview, applyRuling, isJudgement, reopens, withdrawApproval } from "./verdicts.ts";
 
 /** Entries, oldest first, to the state of each task. Pure: the gates, the status and the statistics all use it. */
@@ -68,7 +76,8 @@ function apply(task: Task, entry: Entry): void {
   else if (entry.type === "failure") noteFailure(task, entry);
   else if (isPrompt(entry) && roleOf(entry.to)) raise(task, "asked", entry.escalate);
   else if (entry.type === "run" || entry.type === "run-end") noteEvidence(task, entry);
-  else if (entry.type === "accept" && recordedState(task) === "approved") close(task, "accepted", entry);
+  else if (entry.type === "accept" && recordedState(task) === "approved")
+    close(task, "accepted", entry);
   else if (entry.type === "waive") close(task, "waived", entry);
   else if (entry.type === "drop") close(task, "dropped", entry);
   else if (entry.type === "overturn") close(task, "overturned", entry);
@@ -89,7 +98,10 @@ function noteScope(task: Task, scope: Scope): void {
   const files = coveredFiles(scope);
   const moved = scope.protected;
   task.files = Object.keys(files);
-  task.moved = moved.length > 0 ? Object.fromEntries(moved.map((path) => [path, files[path] ?? ""])) : undefined;
+  task.moved =
+    moved.length > 0
+      ? Object.fromEntries(moved.map((path) => [path, files[path] ?? ""]))
+      : undefined;
 }
 
 function applyResult(task: Task, entry: Entry): void {
@@ -113,7 +125,8 @@ function applyJudgement(task: Task, entry: Entry): void {
 }
 
 function applyToClosed(task: Task, entry: Entry): void {
-  if (entry.type === "overturn" && task.closed?.state !== "dropped") close(task, "overturned", entry);
+  if (entry.type === "overturn" && task.closed?.state !== "dropped")
+    close(task, "overturned", entry);
   else if (reopens(task, entry)) {
     task.closed = undefined;
     if (entry.scope) noteScope(task, entry.scope);

@@ -24,7 +24,8 @@ export async function foreseenProtectedFiles(context: Context, task: Task): Prom
 function readerOf(context: Context): typeof readWorktree {
   const readings = new Map<string, ReturnType<typeof readWorktree>>();
   const readOnce: typeof readWorktree = (project, watched = []) => {
-    const reading = readings.get(project.root) ?? readWorktree(project, watched, [...watched, ...KIT_TOPS]);
+    const reading =
+      readings.get(project.root) ?? readWorktree(project, watched, [...watched, ...KIT_TOPS]);
     readings.set(project.root, reading);
     return reading;
   };

@@ -8,7 +8,8 @@ export const NO_EDITS = `A reviewer leaves the work as it is. Run "${KIT} scratc
 
 const SCRATCH = /(?:\$\(|`)[^()`]*four-powers(?:\.cjs)?"? scratch[^()`]*[)`]/g;
 /** Programs that run the command in their arguments. */
-const WRAPPER = /^(?:time|timeout|env|command|builtin|exec|nice|nohup|setsid|stdbuf|taskset|sudo|xargs|find)$/;
+const WRAPPER =
+  /^(?:time|timeout|env|command|builtin|exec|nice|nohup|setsid|stdbuf|taskset|sudo|xargs|find)$/;
 const SHELL = /^(?:ba|z|da|k)?sh$/;
 const OPTION_WITH_VALUE = /^(?:-C|-c|--git-dir|--work-tree|--namespace)$/;
 const HARMLESS =
@@ -25,7 +26,11 @@ interface Shell {
  * The git command in a shell script that could destroy the project's uncommitted work. This catches a careless reviewer:
  * it follows `cd`, `git -C`, variables and `sh -c`, and takes a folder that it cannot work out to be the project.
  */
-export function destroyingCommand(project: Project, cwd: string, script: string): string | undefined {
+export function destroyingCommand(
+  project: Project,
+  cwd: string,
+  script: string,
+): string | undefined {
   return searchNode(parse(script), { project, cwd, variables: new Map() });
 }
 
@@ -59,7 +64,11 @@ function searchCommand(command: Command, shell: Shell): string | undefined {
   return searchWords(words, input.join("\n"), shell);
 }
 
-function searchWords([name = "", ...args]: string[], input: string, shell: Shell): string | undefined {
+function searchWords(
+  [name = "", ...args]: string[],
+  input: string,
+  shell: Shell,
+): string | undefined {
   const program = basename(name).replace(/\.exe$/, "");
 
   if (program === "git") return destroyingGit(args, shell);
@@ -70,12 +79,18 @@ function searchWords([name = "", ...args]: string[], input: string, shell: Shell
   }
 
   // The kit's `run` starts what follows its `--` in the same folder.
-  if (WRAPPER.test(program) || [name, ...args].some((word) => /four-powers(?:\.cjs)?$/.test(word))) {
-    const start = args.findIndex((word) => /^(?:git|cd)$/.test(basename(word)) || SHELL.test(basename(word)));
+  if (
+    WRAPPER.test(program) ||
+    [name, ...args].some((word) => /four-powers(?:\.cjs)?$/.test(word))
+  ) {
+    const start = args.findIndex(
+      (word) => /^(?:git|cd)$/.test(basename(word)) || SHELL.test(basename(word)),
+    );
     return start < 0 ? undefined : searchWords(args.slice(start), input, shell);
   }
 
-  if (program === "cd" || program === "pushd") shell.cwd = folderAfter(shell, shell.cwd, args.at(-1));
+  if (program === "cd" || program === "pushd")
+    shell.cwd = folderAfter(shell, shell.cwd, args.at(-1));
   if (program === "popd") shell.cwd = shell.project.root;
   return undefined;
 }
@@ -90,7 +105,9 @@ function destroyingGit(args: string[], shell: Shell): string | undefined {
   }
 
   const command = args.slice(at).join(" ");
-  const verb = DESTROYING_GIT.map((name) => name.trim()).find((name) => `${command} `.startsWith(`${name} `));
+  const verb = DESTROYING_GIT.map((name) => name.trim()).find((name) =>
+    `${command} `.startsWith(`${name} `),
+  );
   if (!verb || HARMLESS.test(command)) return undefined;
 
   return findProject(folder).gitDir === shell.project.gitDir ? `git ${verb}` : undefined;
@@ -99,7 +116,9 @@ function destroyingGit(args: string[], shell: Shell): string | undefined {
 /** A word with the variables that the script has set. A disposable copy stands as "/", which is in no project. */
 function expand(word: CommandArgument, { variables }: Shell): string {
   const text = word.type === "Word" ? word.value : word.text;
-  return text.replace(SCRATCH, "/").replace(/\$\{(\w+)\}|\$(\w+)/g, (all, a, b) => variables.get(a ?? b) ?? all);
+  return text
+    .replace(SCRATCH, "/")
+    .replace(/\$\{(\w+)\}|\$(\w+)/g, (all, a, b) => variables.get(a ?? b) ?? all);
 }
 
 function folderAfter({ project }: Shell, from: string, to = "-"): string {

@@ -26,7 +26,8 @@ export async function jobOutput(
   const suspects = changed.filter((path) => Object.hasOwn(mayGrow, path));
   const output: string[] = [];
   for (const path of writtenDuringRuns(project, suspects)) {
-    if (await hasOnlyGrown(project.root, path, files[path] ?? "", mayGrow[path] ?? 0)) output.push(path);
+    if (await hasOnlyGrown(project.root, path, files[path] ?? "", mayGrow[path] ?? 0))
+      output.push(path);
   }
   return output;
 }
@@ -35,17 +36,25 @@ export async function jobOutput(
 export function writtenDuringRuns(project: Project, paths: string[], stillAlive = false): string[] {
   if (paths.length === 0) return [];
 
-  const lifetimes = runLifetimes(project).filter(([, end]) => !stillAlive || end === Number.POSITIVE_INFINITY);
+  const lifetimes = runLifetimes(project).filter(
+    ([, end]) => !stillAlive || end === Number.POSITIVE_INFINITY,
+  );
   return paths.filter((path) => {
     const written = statsOf(project.root, path)?.mtimeMs;
     return (
-      written !== undefined && lifetimes.some(([start, end]) => written >= start - CLOCK_TICK_MS && written <= end + 1)
+      written !== undefined &&
+      lifetimes.some(([start, end]) => written >= start - CLOCK_TICK_MS && written <= end + 1)
     );
   });
 }
 
 /** Whether a file is longer than it was, and still begins with all that it held. */
-export async function hasOnlyGrown(root: string, path: string, id: string, size: number): Promise<boolean> {
+export async function hasOnlyGrown(
+  root: string,
+  path: string,
+  id: string,
+  size: number,
+): Promise<boolean> {
   const stats = statsOf(root, path);
   if (!stats?.isFile() || stats.size <= size) return false;
   return id.startsWith("large:") || (await idOfStart(root, path, size)) === id;

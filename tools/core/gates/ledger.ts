@@ -11,7 +11,13 @@ import type { TaskLine } from "../records/reconcile.ts";
 import { resolveTask } from "../records/resolve.ts";
 import { restsOnRecord, withRecords } from "../records/stand-in.ts";
 import { readRecord } from "../records/store.ts";
-import { type Checkpoint, emptyCheckpoint, loadCheckpoint, type Mark, saveCheckpoint } from "./checkpoint.ts";
+import {
+  type Checkpoint,
+  emptyCheckpoint,
+  loadCheckpoint,
+  type Mark,
+  saveCheckpoint,
+} from "./checkpoint.ts";
 import { step } from "./fold.ts";
 import type { Task, Tasks } from "./task.ts";
 
@@ -59,12 +65,17 @@ export function taskLine(project: Project, task: Task): TaskLine {
 }
 
 /** Folds in what is new. Gives undefined if the archive changed in any other way than by growing at its end. */
-function advance(project: Project, checkpoint: Checkpoint, sessions: Session[]): Ledger | undefined {
+function advance(
+  project: Project,
+  checkpoint: Checkpoint,
+  sessions: Session[],
+): Ledger | undefined {
   const { tasks, marks } = checkpoint;
   const fromScratch = marks.size === 0;
 
   const growth = readGrowth(marks, sessions);
-  if (!growth?.entries.every((entry) => continues(tasks.get(entry.task ?? ""), entry))) return undefined;
+  if (!growth?.entries.every((entry) => continues(tasks.get(entry.task ?? ""), entry)))
+    return undefined;
 
   for (const entry of growth.entries) {
     const task = step(tasks, entry);
@@ -72,7 +83,8 @@ function advance(project: Project, checkpoint: Checkpoint, sessions: Session[]):
   }
 
   const { entries, damage, opened } = growth;
-  const worthSaving = entries.length + opened >= CHECKPOINT_COST.entries + tasks.size / CHECKPOINT_COST.tasksPerEntry;
+  const worthSaving =
+    entries.length + opened >= CHECKPOINT_COST.entries + tasks.size / CHECKPOINT_COST.tasksPerEntry;
   if (damage.length === 0 && worthSaving) saveCheckpoint(project, checkpoint);
   else if (damage.length > 0 || fromScratch) saveCheckpoint(project, undefined);
 
@@ -87,7 +99,8 @@ function readGrowth(marks: Checkpoint["marks"], sessions: Session[]): Growth | u
   const readings = [];
   for (const session of sessions) {
     const mark = marks.get(session.name) ?? UNREAD;
-    const stamp = ifPresent(() => statSync(session.log, { throwIfNoEntry: false }))?.mtimeMs ?? NO_FOLDER;
+    const stamp =
+      ifPresent(() => statSync(session.log, { throwIfNoEntry: false }))?.mtimeMs ?? NO_FOLDER;
     const isUntouched = stamp === mark.stamp && (stamp !== NO_FOLDER || mark.count === 0);
     if (isUntouched) continue;
 

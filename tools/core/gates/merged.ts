@@ -1,7 +1,12 @@
 import { gitAnswer, gitList } from "../../platform/git.ts";
 import type { Project } from "../../platform/project.ts";
 import type { Fingerprints, ScopePart } from "../protocol/entry.ts";
-import { committedBetween, committedChanges, mergeBase, resolveCommit } from "../snapshots/commits.ts";
+import {
+  committedBetween,
+  committedChanges,
+  mergeBase,
+  resolveCommit,
+} from "../snapshots/commits.ts";
 import { ABSENT, contentId } from "../snapshots/content-id.ts";
 import { statsOf } from "../snapshots/fingerprint.ts";
 import { omit, pick, without } from "../snapshots/path-lists.ts";
@@ -19,7 +24,9 @@ export async function changedAfterMerge(side: Project, files: Fingerprints): Pro
 
   // No merge brings an ignored script or an untracked output.
   const tracked = await trackedAmong(root, atHome);
-  const mergeable = atHome.filter((path) => tracked.has(path) || files[path] === ABSENT || statsOf(home, path));
+  const mergeable = atHome.filter(
+    (path) => tracked.has(path) || files[path] === ABSENT || statsOf(home, path),
+  );
   return mergeable.length > 0 ? mergedAmong(side, pick(files, mergeable)) : [];
 }
 
@@ -27,9 +34,14 @@ export async function changedAfterMerge(side: Project, files: Fingerprints): Pro
  * A squash that was edited before it was staged, or that met other changes in the file, leaves none of the content
  * behind. It shows only in that some merge has happened `since`, and that the main worktree has since changed the file.
  */
-export async function changedBySquash(side: Project, files: Fingerprints, since: string): Promise<string[]> {
+export async function changedBySquash(
+  side: Project,
+  files: Fingerprints,
+  since: string,
+): Promise<string[]> {
   const { root, home, gitDir = "" } = side;
-  const isNewer = (top: string, path: string): boolean => (statsOf(top, path)?.ctimeMs ?? 0) > Date.parse(since);
+  const isNewer = (top: string, path: string): boolean =>
+    (statsOf(top, path)?.ctimeMs ?? 0) > Date.parse(since);
   if (root === home || !isNewer(gitDir, "ORIG_HEAD")) return [];
 
   const touched = Object.keys(files).filter((path) => isNewer(home, path));
@@ -45,7 +57,11 @@ export async function changedBySquash(side: Project, files: Fingerprints, since:
 }
 
 /** Work that was merged and then went on in the main worktree is reviewed there. In doubt, it is reviewed in both. */
-export async function followMerges(project: Project, parts: ScopePart[], since: string): Promise<ScopePart[]> {
+export async function followMerges(
+  project: Project,
+  parts: ScopePart[],
+  since: string,
+): Promise<ScopePart[]> {
   const moved: string[] = [];
   const remaining: ScopePart[] = [];
   for (const part of parts) {
@@ -64,7 +80,10 @@ export async function followMerges(project: Project, parts: ScopePart[], since: 
 /** A squash or a cherry-pick leaves no ancestry, but it brings the same content into the history or the index. */
 async function mergedAmong(side: Project, files: Fingerprints): Promise<string[]> {
   const { home } = side;
-  const [{ head, changed, untracked }, homeHead] = await Promise.all([readStatus(side), resolveCommit(home, "HEAD")]);
+  const [{ head, changed, untracked }, homeHead] = await Promise.all([
+    readStatus(side),
+    resolveCommit(home, "HEAD"),
+  ]);
   if (!head || !homeHead) return [];
 
   const isAncestor = (await mergeBase(home, head, homeHead)) === head;
@@ -74,7 +93,11 @@ async function mergedAmong(side: Project, files: Fingerprints): Promise<string[]
   const input = commits ? `${commits}\n` : "";
   const paths = ["--", ...narrowing(Object.keys(files))];
   const diffs = await Promise.all([
-    gitList(home, ["--literal-pathspecs", "diff-tree", ...RAW, "--stdin", "--no-commit-id", "-m", ...paths], { input }),
+    gitList(
+      home,
+      ["--literal-pathspecs", "diff-tree", ...RAW, "--stdin", "--no-commit-id", "-m", ...paths],
+      { input },
+    ),
     gitList(home, ["--literal-pathspecs", "diff-index", ...RAW, "--cached", homeHead, ...paths]),
   ]);
   return [...new Set([...byAncestry, ...broughtIn(diffs.flat(), files)])];

@@ -15,7 +15,8 @@ export function noteMotion(task: Task, entry: Entry): void {
   switch (entry.type) {
     case "delegation":
     case "follow-up":
-      if (entry.to) begin(task, { id: entry.thread ?? entry.to, agent: entry.to, since: entry.time });
+      if (entry.to)
+        begin(task, { id: entry.thread ?? entry.to, agent: entry.to, since: entry.time });
       break;
     case "result":
     case "review":
@@ -45,12 +46,17 @@ export function motionOf({
   approvalBegan = "",
 }: Task): { note: string; next: string } | undefined {
   if (lastFailure && lastFailure.time > approvalBegan) {
-    return { note: `The approval does not count: ${lastFailure.text}`, next: "Ask the reviewer again." };
+    return {
+      note: `The approval does not count: ${lastFailure.text}`,
+      next: "Ask the reviewer again.",
+    };
   }
 
   const agents = atWork.filter(({ agent }) => agent !== JOB);
   if (agents.length > 0) {
-    const names = listSome(agents.map(({ agent, since }) => `the ${agent} (since ${since.slice(0, 16)}Z)`));
+    const names = listSome(
+      agents.map(({ agent, since }) => `the ${agent} (since ${since.slice(0, 16)}Z)`),
+    );
     return {
       note: `It cannot be accepted while an agent is still at work: ${names}.`,
       next: `Wait for the reply. If none will come, run "${KIT} gone ${id}".`,
@@ -86,7 +92,11 @@ function endRun(task: Task, entry: Entry): void {
 
   task.atWork = task.atWork.filter(({ id }) => id !== end.id);
   if (isFailedRun(entry) && !isReviewerRun(entry)) {
-    noteFailure(task, end.time ?? entry.time, `the run ${end.id} failed after the review began (${end.text}).`);
+    noteFailure(
+      task,
+      end.time ?? entry.time,
+      `the run ${end.id} failed after the review began (${end.text}).`,
+    );
   }
 }
 

@@ -37,9 +37,15 @@ interface SearchPlace {
 }
 
 /** The files that the entries of a `Files:` line mean. Each is looked for in the worktree of the work first. */
-export async function filesNamed(project: Project, scope: Scope, entries: string[]): Promise<NamedFiles> {
+export async function filesNamed(
+  project: Project,
+  scope: Scope,
+  entries: string[],
+): Promise<NamedFiles> {
   const parts = [scope, ...(scope.others ?? []), { worktree: ".", files: {} }];
-  const places = parts.map(({ worktree, files }) => placeOf(worktreeAt(project, worktree), Object.keys(files)));
+  const places = parts.map(({ worktree, files }) =>
+    placeOf(worktreeAt(project, worktree), Object.keys(files)),
+  );
 
   const named: NamedFiles = { files: [], unbound: [] };
   for (const entry of new Set(entries)) {
@@ -50,14 +56,18 @@ export async function filesNamed(project: Project, scope: Scope, entries: string
     named.files.push(...whole, ...byWord.flat());
     if (whole.length === 0 && byWord.flat().length === 0) named.unbound.push(entry);
     // Beside a word that names a file, only words that look like paths must name one too.
-    else named.unbound.push(...words.filter((word, i) => byWord[i]?.length === 0 && /\w[./]\w/.test(word)));
+    else
+      named.unbound.push(
+        ...words.filter((word, i) => byWord[i]?.length === 0 && /\w[./]\w/.test(word)),
+      );
   }
   return named;
 }
 
 function placeOf(project: Project, covered: string[]): SearchPlace {
   let listed: Promise<string[]> | undefined;
-  const list = (): Promise<string[]> => gitList(project.root, ["ls-files", "-zco", "--exclude-standard"]);
+  const list = (): Promise<string[]> =>
+    gitList(project.root, ["ls-files", "-zco", "--exclude-standard"]);
   return { project, covered, listing: () => (listed ??= list()) };
 }
 
@@ -76,7 +86,8 @@ async function lookUp(places: SearchPlace[], entry: string): Promise<NamedFile[]
 
 /** A file, with what it links to, or the files that git sees in a folder. */
 async function byPath({ project, covered }: SearchPlace, written: string): Promise<NamedFile[]> {
-  if (covered.includes(written)) return [{ root: project.root, path: written }, ...linkTarget(project, written)];
+  if (covered.includes(written))
+    return [{ root: project.root, path: written }, ...linkTarget(project, written)];
 
   const file = resolve(project.root, written);
   if (!statsOf(file, "")) return [];
@@ -84,10 +95,18 @@ async function byPath({ project, covered }: SearchPlace, written: string): Promi
   if (!found) return [];
 
   const { root, path } = found;
-  const isFolder = statsOf(root, path)?.isDirectory() && (path === "." || !existsSync(join(file, ".git")));
+  const isFolder =
+    statsOf(root, path)?.isDirectory() && (path === "." || !existsSync(join(file, ".git")));
   if (!isFolder) return [found, ...linkTarget({ ...project, root }, path)];
 
-  const inside = await gitList(root, ["--literal-pathspecs", "ls-files", "-zco", "--exclude-standard", "--", path]);
+  const inside = await gitList(root, [
+    "--literal-pathspecs",
+    "ls-files",
+    "-zco",
+    "--exclude-standard",
+    "--",
+    path,
+  ]);
   return filesIn(root, inside);
 }
 
@@ -98,15 +117,24 @@ function linkTarget(project: Project, path: string): NamedFile[] {
   return target ? [target] : [];
 }
 
-async function byGlob({ project, covered, listing }: SearchPlace, written: string): Promise<NamedFile[]> {
+async function byGlob(
+  { project, covered, listing }: SearchPlace,
+  written: string,
+): Promise<NamedFile[]> {
   if (!/[*?[{]/.test(written) || written.startsWith("!")) return [];
 
   const pattern = written.replace(`${project.root}/`, "/");
-  return filesIn(project.root, await matching([pattern], [...new Set([...covered, ...(await listing())])]));
+  return filesIn(
+    project.root,
+    await matching([pattern], [...new Set([...covered, ...(await listing())])]),
+  );
 }
 
 /** People write `rdf.c` for `src/rdf.c`. That is clear if the task covers such a file, or the project has only one. */
-async function byEnding({ project, covered, listing }: SearchPlace, written: string): Promise<NamedFile[]> {
+async function byEnding(
+  { project, covered, listing }: SearchPlace,
+  written: string,
+): Promise<NamedFile[]> {
   if (isAbsolute(written)) return [];
 
   const endsSo = (path: string): boolean => path.endsWith(`/${written}`);
@@ -118,10 +146,17 @@ async function byEnding({ project, covered, listing }: SearchPlace, written: str
 }
 
 function filesIn(root: string, paths: string[]): NamedFile[] {
-  return paths.filter((path) => isWork(path) && !path.endsWith("/")).map((path) => ({ root, path }));
+  return paths
+    .filter((path) => isWork(path) && !path.endsWith("/"))
+    .map((path) => ({ root, path }));
 }
 
 /** The kit and the orchestrator write these as a task closes, so an approval of them could never be accepted. */
 function isBindable(path: string): boolean {
-  return path !== STATE_FILE && path !== LOG_FILE && !path.startsWith(`${RECORDS}/`) && !path.startsWith(".git/");
+  return (
+    path !== STATE_FILE &&
+    path !== LOG_FILE &&
+    !path.startsWith(`${RECORDS}/`) &&
+    !path.startsWith(".git/")
+  );
 }

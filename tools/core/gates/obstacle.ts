@@ -12,11 +12,21 @@ export interface Obstacle {
 }
 
 /** Why an approval cannot be accepted now. Jobs that have ended must be archived first. */
-export async function obstacleToAcceptance(project: Project, task: Task): Promise<Obstacle | undefined> {
+export async function obstacleToAcceptance(
+  project: Project,
+  task: Task,
+): Promise<Obstacle | undefined> {
   const motion = motionOf(task);
-  const changed = task.approval ? await staleFiles(project, task.approval, task.approvalBegan ?? task.updated) : [];
+  const changed = task.approval
+    ? await staleFiles(project, task.approval, task.approvalBegan ?? task.updated)
+    : [];
   if (changed.length > 0) {
-    return { state: "stale", changed, note: motion?.note, next: "Ask the reviewer again, or undo the change." };
+    return {
+      state: "stale",
+      changed,
+      note: motion?.note,
+      next: "Ask the reviewer again, or undo the change.",
+    };
   }
 
   return motion && { state: "open", ...motion };

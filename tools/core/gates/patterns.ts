@@ -16,7 +16,9 @@ export async function matching(patterns: string[], paths: string[]): Promise<str
 
 /** Patterns as git takes them. People also write `./a`, `a\b` and `*.{c,h}`, which would protect nothing in silence. */
 export function gitignoreLines(patterns: string[]): string[] {
-  const spelt = patterns.map((pattern) => pattern.replace(/\\(?=\w)/g, "/").replace(/^(!?)\.\//, "$1/"));
+  const spelt = patterns.map((pattern) =>
+    pattern.replace(/\\(?=\w)/g, "/").replace(/^(!?)\.\//, "$1/"),
+  );
   return spelt.flatMap((pattern) => [...new Set([pattern, ...alternatives(pattern)])]);
 }
 

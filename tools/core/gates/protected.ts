@@ -10,7 +10,10 @@ import { KIT_PATTERNS, matching } from "./patterns.ts";
  * The protected files that the senior reviewer must clear. Beside those that the task changed, they are changes that no
  * senior reviewer has seen: another task's, or an uncommitted edit from before this task began.
  */
-export async function unclearedProtectedFiles(context: Context, work: WorktreeChanges): Promise<string[]> {
+export async function unclearedProtectedFiles(
+  context: Context,
+  work: WorktreeChanges,
+): Promise<string[]> {
   const { project, snapshot, changed, builtOn } = work;
   const patterns = context.settings.protected;
   // The kit's patterns come last, so that no "!" takes their protection away.
@@ -28,7 +31,9 @@ export async function unclearedProtectedFiles(context: Context, work: WorktreeCh
   );
 
   const suspects = without([...edited, ...leftByOthers], own);
-  const rulings = tasks.map(({ closed, moved = {}, cleared }) => (closed?.state === "waived" ? moved : cleared));
+  const rulings = tasks.map(({ closed, moved = {}, cleared }) =>
+    closed?.state === "waived" ? moved : cleared,
+  );
   const seen = await standing(
     project.root,
     rulings.map((files) => pick(files, suspects)),
@@ -39,6 +44,7 @@ export async function unclearedProtectedFiles(context: Context, work: WorktreeCh
 /** The files that still have the content that one of these records gives them. */
 async function standing(root: string, records: Fingerprints[]): Promise<string[]> {
   const paths: string[] = [];
-  for (const files of records) paths.push(...without(Object.keys(files), await differing(root, files)));
+  for (const files of records)
+    paths.push(...without(Object.keys(files), await differing(root, files)));
   return paths;
 }

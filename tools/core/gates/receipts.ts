@@ -48,7 +48,8 @@ export function loadReceiptLines(project: Project): ReceiptLine[] {
 /** The last receipt of each task. An overturn is final, wherever a merge has put its line. */
 export function parseReceipts(log: string): Receipts {
   const receipts: Receipts = new Map();
-  for (const { id, kind } of receiptLines(log)) if (receipts.get(id) !== "overturned") receipts.set(id, kind);
+  for (const { id, kind } of receiptLines(log))
+    if (receipts.get(id) !== "overturned") receipts.set(id, kind);
   return receipts;
 }
 
@@ -60,7 +61,8 @@ export function closedState(
 ): ClosedState | undefined {
   // Such a receipt may be the other task's, or from before whatever the record now hides.
   const relation = task?.record?.relation;
-  if (relation === "unrelated" || (relation === "unreadable" && receipt !== "overturned")) return task?.closed?.state;
+  if (relation === "unrelated" || (relation === "unreadable" && receipt !== "overturned"))
+    return task?.closed?.state;
 
   if (receipt === "overturned" && (task?.closed || relation)) return receipt;
   if (task?.closed || relation) return task?.closed?.state;
@@ -72,7 +74,9 @@ export function closedState(
 
 /** Whether this clone knows the task only from records and shared logs. */
 export function isTeammates(project: Project, { entries }: Task): boolean {
-  return Object.keys(entries).every((name) => name === FROM_RECORD || cameThroughGit(sessionNamed(project, name)));
+  return Object.keys(entries).every(
+    (name) => name === FROM_RECORD || cameThroughGit(sessionNamed(project, name)),
+  );
 }
 
 function readLogs({ root, home }: Project): string {

@@ -37,13 +37,16 @@ export async function restoreTask(
   const starts = history.filter((entry) => isPrompt(entry) && isJudge(entry.to) && entry.scope);
   const chosen = starts.at(number === undefined ? -1 : number - 1);
   if (!chosen) {
-    throw new UsageError(`${id} has ${plural(starts.length, "review")} with saved work. Check the ID and the number.`);
+    throw new UsageError(
+      `${id} has ${plural(starts.length, "review")} with saved work. Check the ID and the number.`,
+    );
   }
 
   const parts = number === undefined ? spoiltParts(history, starts) : partsOf(chosen);
   const wanted = new Map<string, Fingerprints>();
   // A later review may have begun on the spoilt work, so the earliest content wins.
-  for (const { worktree, files } of parts) wanted.set(worktree, { ...files, ...wanted.get(worktree) });
+  for (const { worktree, files } of parts)
+    wanted.set(worktree, { ...files, ...wanted.get(worktree) });
 
   const results: TaskRestoration[] = [];
   const bystanders = number === undefined ? bystandersOf(project, history, chosen) : [];
@@ -61,7 +64,9 @@ function spoiltParts(history: Entry[], starts: Entry[]): ScopePart[] {
     .filter(({ time }) => time > reported)
     .flatMap((start) => {
       const review = history.find(({ type, began }) => type === "review" && began === start.time);
-      const spoilt = partsOf(review).flatMap(({ worktree, spoilt: files }) => (files ? { worktree, files } : []));
+      const spoilt = partsOf(review).flatMap(({ worktree, spoilt: files }) =>
+        files ? { worktree, files } : [],
+      );
       if (spoilt.length > 0) return spoilt;
 
       // Nothing says what changed under a reviewer that never replied, or in an archive of the first release.
@@ -82,9 +87,14 @@ function bystandersOf(project: Project, history: Entry[], start: Entry): string[
   const covered = Object.entries(coveredFiles(start.scope));
   const untouched = covered.flatMap(([path, id]) => (initial[path] === id ? path : []));
 
-  const named = history.flatMap((entry) => [...(entry.scope?.named ?? []), ...coveredScripts(entry)]);
+  const named = history.flatMap((entry) => [
+    ...(entry.scope?.named ?? []),
+    ...coveredScripts(entry),
+  ]);
   const words = [...saidIn(project, history), ...named].join("\n");
-  const unspoken = without(untouched, start.scope.protected).filter((path) => !words.includes(basename(path)));
+  const unspoken = without(untouched, start.scope.protected).filter(
+    (path) => !words.includes(basename(path)),
+  );
   return unspoken.length < covered.length ? unspoken : [];
 }
 
@@ -92,17 +102,28 @@ function partsOf(entry: Entry | undefined): ScopePart[] {
   return entry?.scope ? [entry.scope, ...(entry.scope.others ?? [])] : [];
 }
 
-async function restorePart(project: Project, files: Fingerprints, bystanders: string[]): Promise<TaskRestoration> {
+async function restorePart(
+  project: Project,
+  files: Fingerprints,
+  bystanders: string[],
+): Promise<TaskRestoration> {
   const changed = (await differing(project.root, files)).filter((path) => !isNote(path));
   const inUse = await writtenByJobs(project, pick(files, changed));
   const spoilt = without(changed, inUse);
   const unrelated = await holdingEdits(project, Object.keys(pick(pick(files, spoilt), bystanders)));
-  return { ...(await restoreFiles(project, pick(files, without(spoilt, unrelated)))), inUse, unrelated };
+  return {
+    ...(await restoreFiles(project, pick(files, without(spoilt, unrelated)))),
+    inUse,
+    unrelated,
+  };
 }
 
 /** A file that is gone, or is back at its commit, has lost its uncommitted work, and holds none that could be lost. */
 async function holdingEdits({ root }: Project, paths: string[]): Promise<string[]> {
-  const [now, committed] = await Promise.all([fingerprints(root, paths), committedIds(root, "HEAD", paths)]);
+  const [now, committed] = await Promise.all([
+    fingerprints(root, paths),
+    committedIds(root, "HEAD", paths),
+  ]);
   return paths.filter((path) => now[path] !== ABSENT && now[path] !== committed[path]);
 }
 

@@ -2,7 +2,14 @@ import { resolve } from "node:path";
 import { relativePath } from "../../platform/files.ts";
 import type { Project } from "../../platform/project.ts";
 import { readMessage } from "../archive/read.ts";
-import { type Entry, type Fields, FROM_RECORD, type Scope, type ScopePart, type Snapshot } from "../protocol/entry.ts";
+import {
+  type Entry,
+  type Fields,
+  FROM_RECORD,
+  type Scope,
+  type ScopePart,
+  type Snapshot,
+} from "../protocol/entry.ts";
 import { WORKSPACE } from "../protocol/layout.ts";
 import type { Judge } from "../protocol/names.ts";
 import { coveredScripts } from "../protocol/run.ts";
@@ -39,7 +46,10 @@ export interface ReviewRequest {
 }
 
 /** What a prompt that assigns work notes. Protected files are watched even if git ignores them, as it often does inputs. */
-export async function startingPoint(context: Context, history: Entry[]): Promise<Pick<Fields, "snapshot" | "reflog">> {
+export async function startingPoint(
+  context: Context,
+  history: Entry[],
+): Promise<Pick<Fields, "snapshot" | "reflog">> {
   const { project, settings } = context;
   const [snapshot, reflog] = await Promise.all([
     firstPrompt(history) ? undefined : takeSnapshot(project, gitignoreLines(settings.protected)),
@@ -63,7 +73,10 @@ export async function committedByTask(
   const first = firstPrompt(history);
   if (!first) return [];
 
-  const candidates = await candidateWorktrees(context, history, () => [...saidIn(context.project, history), report]);
+  const candidates = await candidateWorktrees(context, history, () => [
+    ...saidIn(context.project, history),
+    report,
+  ]);
   const roots = new Set([context.project.root, ...candidates.map(({ root }) => root)]);
   const lists = await Promise.all(
     [...roots].map((root) => committedSoFar({ ...context.project, root }, first, prompt)),
@@ -72,11 +85,21 @@ export async function committedByTask(
 }
 
 /** What an approval of the task would cover now. */
-export async function measureWork(context: Context, history: Entry[], request: ReviewRequest = {}): Promise<TaskWork> {
+export async function measureWork(
+  context: Context,
+  history: Entry[],
+  request: ReviewRequest = {},
+): Promise<TaskWork> {
   const { project, settings } = context;
   const { judge, prompt = "", read = readWorktree } = request;
   const said = (): string[] => [...saidIn(project, history), prompt];
-  const trail = { history, said, read, request: prompt, watched: gitignoreLines(settings.protected) };
+  const trail = {
+    history,
+    said,
+    read,
+    request: prompt,
+    watched: gitignoreLines(settings.protected),
+  };
 
   const candidates = await candidateWorktrees(context, history, said);
   const measured = await Promise.all(candidates.map((candidate) => changesIn(candidate, trail)));
@@ -85,8 +108,11 @@ export async function measureWork(context: Context, history: Entry[], request: R
   const { root } = main.project;
 
   const uncleared = new Map<string, string[]>();
-  for (const each of worktrees) uncleared.set(each.project.root, await unclearedProtectedFiles(context, each));
-  const recorded = history.flatMap(({ session, scope }) => (session === FROM_RECORD && scope?.protected) || []);
+  for (const each of worktrees)
+    uncleared.set(each.project.root, await unclearedProtectedFiles(context, each));
+  const recorded = history.flatMap(
+    ({ session, scope }) => (session === FROM_RECORD && scope?.protected) || [],
+  );
   uncleared.set(root, [...(uncleared.get(root) ?? []), ...recorded]);
 
   const required = scriptsByWorktree(project, history);
@@ -97,19 +123,24 @@ export async function measureWork(context: Context, history: Entry[], request: R
     [...required].map(([at, paths]) => scopePart({ ...project, root: at }, worktrees, paths)),
   );
   const parts = await followMerges(project, found, history.findLast(isResult)?.time ?? "");
-  const own = parts.find(({ worktree }) => worktree === main.snapshot.worktree) ?? { worktree: ".", files: {} };
+  const own = parts.find(({ worktree }) => worktree === main.snapshot.worktree) ?? {
+    worktree: ".",
+    files: {},
+  };
   const others = parts.filter((part) => part !== own && Object.keys(part.files).length > 0);
   const scope = {
     ...own,
     protected: [...new Set([...uncleared.values()].flat())],
     ...(others.length > 0 && { others }),
   };
+
   return { snapshot: main.snapshot, scope, worktrees };
 }
 
 /** Keeps copies of the covered files, for `restore`. */
 export async function saveCoveredWork(project: Project, scope: Scope): Promise<void> {
-  for (const part of [scope, ...(scope.others ?? [])]) await saveWork(worktreeAt(project, part.worktree), part);
+  for (const part of [scope, ...(scope.others ?? [])])
+    await saveWork(worktreeAt(project, part.worktree), part);
 }
 
 /** Nobody makes a worktree for nothing, so changes in a linked one outweigh those in the main one. */
@@ -125,7 +156,11 @@ async function scopePart(
   worktrees: WorktreeChanges[],
   required: string[],
 ): Promise<ScopePart> {
-  const { snapshot, changed = [], builtOn = [] } = worktrees.find(({ project }) => project.root === root) ?? {};
+  const {
+    snapshot,
+    changed = [],
+    builtOn = [],
+  } = worktrees.find(({ project }) => project.root === root) ?? {};
   const paths = [...new Set([...changed, ...builtOn, ...required])];
   const known = snapshot?.files ?? {};
   const read = await fingerprints(root, without(paths, Object.keys(known)));
@@ -134,8 +169,11 @@ async function scopePart(
 
   const optional = new Set(without(paths, required));
   const untracked = Object.entries(snapshot?.untracked ?? {});
-  const growing = untracked.filter(([path]) => optional.has(path) && mayBeOutput(path, files[path] ?? ""));
+  const growing = untracked.filter(
+    ([path]) => optional.has(path) && mayBeOutput(path, files[path] ?? ""),
+  );
   const mayGrow = growing.length > 0 ? Object.fromEntries(growing) : undefined;
+
   return { worktree: relativePath(home, root), files, mayGrow };
 }
 
@@ -149,12 +187,15 @@ function scriptsByWorktree(project: Project, history: Entry[]): Map<string, stri
       scripts.set(found.root, [...(scripts.get(found.root) ?? []), found.path]);
     }
   }
+
   return scripts;
 }
 
 /** The files of a teammate's earlier rounds, which are committed by now, and those of the review under dispute. */
 function inheritedFiles(root: string, history: Entry[], judge: Judge | undefined): string[] {
-  const disputed = judge === "senior-reviewer" && history.findLast(({ type, verdict }) => type === "review" && verdict);
+  const disputed =
+    judge === "senior-reviewer" &&
+    history.findLast(({ type, verdict }) => type === "review" && verdict);
   const earlier = history.filter((entry) => entry.session === FROM_RECORD || entry === disputed);
   const paths = earlier.flatMap(({ scope }) =>
     without(Object.keys(scope?.files ?? {}), Object.keys(scope?.mayGrow ?? {})),
@@ -164,6 +205,8 @@ function inheritedFiles(root: string, history: Entry[], judge: Judge | undefined
 
 /** The prompts and reports of a task, less what the kit added to them. */
 export function saidIn(project: Project, history: Entry[]): string[] {
-  const spoken = history.filter((entry) => entry.session !== FROM_RECORD && (isPrompt(entry) || isResult(entry)));
+  const spoken = history.filter(
+    (entry) => entry.session !== FROM_RECORD && (isPrompt(entry) || isResult(entry)),
+  );
   return spoken.map((entry) => withoutBrief(readMessage(project, entry)));
 }

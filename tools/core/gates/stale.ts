@@ -10,7 +10,11 @@ import { jobOutput } from "./job-output.ts";
 import { changedAfterMerge, changedBySquash } from "./merged.ts";
 
 /** The approved files that have changed. Work from a linked worktree is followed into the main one once it is merged. */
-export async function staleFiles(project: Project, scope: Scope, reviewBegan = ""): Promise<string[]> {
+export async function staleFiles(
+  project: Project,
+  scope: Scope,
+  reviewBegan = "",
+): Promise<string[]> {
   const parts = [scope, ...(scope.others ?? [])];
   const stale: string[] = [];
 
@@ -32,10 +36,15 @@ async function staleIn(project: Project, part: ScopePart, reviewBegan: string): 
   const differs = await differing(place.root, part.files);
   const changed = without(differs, await jobOutput(place, part, differs));
 
-  const isRemoved = part.worktree !== "." && !existsSync(resolve(project.home, part.worktree, ".git"));
+  const isRemoved =
+    part.worktree !== "." && !existsSync(resolve(project.home, part.worktree, ".git"));
   // The scripts in its workspace went with it, and no merge could have brought them here.
-  if (isRemoved) return changed.filter((path) => !isKitWorkspace(path) || statsOf(place.root, path));
+  if (isRemoved)
+    return changed.filter((path) => !isKitWorkspace(path) || statsOf(place.root, path));
   if (changed.length > 0) return changed;
 
-  return [...(await changedAfterMerge(place, part.files)), ...(await changedBySquash(place, part.files, reviewBegan))];
+  return [
+    ...(await changedAfterMerge(place, part.files)),
+    ...(await changedBySquash(place, part.files, reviewBegan)),
+  ];
 }

@@ -89,7 +89,15 @@ export type Tasks = Map<string, Task>;
 
 export function newTask(id: string, time: string): Task {
   const lists = { blockers: [], escalation: [], atWork: [], results: [], runs: [], files: [] };
-  return { id, started: time, updated: time, entries: {}, cleared: {}, rounds: { R: 0, E: 0 }, ...lists };
+  return {
+    id,
+    started: time,
+    updated: time,
+    entries: {},
+    cleared: {},
+    rounds: { R: 0, E: 0 },
+    ...lists,
+  };
 }
 
 export function openBlockers(task: Task): Blocker[] {
@@ -135,6 +143,10 @@ export function raise(task: Task, kind: Trigger["kind"], text: string | undefine
 }
 
 /** Whether a result or a run came after the blocker and before a review that began at `began`. */
-export function hasNewEvidence({ results, runs }: Task, { raised }: Pick<Blocker, "raised">, began: string): boolean {
+export function hasNewEvidence(
+  { results, runs }: Task,
+  { raised }: Pick<Blocker, "raised">,
+  began: string,
+): boolean {
   return [...results, ...runs].some((time) => time > raised && time <= began);
 }

@@ -18,7 +18,8 @@ export async function notingUpgrade<T>(project: Project, install: () => Promise<
   const start = await takeSnapshot(project);
   // A task that began under the first release knows these files by their older digests.
   const older = new Map<string, string>();
-  for (const path of Object.keys(start.files)) older.set(path, await firstReleaseDigest(root, path));
+  for (const path of Object.keys(start.files))
+    older.set(path, await firstReleaseDigest(root, path));
 
   const result = await install();
 
@@ -26,7 +27,9 @@ export async function notingUpgrade<T>(project: Project, install: () => Promise<
   const before = await idsAt(root, start, written);
   const after = await fingerprints(root, written);
   const rewrites = written.flatMap((path) =>
-    [before[path], older.get(path)].flatMap((id): Rewrite[] => (id ? [[path, id, after[path] ?? ABSENT]] : [])),
+    [before[path], older.get(path)].flatMap((id): Rewrite[] =>
+      id ? [[path, id, after[path] ?? ABSENT]] : [],
+    ),
   );
 
   const file = privatePath(project, "upgrades.json");
@@ -36,7 +39,11 @@ export async function notingUpgrade<T>(project: Project, install: () => Promise<
 }
 
 /** Those among the paths that nothing but the installer has changed since `base`. */
-export async function changedByUpgrade(project: Project, base: Snapshot, paths: string[]): Promise<string[]> {
+export async function changedByUpgrade(
+  project: Project,
+  base: Snapshot,
+  paths: string[],
+): Promise<string[]> {
   const rewrites = readRewrites(project);
   const written = new Set(rewrites.map(([path]) => path));
   const suspects = paths.filter((path) => written.has(path));

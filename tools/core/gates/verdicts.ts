@@ -28,6 +28,7 @@ export function applyReview(task: Task, entry: Entry): void {
     task.note = "The last review gave no verdict.";
     if (entry.objections?.some(({ status }) => status !== "resolved")) withdrawApproval(task);
   }
+
   raise(task, "asked", entry.escalate);
 }
 
@@ -57,7 +58,8 @@ export function withdrawApproval(task: Task): void {
 }
 
 function approve(task: Task, entry: Entry): void {
-  const escalated = recordedState(task) === "escalated" && "Only the senior reviewer can settle this task.";
+  const escalated =
+    recordedState(task) === "escalated" && "Only the senior reviewer can settle this task.";
   task.note = coverageGap(task, entry) ?? (escalated || unansweredBlockers(task, entry));
   if (task.note) return;
   grant(task, entry);
@@ -75,6 +77,7 @@ function requestMore(task: Task, entry: Entry): void {
       if (corrected) raise(task, "still-open", `${blocker.id} is still open after a correction`);
     }
   }
+
   block(task, entry);
   raiseProtected(task, entry);
 }
@@ -82,7 +85,11 @@ function requestMore(task: Task, entry: Entry): void {
 function rule(task: Task, entry: Entry, standing: Standing): void {
   const withFresh = { ...entry, objections: freshObjections(task, entry) };
   if (entry.verdict === "REFRAME") {
-    task.closed = { state: "dropped", time: entry.time, reason: "The senior reviewer reframed it." };
+    task.closed = {
+      state: "dropped",
+      time: entry.time,
+      reason: "The senior reviewer reframed it.",
+    };
   } else if (entry.verdict === "REQUEST EVIDENCE") {
     addObjections(task, withFresh);
     task.due = "E";
@@ -108,14 +115,20 @@ function endEscalation(task: Task, { time }: Entry, standing: Standing): void {
 }
 
 /** The senior reviewer's own demands. A line under the number of an open blocker only discusses that blocker. */
-export function freshObjections(task: Task, { objections = [] }: Pick<Entry, "objections">): Objection[] {
+export function freshObjections(
+  task: Task,
+  { objections = [] }: Pick<Entry, "objections">,
+): Objection[] {
   const discussed = ({ id, status }: Objection): boolean =>
     status === "new" && openBlockers(task).some((open) => open.id === id);
   return objections.filter((line) => line.status !== "resolved" && !discussed(line));
 }
 
 /** Whether a verdict, by its words, approves the task. */
-export function approves({ standing }: Task, { agent, verdict }: Pick<Entry, "agent" | "verdict">): boolean {
+export function approves(
+  { standing }: Task,
+  { agent, verdict }: Pick<Entry, "agent" | "verdict">,
+): boolean {
   if (agent !== "senior-reviewer") return verdict === "APPROVE";
   return standing !== undefined && outcome({ verdict }, standing) === "approve";
 }
@@ -155,11 +168,13 @@ function block(task: Task, entry: Entry): void {
   addObjections(task, entry);
   // A panel that only escalates leaves it to the senior reviewer whether anything blocks.
   const deferred = entry.type === "panel" && entry.escalate;
-  if (openBlockers(task).length === 0 && !deferred) addBlocker(task, entry.summary || "See the review.", entry);
+  if (openBlockers(task).length === 0 && !deferred)
+    addBlocker(task, entry.summary || "See the review.", entry);
   task.standing = "block";
   withdrawApproval(task);
   task.blockedAt = entry.time;
-  if (entry.verdict !== "UPHOLD REVIEWER" || !task.due) task.due = entry.verdict === "REQUEST EVIDENCE" ? "E" : "R";
+  if (entry.verdict !== "UPHOLD REVIEWER" || !task.due)
+    task.due = entry.verdict === "REQUEST EVIDENCE" ? "E" : "R";
 }
 
 /** A new objection gets the next free number, whatever its reviewer called it. */
@@ -168,7 +183,8 @@ function addObjections(task: Task, entry: Entry): void {
   for (const { id, status, text } of entry.objections ?? []) {
     const blocker = status === "new" ? undefined : known.find((earlier) => earlier.id === id);
     if (!blocker) addBlocker(task, text, entry);
-    else if (status === "open" && blocker.settled) Object.assign(blocker, { settled: false, raised: entry.time });
+    else if (status === "open" && blocker.settled)
+      Object.assign(blocker, { settled: false, raised: entry.time });
   }
 }
 
@@ -184,11 +200,13 @@ function raiseProtected(task: Task, { scope }: Entry): void {
 /** Why a verdict does not cover the latest work. */
 function coverageGap(task: Task, entry: Entry): string | undefined {
   if (!isTrusted(entry)) return UNTRUSTED;
-  if (entry.flaw || !entry.scope) return `The approval does not count: ${entry.flaw ?? "its files are not on record."}`;
+  if (entry.flaw || !entry.scope)
+    return `The approval does not count: ${entry.flaw ?? "its files are not on record."}`;
   if (task.results.some((time) => time > began(entry)))
     return "The approval does not count: a newer result came during the review.";
   if (task.blockedAt && task.blockedAt > began(entry))
     return "The approval does not count: another review blocked the task meanwhile.";
+
   return undefined;
 }
 
@@ -196,7 +214,9 @@ function unansweredBlockers(task: Task, entry: Entry): string | undefined {
   const open = openBlockers(task);
   const ids = (blockers: typeof open): string => listSome(blockers.map(({ id }) => id));
   const unanswered = open.filter(({ id }) => !marksResolved(entry, id));
-  if (unanswered.length > 0) return `The approval does not count: it leaves ${ids(unanswered)} unanswered.`;
+  if (unanswered.length > 0)
+    return `The approval does not count: it leaves ${ids(unanswered)} unanswered.`;
+
   const unproven = open.filter((blocker) => !hasNewEvidence(task, blocker, began(entry)));
   return unproven.length > 0
     ? `The approval does not count: no new result or run has come since ${ids(unproven)}.`
@@ -204,7 +224,9 @@ function unansweredBlockers(task: Task, entry: Entry): string | undefined {
 }
 
 export function marksResolved({ objections = [] }: Pick<Entry, "objections">, id: string): boolean {
-  const answers = objections.filter((objection) => objection.id === id && objection.status !== "new");
+  const answers = objections.filter(
+    (objection) => objection.id === id && objection.status !== "new",
+  );
   return answers.length > 0 && answers.every(({ status }) => status === "resolved");
 }
 

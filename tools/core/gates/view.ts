@@ -64,6 +64,7 @@ export async function viewTasks(project: Project, ledger: Ledger): Promise<TaskV
       views[i] = await viewTask(project, ledger, ids[i] ?? "", receipts);
     }),
   );
+
   return views.filter((view) => view !== undefined);
 }
 
@@ -78,19 +79,30 @@ export async function viewTask(
   if (closed || !task) return closed;
 
   const view = plainView(task, recordedState(task));
-  if (!mayWrite(task)) return { ...view, state: view.state === "approved" ? "open" : view.state, next: MEND_RECORD };
+  if (!mayWrite(task))
+    return { ...view, state: view.state === "approved" ? "open" : view.state, next: MEND_RECORD };
   if (view.state !== "approved") {
-    const triggers = view.state === "escalated" ? task.escalation.map(({ text }) => text) : undefined;
+    const triggers =
+      view.state === "escalated" ? task.escalation.map(({ text }) => text) : undefined;
     return { ...view, next: nextStep(task), note: task.note, triggers };
   }
 
   // A lost entry may have been a blocker, so no approval counts while one is missing from the task's lifetime.
   if (damage.some(({ before }) => before >= task.started)) {
     const next = `Run "${KIT} verify" and follow it, or have the work reviewed under a new ID.`;
-    return { ...view, state: "open", next, note: "The approval does not count while the archive is damaged." };
+    return {
+      ...view,
+      state: "open",
+      next,
+      note: "The approval does not count while the archive is damaged.",
+    };
   }
 
-  return { ...view, next: `Run "${KIT} accept ${id}".`, ...(await obstacleToAcceptance(project, task)) };
+  return {
+    ...view,
+    next: `Run "${KIT} accept ${id}".`,
+    ...(await obstacleToAcceptance(project, task)),
+  };
 }
 
 export function isFinished({ state }: TaskView): boolean {
@@ -99,7 +111,18 @@ export function isFinished({ state }: TaskView): boolean {
 
 /** The state, its cause and the way on, in one line. */
 export function sentence(view: TaskView, width = 160): string {
-  const { id, state, blockers, triggers = [], changed = [], reason, selfReported, note, recordProblem, next } = view;
+  const {
+    id,
+    state,
+    blockers,
+    triggers = [],
+    changed = [],
+    reason,
+    selfReported,
+    note,
+    recordProblem,
+    next,
+  } = view;
   const named = blockers.map((blocker) => `${blocker.id} (${oneLine(blocker.text, width)})`);
   const cause: Partial<Record<TaskState, string>> = {
     blocked: ` by ${listSome(named, 3)}`,
@@ -111,10 +134,16 @@ export function sentence(view: TaskView, width = 160): string {
   const forecast =
     view.willEscalate &&
     `The senior reviewer will be needed, for the protected ${oneLine(listSome(view.willEscalate))}.`;
+
   return [head, note, recordProblem, !isFinished(view) && next, forecast].filter(Boolean).join(" ");
 }
 
-function closedView(project: Project, id: string, task: Task | undefined, receipt?: Receipt): TaskView | undefined {
+function closedView(
+  project: Project,
+  id: string,
+  task: Task | undefined,
+  receipt?: Receipt,
+): TaskView | undefined {
   const state = closedState(task, receipt, project);
   if (!state) return undefined;
   if (!task) return { id, state, blockers: [], next: WHEN_CLOSED[state] };
@@ -123,6 +152,7 @@ function closedView(project: Project, id: string, task: Task | undefined, receip
   view.next = WHEN_CLOSED[state];
   view.reason = task.closed?.reason;
   if (state === "accepted") view.unreviewed = laterResults(project, task);
+
   // A receipt that closes a teammate's lagging log also ends the blockers in that log.
   if (!task.closed) view.blockers = [];
   return view;
@@ -132,27 +162,46 @@ function plainView(task: Task, state: TaskState): TaskView {
   const { id, round, selfReported, updated, entries, record } = task;
   const blockers = openBlockers(task).map((blocker) => ({ id: blocker.id, text: blocker.text }));
   const fromRecord = Object.keys(entries).every((session) => session === FROM_RECORD) || undefined;
-  return { id, state, blockers, next: "", round, selfReported, updated, fromRecord, recordProblem: record?.problem };
+  return {
+    id,
+    state,
+    blockers,
+    next: "",
+    round,
+    selfReported,
+    updated,
+    fromRecord,
+    recordProblem: record?.problem,
+  };
 }
 
 function laterResults(project: Project, task: Task): number | undefined {
   const acceptedAt = task.closed?.time ?? task.updated;
   if (task.updated <= acceptedAt) return undefined;
-  return taskEntries(project, task).filter((entry) => isResult(entry) && entry.time > acceptedAt).length || undefined;
+  return (
+    taskEntries(project, task).filter((entry) => isResult(entry) && entry.time > acceptedAt)
+      .length || undefined
+  );
 }
 
 function nextStep(task: Task): string {
   const state = recordedState(task);
-  const waiting = openBlockers(task).filter((blocker) => !hasNewEvidence(task, blocker, task.updated));
+  const waiting = openBlockers(task).filter(
+    (blocker) => !hasNewEvidence(task, blocker, task.updated),
+  );
   const ids = listSome(waiting.map(({ id }) => id));
   if (state === "escalated") {
-    const first = task.evidenceAsked && !hasNewEvidence(task, { raised: task.evidenceAsked }, task.updated);
+    const first =
+      task.evidenceAsked && !hasNewEvidence(task, { raised: task.evidenceAsked }, task.updated);
     return first
       ? "Get the evidence that the senior reviewer asked for, then ask it again."
       : "Ask the senior reviewer.";
   }
+
   if (state === "open")
-    return task.awaiting === "executor" ? "When the executor has reported, ask the reviewer." : "Ask the reviewer.";
+    return task.awaiting === "executor"
+      ? "When the executor has reported, ask the reviewer."
+      : "Ask the reviewer.";
   if (waiting.length === 0) return "There is new evidence: ask the reviewer again.";
   return `Have the executor answer ${ids} and ask the reviewer again, or ask the senior reviewer with an "Escalate:" line.`;
 }

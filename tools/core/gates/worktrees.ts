@@ -13,7 +13,11 @@ import { isPrompt, isResult } from "./fold.ts";
  * Every worktree that may hold a task's work. A hook knows only the folder that an agent started in, so the others come
  * from what the prompts and reports `said`, and from when they were added.
  */
-export async function candidateWorktrees(context: Context, history: Entry[], said: () => string[]): Promise<Project[]> {
+export async function candidateWorktrees(
+  context: Context,
+  history: Entry[],
+  said: () => string[],
+): Promise<Project[]> {
   const { project } = context;
   const reported = history.flatMap((entry) => (isResult(entry) && entry.worktree) || []).reverse();
   const started = reported.length > 0 ? reported : [firstPrompt(history)?.snapshot?.worktree];
@@ -34,7 +38,9 @@ export function firstPrompt(history: Entry[]): Entry | undefined {
 
 /** The worktree that holds a file, and the file's path there. Worktrees can lie inside each other. */
 export function locate(project: Project, file: string): { root: string; path: string } | undefined {
-  const holders = [project.home, ...linkedWorktrees(project)].filter((root) => isInside(root, file));
+  const holders = [project.home, ...linkedWorktrees(project)].filter((root) =>
+    isInside(root, file),
+  );
   const [root] = holders.sort((a, b) => b.length - a.length);
   return root ? { root, path: relativePath(root, file) } : undefined;
 }
@@ -52,7 +58,9 @@ export function expandHome(path: string): string {
 async function namedAmong(project: Project, linked: string[], said: string[]): Promise<string[]> {
   const words = wordsOf(said);
   // Git records a worktree's real path, and people write /tmp/side for /private/tmp/side, or ~/side.
-  const paths = [...words].filter((word) => word.includes("/")).map((word) => resolve(project.root, expandHome(word)));
+  const paths = [...words]
+    .filter((word) => word.includes("/"))
+    .map((word) => resolve(project.root, expandHome(word)));
   const existing = paths.filter((path) => existsSync(path)).map(realPath);
   const isWritten = (path: string): boolean =>
     path.includes(" ") ? said.some((text) => text.includes(path)) : words.has(path);
@@ -94,7 +102,9 @@ function addedFor(context: Context, linked: string[], history: Entry[]): string[
   const [first] = history;
   if (!first) return [];
 
-  const added = linked.filter((root) => statSync(join(root, ".git")).mtimeMs > Date.parse(first.time));
+  const added = linked.filter(
+    (root) => statSync(join(root, ".git")).mtimeMs > Date.parse(first.time),
+  );
   if (added.length === 0) return [];
 
   const others = [...context.ledger().tasks.values()].filter(({ id }) => id !== first.task);

@@ -34,7 +34,8 @@ export function archivedName(agent: string): string {
 
 /** Messages speak of roles. This adds the agent to call for each renamed role that the message mentions. */
 export function withAgentNames(message: string): string {
-  const mentions = (role: Role): boolean => message.toLowerCase().replaceAll(" ", "-").includes(role);
+  const mentions = (role: Role): boolean =>
+    message.toLowerCase().replaceAll(" ", "-").includes(role);
   const note = agentNamesNote(renamedRoles().filter(mentions));
   return note ? `${message}\n${note}` : message;
 }
@@ -47,7 +48,8 @@ export function agentNamesNote(renamed: Role[]): string {
 
 /** As `init` recorded them. The client's agents and the running bundles come from the same installation. */
 export function renamedRoles(): Role[] {
-  const recordIn = (folder: string): { renamed?: unknown } | undefined => readJson(join(folder, MANIFEST));
+  const recordIn = (folder: string): { renamed?: unknown } | undefined =>
+    readJson(join(folder, MANIFEST));
 
   if (!renamedHere) {
     const { renamed } = recordIn(__dirname) ?? recordIn(join(findProject().root, BUNDLES)) ?? {};

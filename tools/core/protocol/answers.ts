@@ -13,7 +13,8 @@ const QUALIFIER =
 const AFTERTHOUGHT =
   /^\W*(?:no\W*$|(?:mostly|provided|pending|assuming|unless|except|but|however|(?:al)?though|apart from|not (?:for|on|at|in)|only (?:for|on|at|in|if|when))\b)|^ ?[,(—–-] ?(?:for|on|at|if)\b|^\W*\w+ only\b(?! \w)/i;
 /** A footnote's mark, a strike or a trailing off, right at the word. */
-const MARKED = /^[`\]]*(?:\.? ?(?:[†‡§¶⁰¹²³⁴-⁹∗＊⚠❌❓…]|\[\^|<sup>)|\.?(?:\[\d+\]|\(\d\)|[\\^~])|\.\.|[-/]\w)/u;
+const MARKED =
+  /^[`\]]*(?:\.? ?(?:[†‡§¶⁰¹²³⁴-⁹∗＊⚠❌❓…]|\[\^|<sup>)|\.?(?:\[\d+\]|\(\d\)|[\\^~])|\.\.|[-/]\w)/u;
 const ANSWER_WITH_STARS = /^(.*?\b(?:resolved|fixed|addressed|closed))\.?(\*+)/i;
 /** These say that something is left, wherever in the answer they stand. */
 const REMAINDER = new RegExp(
@@ -61,6 +62,7 @@ export function hasFootnote(raw: string): boolean {
     const opens = /\w/.test(next) || (/\S/.test(next) && !/\S/.test(before.charAt(index - 1)));
     open = opens ? open + run.length : Math.max(0, open - run.length);
   }
+
   return stars.length > open;
 }
 

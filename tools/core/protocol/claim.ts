@@ -1,5 +1,12 @@
 import { type Line, labelled } from "./lines.ts";
-import { endsPassage, isBlank, isBullet, type Passage, passagesOf, withoutBullet } from "./passages.ts";
+import {
+  endsPassage,
+  isBlank,
+  isBullet,
+  type Passage,
+  passagesOf,
+  withoutBullet,
+} from "./passages.ts";
 
 /** The `Established:` lines of a review, each whole and on one line. */
 export function readEstablished(lines: Line[]): string[] {
@@ -9,8 +16,11 @@ export function readEstablished(lines: Line[]): string[] {
 
 /** The first paragraph of prose, which stands in for the claim of an approval that states none. */
 export function readOpening(lines: Line[], blockerLines: Set<Line>): string | undefined {
-  const isProse = (line: Line): boolean => line.plain !== "" && !blockerLines.has(line) && !endsPassage(line);
-  const listed = new Set(passagesOf(lines, "files|escalate|reversed by").flatMap(({ below }) => below));
+  const isProse = (line: Line): boolean =>
+    line.plain !== "" && !blockerLines.has(line) && !endsPassage(line);
+  const listed = new Set(
+    passagesOf(lines, "files|escalate|reversed by").flatMap(({ below }) => below),
+  );
 
   const start = lines.findIndex((line) => isProse(line) && !listed.has(line) && !isTitle(line));
   if (start < 0) return undefined;
@@ -33,7 +43,8 @@ function claimsIn({ value, below }: Passage): string[] {
   const claims: string[][] = [];
   for (const line of shown) {
     const startsClaim =
-      claims.length === 0 || (isBullet(line) && !/^\s{2}/.test(line.raw) && isBullet(shown[0] as Line));
+      claims.length === 0 ||
+      (isBullet(line) && !/^\s{2}/.test(line.raw) && isBullet(shown[0] as Line));
     if (startsClaim) claims.push([withoutBullet(line.raw)]);
     else claims.at(-1)?.push(line.raw);
   }

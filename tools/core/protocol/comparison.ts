@@ -1,6 +1,13 @@
 import { oneLine, plural } from "../../platform/text.ts";
 
-export const COMPARISON_VERDICTS = ["better", "worse", "same", "unclear", "different-output", "failed"] as const;
+export const COMPARISON_VERDICTS = [
+  "better",
+  "worse",
+  "same",
+  "unclear",
+  "different-output",
+  "failed",
+] as const;
 
 export type ComparisonVerdict = (typeof COMPARISON_VERDICTS)[number];
 
@@ -61,16 +68,30 @@ export interface ComparisonSamples {
   first: ("baseline" | "candidate")[];
 }
 
-type Estimate = Pick<Comparison, "label" | "verdict" | "ratio" | "difference" | "low" | "high" | "pairs">;
+type Estimate = Pick<
+  Comparison,
+  "label" | "verdict" | "ratio" | "difference" | "low" | "high" | "pairs"
+>;
 
 /** Such as `N=2000: better, ratio 2.03 (95% interval 1.98 to 2.11), 7 pairs`. */
-export function describeComparison({ label, verdict, ratio, difference, low, high, pairs }: Estimate): string {
+export function describeComparison({
+  label,
+  verdict,
+  ratio,
+  difference,
+  low,
+  high,
+  pairs,
+}: Estimate): string {
   const head = label ? `${oneLine(label)}: ${verdict}` : verdict;
   const middle = ratio ?? difference;
   if (middle === null) return head;
 
   const scale = ratio === null ? "difference" : "ratio";
-  const interval = low === null || high === null ? "no interval" : `95% interval ${figure(low)} to ${figure(high)}`;
+  const interval =
+    low === null || high === null
+      ? "no interval"
+      : `95% interval ${figure(low)} to ${figure(high)}`;
   return `${head}, ${scale} ${figure(middle)} (${interval}), ${plural(pairs, "pair")}`;
 }
 

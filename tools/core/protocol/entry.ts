@@ -4,7 +4,15 @@ export const FORMAT = 1;
 export const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
 
 /** The types that `log-event` may write. */
-export const MANUAL_TYPES = ["delegation", "follow-up", "result", "review", "failure", "decision", "note"] as const;
+export const MANUAL_TYPES = [
+  "delegation",
+  "follow-up",
+  "result",
+  "review",
+  "failure",
+  "decision",
+  "note",
+] as const;
 
 /** The rest are written only by the hook or command that checked them. */
 export type EntryType =
@@ -158,7 +166,12 @@ export const NO_TOKENS: Tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite
 
 export function addTokens(a: Tokens, b: Tokens = NO_TOKENS, sign: 1 | -1 = 1): Tokens {
   const sum = (kind: keyof Tokens): number => Math.max(0, a[kind] + sign * b[kind]);
-  return { input: sum("input"), output: sum("output"), cacheRead: sum("cacheRead"), cacheWrite: sum("cacheWrite") };
+  return {
+    input: sum("input"),
+    output: sum("output"),
+    cacheRead: sum("cacheRead"),
+    cacheWrite: sum("cacheWrite"),
+  };
 }
 
 export function totalTokens({ input, output, cacheRead, cacheWrite }: Tokens): number {

@@ -33,11 +33,14 @@ function itemsOf({ value, below }: Passage): string[] {
 
   for (const [i, line] of below.entries()) {
     const text = withoutBullet(line.raw);
-    const isFrame = /^(?:```|~~~|[|\s:-]+$)/.test(text) || /^\|[\s:|-]+$/.test(below[i + 1]?.raw ?? "");
+    const isFrame =
+      /^(?:```|~~~|[|\s:-]+$)/.test(text) || /^\|[\s:|-]+$/.test(below[i + 1]?.raw ?? "");
     if (isFrame) continue;
 
-    const isListed = isBullet(line) || !line.own || text.startsWith("|") || items.at(-1)?.endsWith(",");
-    const isProse = !isListed && (value !== "" || i > 0) && /\s/.test(text) && !PATH_LIKE.test(text);
+    const isListed =
+      isBullet(line) || !line.own || text.startsWith("|") || items.at(-1)?.endsWith(",");
+    const isProse =
+      !isListed && (value !== "" || i > 0) && /\s/.test(text) && !PATH_LIKE.test(text);
     if (isProse) break;
     items.push(text.replace(/^\|([^|]*).*/, "$1").replace(/^\[[ xX]\] /, ""));
   }
@@ -59,7 +62,8 @@ function entriesIn(item: string): string[] {
 
   for (const { 0: token, index } of item.matchAll(TOKEN)) {
     const standsApart = /\s/.test(item[index + token.length] ?? "");
-    const startsRemark = standsApart && (token === ":" || (/^(?:[—–-]|--)$/.test(token) && piece.endsWith(" ")));
+    const startsRemark =
+      standsApart && (token === ":" || (/^(?:[—–-]|--)$/.test(token) && piece.endsWith(" ")));
 
     if (SEPARATOR.test(token) && (token !== "&" || standsApart)) {
       finishPiece();
@@ -67,12 +71,16 @@ function entriesIn(item: string): string[] {
     } else if (inRemark) continue;
     else if (startsRemark) {
       // In "inputs: a.csv", the words before the colon are the remark.
-      const isCaption = token === ":" && !PATH_LIKE.test(piece.trim()) && PATH_LIKE.test(item.slice(index + 1).trim());
+      const isCaption =
+        token === ":" &&
+        !PATH_LIKE.test(piece.trim()) &&
+        PATH_LIKE.test(item.slice(index + 1).trim());
       if (isCaption) piece = "";
       else finishPiece();
       inRemark = !isCaption;
       afterRemark ||= inRemark;
-    } else if (/^\((?:and|also|plus) /.test(token)) entries.push(...entriesIn(token.replace(/^\(\w+ |\)$/g, "")));
+    } else if (/^\((?:and|also|plus) /.test(token))
+      entries.push(...entriesIn(token.replace(/^\(\w+ |\)$/g, "")));
     else if (!/^\(./s.test(token)) piece += nameIn(token);
   }
 

@@ -8,7 +8,10 @@ export type HookEvent =
   | FollowUp
   | ReplyEvent
   | FailureEvent
-  | { kind: "delivered" /** The orchestrator is about to read this thread's reply. */; thread: string }
+  | {
+      kind: "delivered" /** The orchestrator is about to read this thread's reply. */;
+      thread: string;
+    }
   | { kind: "edit"; agent: string }
   | { kind: "shell"; agent: string; command: string };
 

@@ -28,6 +28,11 @@ export const KIT_FILES = [
   ".codex/config.toml",
   ".opencode/plugins/four-powers.*",
   COPILOT_HOOKS,
-  ...[".claude", ".codex", ".opencode", ".github"].flatMap((top) => AGENT_FILES.map((file) => `${top}/agents/${file}`)),
-  ...[".claude", ".agents"].flatMap((top) => [`${top}/skills/room/**`, `${top}/skills/committee/**`]),
+  ...[".claude", ".codex", ".opencode", ".github"].flatMap((top) =>
+    AGENT_FILES.map((file) => `${top}/agents/${file}`),
+  ),
+  ...[".claude", ".agents"].flatMap((top) => [
+    `${top}/skills/room/**`,
+    `${top}/skills/committee/**`,
+  ]),
 ];

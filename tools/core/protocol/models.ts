@@ -26,7 +26,9 @@ export function chooseModel(
   const written = models[client]?.[who] ?? {};
   const problem = modelProblem(client, written);
   if (problem) throw new UsageError(`${SETTINGS_FILE}: models.${client}.${who}: ${problem}`);
-  const own = (key: string): string | undefined => (frontMatter[key] ? String(frontMatter[key]) : undefined);
+
+  const own = (key: string): string | undefined =>
+    frontMatter[key] ? String(frontMatter[key]) : undefined;
   const defaults = {
     claude: { model: own("model") ?? CLAUDE_TIERS[who], effort: own("effort") },
     // Every Codex model takes these three efforts. OpenCode hands an effort to providers that may refuse it.
@@ -47,5 +49,6 @@ export function modelProblem(client: Client, { model, effort }: ModelChoice): st
     return `"${model}" is a Claude Code name, which Codex rejects. Name a Codex model, or none to use your own.`;
   if (client === "claude" && effort && !CLAUDE_EFFORTS.includes(effort))
     return `Claude Code has no effort "${effort}". Choose from: ${CLAUDE_EFFORTS.join(", ")}.`;
+
   return undefined;
 }

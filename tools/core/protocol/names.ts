@@ -7,9 +7,23 @@ export const VERDICTS = {
 } as const;
 
 export const ROLES = ["executor", "reviewer", "senior-reviewer"] as const;
-export const REPORT_SECTIONS = ["Result", "Changes", "Verification", "Evidence", "Uncertainty", "Escalation Signal"];
+export const REPORT_SECTIONS = [
+  "Result",
+  "Changes",
+  "Verification",
+  "Evidence",
+  "Uncertainty",
+  "Escalation Signal",
+];
 export const CLOSED_STATES = ["accepted", "waived", "dropped", "overturned"] as const;
-export const TASK_STATES = ["open", "blocked", "escalated", "approved", "stale", ...CLOSED_STATES] as const;
+export const TASK_STATES = [
+  "open",
+  "blocked",
+  "escalated",
+  "approved",
+  "stale",
+  ...CLOSED_STATES,
+] as const;
 export const CLIENTS = ["claude", "codex", "opencode", "copilot"] as const;
 
 export type Role = (typeof ROLES)[number];
@@ -35,7 +49,8 @@ export function clientNamed(name: string): Client {
   throw new UsageError(`"${name}" is not a client. Choose from: ${CLIENTS.join(", ")}.`);
 }
 
-export const TASK_ID_RULE = "A task ID has up to 80 letters, digits, dots, hyphens and underscores, such as CACHE_T1.";
+export const TASK_ID_RULE =
+  "A task ID has up to 80 letters, digits, dots, hyphens and underscores, such as CACHE_T1.";
 
 /** Task IDs ignore case, so they are kept in capitals. Anything that is not an ID gives undefined. */
 export function taskId(text: string): string | undefined {
@@ -46,4 +61,13 @@ export function taskId(text: string): string | undefined {
 }
 
 /** The git commands that can destroy uncommitted work, which reviewers may not run on it. */
-export const DESTROYING_GIT = ["checkout", "switch", "restore", "reset", "clean", "stash", "rm ", "worktree remove"];
+export const DESTROYING_GIT = [
+  "checkout",
+  "switch",
+  "restore",
+  "reset",
+  "clean",
+  "stash",
+  "rm ",
+  "worktree remove",
+];

@@ -1,7 +1,14 @@
 import { answerStatus, hasFootnote } from "./answers.ts";
 import type { Objection } from "./entry.ts";
 import { type Line, labelled, plainText } from "./lines.ts";
-import { blockerLabel, headingLevel, isBlank, isBullet, isKeywordLine, isRule } from "./passages.ts";
+import {
+  blockerLabel,
+  headingLevel,
+  isBlank,
+  isBullet,
+  isKeywordLine,
+  isRule,
+} from "./passages.ts";
 
 const WRITTEN_LABEL =
   /^.*?B(?:-|locker ?[#B]?)?\d+(?:(?:,? and | ?[,&/+] ?|[–-])B\d+)*[*_`]*(?:\s*\([^)]*\))?[*_]*[\])]?\s*[:：—–.-]?(?:[*_`]+(?=\s|$))?\s*/i;
@@ -28,7 +35,8 @@ export function readObjections(lines: Line[]): ObjectionReading {
     const { ids, text, below } = found;
     const isFootnoted = [line, ...below].some(({ raw }) => hasFootnote(raw));
     const status = found.status === "resolved" && isFootnoted ? "open" : found.status;
-    const kept = text.length > MAX_LENGTH ? `${text.slice(0, MAX_LENGTH)}… (the review has the rest)` : text;
+    const kept =
+      text.length > MAX_LENGTH ? `${text.slice(0, MAX_LENGTH)}… (the review has the rest)` : text;
     reading.objections.push(...ids.map((id) => ({ id, status, text: kept })));
     for (const held of [line, ...below]) reading.lines.add(held);
   }
@@ -50,9 +58,14 @@ function lineObjection(lines: Line[], at: number): FoundObjection | undefined {
   // An objection has its experiment in a later paragraph. What follows an answer is about something else.
   const below = isAnswer && rest !== "" && !isTitle(line) ? firstParagraph(following) : following;
   const further = [line, ...below].map(({ own, raw }) => (own ? plainText(raw) : "")).join(" ");
-  const status = answerStatus(firstWords, `${aside} ${further}`) ?? answerStatus(aside, `${rest} ${further}`) ?? "new";
+  const status =
+    answerStatus(firstWords, `${aside} ${further}`) ??
+    answerStatus(aside, `${rest} ${further}`) ??
+    "new";
 
-  const text = [line.raw.replace(WRITTEN_LABEL, ""), ...below.map(({ raw }) => raw)].join("\n").trim();
+  const text = [line.raw.replace(WRITTEN_LABEL, ""), ...below.map(({ raw }) => raw)]
+    .join("\n")
+    .trim();
   return { ids, status, text, below };
 }
 
@@ -86,10 +99,18 @@ function linesUntilNextPart(lines: Line[], at: number): Line[] {
 
   for (let i = at + 1; i < lines.length; i++) {
     const line = lines[i] as Line;
-    const isDetail = (isBullet(line) || /^\s/.test(line.raw)) && labelled(line, "files") !== undefined;
+    const isDetail =
+      (isBullet(line) || /^\s/.test(line.raw)) && labelled(line, "files") !== undefined;
     const isHeading = headingLevel(line) > 0 && headingLevel(line) <= level;
     const isBlocker = blockerLabel(line.plain) !== undefined || rowObjection(line) !== undefined;
-    if (isBlocker || isHeading || isRule(line) || REMARKS.test(line.plain) || (isKeywordLine(line) && !isDetail)) break;
+    if (
+      isBlocker ||
+      isHeading ||
+      isRule(line) ||
+      REMARKS.test(line.plain) ||
+      (isKeywordLine(line) && !isDetail)
+    )
+      break;
 
     following.push(line);
   }
@@ -98,7 +119,11 @@ function linesUntilNextPart(lines: Line[], at: number): Line[] {
 
 function firstParagraph(lines: Line[]): Line[] {
   const startsAnother = (line: Line, i: number): boolean =>
-    i > 0 && isBlank(lines[i - 1] as Line) && line.own && /^[^\s|]/.test(line.raw) && !isBullet(line);
+    i > 0 &&
+    isBlank(lines[i - 1] as Line) &&
+    line.own &&
+    /^[^\s|]/.test(line.raw) &&
+    !isBullet(line);
   const end = lines.findIndex(startsAnother);
   return end < 0 ? lines : lines.slice(0, end);
 }

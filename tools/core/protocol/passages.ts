@@ -8,7 +8,8 @@ export const KEYWORDS = "(?:final )?verdict|escalate|files|reversed by|establish
 const BLOCKER_LABEL =
   /^[^\w|]*(?:\[[ x]\] )?(?:B-?|Blocker ?[#B]?)(\d{1,6})`?(?: ?\(([^)]*)\))?(?: ?(?:[:：]|[—–]|[-.] )|[\])]:?|(?= (?:is|remains|resolved|open)\b)|$)`? ?(.*)$/i;
 /** "B1, B2 and B3", or "B1–B3". */
-const LABEL_LIST = /^([^\w|]*)(B\d{1,2}(?:(?:,? and | ?[,&/+] ?|[–-])B\d{1,2})+)\b(?: (?=are\b|remain\b))?/i;
+const LABEL_LIST =
+  /^([^\w|]*)(B\d{1,2}(?:(?:,? and | ?[,&/+] ?|[–-])B\d{1,2})+)\b(?: (?=are\b|remain\b))?/i;
 const BULLET = /^\s*(?:[-*+•]|\d+[.)])\s+/;
 
 export interface BlockerLabel {
@@ -97,7 +98,8 @@ function linesBelow(lines: Line[], at: number, start: RegExp, introduces: boolea
     const isSibling = isBullet(label) && isBullet(line) && indentOf(line) <= indentOf(label);
     if (isSibling || endsPassage(line) || start.test(line.raw.slice(0, 200))) break;
 
-    const continuesList = introduces && (below.length === 0 || (isBullet(line) && below.some(isBullet)));
+    const continuesList =
+      introduces && (below.length === 0 || (isBullet(line) && below.some(isBullet)));
     if (afterGap && !continuesList) break;
 
     below.push(line);
@@ -107,7 +109,12 @@ function linesBelow(lines: Line[], at: number, start: RegExp, introduces: boolea
 }
 
 export function endsPassage(line: Line): boolean {
-  return headingLevel(line) > 0 || isRule(line) || isKeywordLine(line) || blockerLabel(line.plain) !== undefined;
+  return (
+    headingLevel(line) > 0 ||
+    isRule(line) ||
+    isKeywordLine(line) ||
+    blockerLabel(line.plain) !== undefined
+  );
 }
 
 function singleLabel(plain: string): BlockerLabel | undefined {
@@ -120,7 +127,9 @@ function sharedAnswer(plain: string): BlockerLabel | undefined {
   const [whole, marks, list] = LABEL_LIST.exec(plain) ?? [];
   if (!whole || !list) return undefined;
 
-  const label = singleLabel(`${marks}B1${whole.endsWith(" ") ? ": " : ""}${plain.slice(whole.length)}`);
+  const label = singleLabel(
+    `${marks}B1${whole.endsWith(" ") ? ": " : ""}${plain.slice(whole.length)}`,
+  );
   if (!label || (label.rest && !answerStatus(label.rest))) return undefined;
 
   const ids = [...list.matchAll(/(\d+)(?:[–-]B(\d+))?/gi)].flatMap(([, first, last = first]) =>

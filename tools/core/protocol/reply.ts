@@ -17,7 +17,8 @@ const NO_TRIGGER =
 const MAX_OBJECTIONS = 1000;
 const MAX_FILES_LENGTH = 100_000;
 
-const NEEDS_REVERSAL = 'It needs a line "Reversed by: <the evidence that would reverse this decision>".';
+const NEEDS_REVERSAL =
+  'It needs a line "Reversed by: <the evidence that would reverse this decision>".';
 
 export interface Review extends FileEntries {
   verdict?: Verdict;
@@ -41,8 +42,17 @@ export function readReview(text: string, judge: Judge): Review {
 
   const excess = tooLong(lines) ?? tooMany(objections, listed);
   if (excess) {
-    const unresolved = objections.filter(({ status }) => status !== "resolved").slice(0, MAX_OBJECTIONS);
-    return { objections: unresolved, escalate, established: [], files: [], filesNone: false, problems: [excess] };
+    const unresolved = objections
+      .filter(({ status }) => status !== "resolved")
+      .slice(0, MAX_OBJECTIONS);
+    return {
+      objections: unresolved,
+      escalate,
+      established: [],
+      files: [],
+      filesNone: false,
+      problems: [excess],
+    };
   }
 
   const { verdict, problem } = readVerdict(lines, judge);
@@ -55,7 +65,8 @@ export function readReview(text: string, judge: Judge): Review {
     lacksReversal && NEEDS_REVERSAL,
   ].filter((found) => typeof found === "string");
 
-  const isWords = (line: Line): boolean => /^[^|]/.test(line.plain) && headingLevel(line) === 0 && !isKeywordLine(line);
+  const isWords = (line: Line): boolean =>
+    /^[^|]/.test(line.plain) && headingLevel(line) === 0 && !isKeywordLine(line);
   const established = readEstablished(lines);
   return {
     verdict: doubt ? undefined : verdict,
@@ -73,7 +84,11 @@ export function readReview(text: string, judge: Judge): Review {
  * What counts of a reply, even if it can no longer be sent back. One that breaks its format opens no gate, but what it
  * says against the work is not lost.
  */
-export function countedPart(text: string, judge: Judge, review: Review): Pick<Review, "verdict" | "objections"> {
+export function countedPart(
+  text: string,
+  judge: Judge,
+  review: Review,
+): Pick<Review, "verdict" | "objections"> {
   const { verdict, objections, problems } = review;
   if (problems.length === 0 || verdict?.startsWith("REQUEST")) return { verdict, objections };
 
@@ -83,7 +98,12 @@ export function countedPart(text: string, judge: Judge, review: Review): Pick<Re
 }
 
 /** Why a verdict that could open a gate is not believed. It is recognised whole, or asked about. */
-function doubtAbout(verdict: Verdict, lines: Line[], judge: Judge, objections: Objection[]): string | undefined {
+function doubtAbout(
+  verdict: Verdict,
+  lines: Line[],
+  judge: Judge,
+  objections: Objection[],
+): string | undefined {
   if (verdict.startsWith("REQUEST") || verdict === "REFRAME") return undefined;
 
   const standing = objections.find(({ status }) => status !== "resolved");
@@ -92,8 +112,14 @@ function doubtAbout(verdict: Verdict, lines: Line[], judge: Judge, objections: O
 }
 
 /** Rows without labels cannot be told apart, so each could not be answered. */
-function unlabelledTable(verdict: Verdict, lines: Line[], objections: Objection[]): string | undefined {
-  const hasTable = lines.some(({ plain }) => /^\|.*\b(?:block|objection|issue|problem|B\d)/i.test(plain));
+function unlabelledTable(
+  verdict: Verdict,
+  lines: Line[],
+  objections: Objection[],
+): string | undefined {
+  const hasTable = lines.some(({ plain }) =>
+    /^\|.*\b(?:block|objection|issue|problem|B\d)/i.test(plain),
+  );
   if (!verdict.startsWith("REQUEST") || objections.length > 0 || !hasTable) return undefined;
   return 'Its blockers have no labels. Start a line with each, as "B1:", "B2:" and so on.';
 }
@@ -109,7 +135,9 @@ export function approvesOver({ id, status }: Objection): string {
 /** An executor's report, which may stand in a code fence as its example does. A verdict in it means nothing. */
 export function readReport(text: string): { escalate?: string; problems: string[] } {
   const lines = readLines(text.replace(/^\s*```\w*\r?\n(.*)```\s*$/s, "$1"));
-  const missing = REPORT_SECTIONS.filter((name) => !lines.some((line) => labelled(line, name) !== undefined));
+  const missing = REPORT_SECTIONS.filter(
+    (name) => !lines.some((line) => labelled(line, name) !== undefined),
+  );
   const problem = `It lacks ${missing.map((name) => `"${name}:"`).join(", ")}. Start a line with each.`;
   const fault = tooLong(lines) ?? (missing.length > 0 && problem);
   return { escalate: escalation(lines), problems: fault ? [fault] : [] };
@@ -120,7 +148,9 @@ export function readBrief(text: string): { tasks: string[]; escalate?: string } 
   const lines = readLines(text);
   const ids = lines.flatMap((line) => {
     const [, word = "", more] =
-      /^[`[]?([^\s`\],;:]+?)[`\]]?(?:\.?$|([.,;:] | [(—–-]))/.exec(labelled(line, "task(?: id)?") ?? "") ?? [];
+      /^[`[]?([^\s`\],;:]+?)[`\]]?(?:\.?$|([.,;:] | [(—–-]))/.exec(
+        labelled(line, "task(?: id)?") ?? "",
+      ) ?? [];
     // "Task: Review, carefully, the cache" is a sentence.
     return (more && /^[A-Z]?[a-z]+$/.test(word) ? undefined : taskId(word)) ?? [];
   });
@@ -134,9 +164,12 @@ function tooLong(lines: Line[]): string | undefined {
 }
 
 function tooMany(objections: Objection[], listed: string[]): string | undefined {
-  if (objections.length > MAX_OBJECTIONS) return `It has over ${MAX_OBJECTIONS} blockers. Group them by their cause.`;
+  if (objections.length > MAX_OBJECTIONS)
+    return `It has over ${MAX_OBJECTIONS} blockers. Group them by their cause.`;
   const length = listed.reduce((sum, item) => sum + item.length, 0);
-  return length > MAX_FILES_LENGTH ? 'Its "Files:" list is too long. Name folders instead.' : undefined;
+  return length > MAX_FILES_LENGTH
+    ? 'Its "Files:" list is too long. Name folders instead.'
+    : undefined;
 }
 
 /** What follows a label on each line that has it, or stands under it where it is a heading. */
@@ -155,6 +188,8 @@ function escalation(lines: Line[]): string | undefined {
   const signals = valuesOf(bare, "escalation signal").flatMap(
     (value) => /^(?!no)(?:.*\bescalate:|(?=yes\b))(.*)/i.exec(value)?.[1] ?? [],
   );
-  const trigger = [...valuesOf(bare, "escalate"), ...signals].find((value) => !NO_TRIGGER.test(value));
+  const trigger = [...valuesOf(bare, "escalate"), ...signals].find(
+    (value) => !NO_TRIGGER.test(value),
+  );
   return trigger && oneLine(trigger, 500);
 }

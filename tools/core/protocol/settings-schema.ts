@@ -5,7 +5,8 @@ import { SETTINGS_FILE } from "./layout.ts";
 /** An object whose keys are all optional, and where a misspelt key is an error that lists the right ones. */
 function section<T extends v.ObjectEntries>(entries: T) {
   const keys = Object.keys(entries).join(", ");
-  const isObject = (value: unknown): boolean => typeof value === "object" && value !== null && !Array.isArray(value);
+  const isObject = (value: unknown): boolean =>
+    typeof value === "object" && value !== null && !Array.isArray(value);
   return v.pipe(
     v.custom<object>(isObject, `must be an object with any of these keys: ${keys}`),
     v.partial(v.strictObject(entries, `is not a setting. The keys here are: ${keys}`)),
@@ -42,6 +43,7 @@ export type WrittenSettings = v.InferOutput<typeof schema>;
 export function validateSettings(value: unknown): WrittenSettings {
   const result = v.safeParse(schema, value);
   if (result.success) return result.output;
+
   const problems = result.issues.map(
     (issue) => `${SETTINGS_FILE}: ${v.getDotPath(issue) ?? "the file"} ${issue.message}.`,
   );

@@ -39,9 +39,14 @@ export function loadSettings({ root, home }: Project): Promise<Settings> {
 
 export async function parseSettings(text: string | undefined): Promise<Settings> {
   if (text === undefined) return DEFAULT_SETTINGS;
+
   const { validateSettings } = await import("./settings-schema.ts");
   const written = validateSettings(await parseJsonc(text, SETTINGS_FILE));
-  return { ...DEFAULT_SETTINGS, ...written, state: { ...DEFAULT_SETTINGS.state, ...written.state } };
+  return {
+    ...DEFAULT_SETTINGS,
+    ...written,
+    state: { ...DEFAULT_SETTINGS.state, ...written.state },
+  };
 }
 
 export function gatesOn(settings: Settings): boolean {

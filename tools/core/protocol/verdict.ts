@@ -12,7 +12,8 @@ const HEDGE = new RegExp(
 );
 const STARTS_WITH_CONDITION = new RegExp(`^\\W*(?:${CONDITION})\\b`, "i");
 
-export type VerdictReading = { verdict: Verdict; problem?: undefined } | { verdict?: undefined; problem: string };
+export type VerdictReading =
+  { verdict: Verdict; problem?: undefined } | { verdict?: undefined; problem: string };
 
 /** A quoted, fenced, conditional or conflicting verdict is no verdict. */
 export function readVerdict(lines: Line[], judge: Judge): VerdictReading {
@@ -21,15 +22,21 @@ export function readVerdict(lines: Line[], judge: Judge): VerdictReading {
   said.forEach((line, i) => {
     const value = labelled(line, LABEL);
     if (value === undefined) return;
-    const [text = "", next = ""] = [value, said[i + 1]?.plain, said[i + 2]?.plain].slice(value ? 0 : 1);
+    const [text = "", next = ""] = [value, said[i + 1]?.plain, said[i + 2]?.plain].slice(
+      value ? 0 : 1,
+    );
     if (value || leadingVerdict(text)) stated.add(plainVerdict(text, next));
   });
   const [verdict] = stated;
   const allowed: readonly Verdict[] = VERDICTS[judge];
   if (stated.size === 1 && verdict && allowed.includes(verdict)) return { verdict };
-  const cause = ["It has no verdict of its own", "Its verdict is conditional, or not one of yours"][stated.size];
+  const cause = ["It has no verdict of its own", "Its verdict is conditional, or not one of yours"][
+    stated.size
+  ];
   const words = allowed.map((word) => `"Verdict: ${word}"`).join(", ");
-  return { problem: `${cause ?? "Its verdicts differ"}. End with exactly one of these lines: ${words}.` };
+  return {
+    problem: `${cause ?? "Its verdicts differ"}. End with exactly one of these lines: ${words}.`,
+  };
 }
 
 /** A verdict as a user types it in an option. */
@@ -61,12 +68,18 @@ function plainVerdict(text: string, nextLine: string): Verdict | undefined {
   const found = leadingVerdict(text);
   if (!found) return undefined;
   const { verdict, rest } = found;
-  const namesAnother = ALL_VERDICTS.some((word) => word !== verdict && wordsOf(rest).includes(` ${word} `));
+  const namesAnother = ALL_VERDICTS.some(
+    (word) => word !== verdict && wordsOf(rest).includes(` ${word} `),
+  );
   if (verdict.startsWith("REQUEST")) {
-    return startsWithCondition(rest) || (namesAnother && /^(?:[,/|]|or\b)/i.test(rest)) ? undefined : verdict;
+    return startsWithCondition(rest) || (namesAnother && /^(?:[,/|]|or\b)/i.test(rest))
+      ? undefined
+      : verdict;
   }
   const standsAlone = /^(?:$|[.!(—–-])/.test(rest) && !namesAnother;
-  return standsAlone && !(rest && HEDGE.test(rest)) && !startsWithCondition(nextLine) ? verdict : undefined;
+  return standsAlone && !(rest && HEDGE.test(rest)) && !startsWithCondition(nextLine)
+    ? verdict
+    : undefined;
 }
 
 /** In capitals, with a space before and after each word. */

@@ -10,14 +10,25 @@ import { NOT_IN_THIS_CLONE, presentIds } from "./present-ids.ts";
 type AcceptedFile = [path: string, id: string];
 
 /** Adds `changedSince` to each accepted task of which a covered file has changed. */
-export async function withAge(project: Project, tasks: Tasks, views: TaskView[]): Promise<TaskView[]> {
-  const accepted = views.flatMap(({ id, state }) => (state === "accepted" ? (tasks.get(id) ?? []) : []));
+export async function withAge(
+  project: Project,
+  tasks: Tasks,
+  views: TaskView[],
+): Promise<TaskView[]> {
+  const accepted = views.flatMap(({ id, state }) =>
+    state === "accepted" ? (tasks.get(id) ?? []) : [],
+  );
   const changed = await changedSinceAcceptance(project, accepted);
-  return views.map((view) => (changed.has(view.id) ? { ...view, changedSince: changed.get(view.id) } : view));
+  return views.map((view) =>
+    changed.has(view.id) ? { ...view, changedSince: changed.get(view.id) } : view,
+  );
 }
 
 /** The covered files that no longer have the accepted content, for each of these tasks that has any. */
-export async function changedSinceAcceptance(project: Project, tasks: Task[]): Promise<Map<string, string[]>> {
+export async function changedSinceAcceptance(
+  project: Project,
+  tasks: Task[],
+): Promise<Map<string, string[]>> {
   const files = tasks.map(acceptedFiles);
   const hasChanged = await comparer(project, files.flat());
 
@@ -46,7 +57,10 @@ async function waitsForMerge(project: Project, { approval }: Task): Promise<bool
   return isElsewhere && (await staleFiles(project, approval)).length === 0;
 }
 
-async function comparer(project: Project, files: AcceptedFile[]): Promise<(file: AcceptedFile) => boolean> {
+async function comparer(
+  project: Project,
+  files: AcceptedFile[],
+): Promise<(file: AcceptedFile) => boolean> {
   const oldPaths: string[] = [];
   const gitPaths: string[] = [];
   for (const [path, id] of files) (isFirstReleaseDigest(id) ? oldPaths : gitPaths).push(path);

@@ -5,7 +5,11 @@ import type { TaskView } from "../gates/view.ts";
 import { redactorFor } from "./redact.ts";
 
 /** Adds the reviewer's words, with secrets masked, to each approved or accepted task. */
-export async function withClaims(project: Project, tasks: Tasks, views: TaskView[]): Promise<TaskView[]> {
+export async function withClaims(
+  project: Project,
+  tasks: Tasks,
+  views: TaskView[],
+): Promise<TaskView[]> {
   const claims = views.map(({ id, state }) => {
     const task = state === "approved" || state === "accepted" ? tasks.get(id) : undefined;
     return { lines: task ? claimOf(task) : [], isMasked: task?.record?.masked };
@@ -16,7 +20,9 @@ export async function withClaims(project: Project, tasks: Tasks, views: TaskView
   const redactor = unmasked.length > 0 ? await redactorFor(project, unmasked) : undefined;
 
   return views.map((view, i) => {
-    const established = (claims[i]?.lines ?? []).map((line) => printable(redactor?.mask(line) ?? line));
+    const established = (claims[i]?.lines ?? []).map((line) =>
+      printable(redactor?.mask(line) ?? line),
+    );
     return established.length > 0 ? { ...view, established } : view;
   });
 }

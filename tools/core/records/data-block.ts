@@ -37,11 +37,17 @@ export function blockText(text: string): string {
 
 /** Git would take a line of seven such characters for an unfinished merge, so such text stays inside the data. */
 export function fitsBlock(text: string): boolean {
-  return !/^(?:<{7}|={7}|>{7}|\|{7})(?: |$)|[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/mu.test(blockText(text));
+  return !/^(?:<{7}|={7}|>{7}|\|{7})(?: |$)|[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/mu.test(
+    blockText(text),
+  );
 }
 
 function referToBlock(key: string, value: unknown): unknown {
-  const isShown = SHOWN.includes(key) && typeof value === "string" && fitsBlock(value) && value === blockText(value);
+  const isShown =
+    SHOWN.includes(key) &&
+    typeof value === "string" &&
+    fitsBlock(value) &&
+    value === blockText(value);
   return isShown ? { block: blockDigest(value) } : value;
 }
 

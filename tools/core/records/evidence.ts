@@ -20,7 +20,9 @@ const MAX_PAIRS = 40;
 /** The last run of each command that a task ran to its end, oldest first. Nothing in it is masked yet. */
 export function evidenceOf(history: Entry[]): RecordedRun[] {
   const own = history.filter(({ session }) => session !== FROM_RECORD);
-  const ends = new Map(own.flatMap((entry) => dataOf(entry, "run-end") ?? []).map((end) => [end.id, end]));
+  const ends = new Map(
+    own.flatMap((entry) => dataOf(entry, "run-end") ?? []).map((end) => [end.id, end]),
+  );
   const latest = new Map<string, RecordedRun>();
 
   for (const start of own.flatMap((entry) => dataOf(entry, "run") ?? [])) {
@@ -30,7 +32,10 @@ export function evidenceOf(history: Entry[]): RecordedRun[] {
     const key = JSON.stringify([start.command, start.subfolder, start.reviewer]);
     const earlier = latest.get(key);
     latest.delete(key);
-    latest.set(key, { ...recordedRun(start, end), attempts: earlier && (earlier.attempts ?? 1) + 1 });
+    latest.set(key, {
+      ...recordedRun(start, end),
+      attempts: earlier && (earlier.attempts ?? 1) + 1,
+    });
   }
 
   return [...latest.values()];
@@ -42,7 +47,12 @@ export function publicEvidence(runs: RecordedRun[], redactor: Redactor): Recorde
     const { id, ...rest } = run;
     const { output, ...redacted } = mapTexts(rest, redactor.redact);
     // The output is cut only now, since the scan would not know half a secret.
-    return { id, ...redacted, output: output && lastLines(output), altered: run.altered ?? alteration(run, redactor) };
+    return {
+      id,
+      ...redacted,
+      output: output && lastLines(output),
+      altered: run.altered ?? alteration(run, redactor),
+    };
   });
 }
 
@@ -78,13 +88,28 @@ function subfolderOf(cwd: string): string | undefined {
 /** A script in the main worktree's workspace is reached from a linked worktree by a path that starts with "..". */
 function recordedScript({ path, executable, text }: RunScript): RecordedScript {
   const isSmall = text !== undefined && Buffer.byteLength(text) <= MAX_SCRIPT_BYTES;
-  return { path: path.replace(/^\.\.\/.*?(?=\bworkspace\/)/, ""), executable, text: isSmall ? text : undefined };
+  return {
+    path: path.replace(/^\.\.\/.*?(?=\bworkspace\/)/, ""),
+    executable,
+    text: isSmall ? text : undefined,
+  };
 }
 
 function recordedResult(result: ComparisonResult): ComparisonResult {
-  const { args, cwd, base, baseUncommitted, metric, higherIsBetter, minGain, notes, comparisons } = result;
+  const { args, cwd, base, baseUncommitted, metric, higherIsBetter, minGain, notes, comparisons } =
+    result;
   const rows = comparisons.map(thinned);
-  return { args, cwd, base, baseUncommitted, metric, higherIsBetter, minGain, notes, comparisons: rows };
+  return {
+    args,
+    cwd,
+    base,
+    baseUncommitted,
+    metric,
+    higherIsBetter,
+    minGain,
+    notes,
+    comparisons: rows,
+  };
 }
 
 function thinned({ samples, ...row }: Comparison): Comparison {
@@ -95,7 +120,12 @@ function thinned({ samples, ...row }: Comparison): Comparison {
   const rounded = JSON.parse(JSON.stringify(row), (_key, value) =>
     typeof value === "number" ? Number(value.toPrecision(6)) : value,
   );
-  const kept = { baseline: thin(samples.baseline), candidate: thin(samples.candidate), seeds: [], first: [] };
+  const kept = {
+    baseline: thin(samples.baseline),
+    candidate: thin(samples.candidate),
+    seeds: [],
+    first: [],
+  };
   return { ...rounded, samples: kept };
 }
 
@@ -106,10 +136,16 @@ function lastLines(output: string): string {
   return blockText(lines.map(cut).join("\n"));
 }
 
-function alteration({ command, scripts = [] }: RecordedRun, { mask, redact }: Redactor): string | undefined {
+function alteration(
+  { command, scripts = [] }: RecordedRun,
+  { mask, redact }: Redactor,
+): string | undefined {
   const executed = [...command, ...scripts.flatMap(({ text }) => text ?? [])];
-  if (executed.some((text) => mask(text) !== text)) return "a secret in its command or script was masked";
+  if (executed.some((text) => mask(text) !== text))
+    return "a secret in its command or script was masked";
 
   const reachesOutside = executed.some((text) => redact(text).includes(OUTSIDE));
-  return reachesOutside ? "it names a path outside the project, which the record leaves out" : undefined;
+  return reachesOutside
+    ? "it names a path outside the project, which the record leaves out"
+    : undefined;
 }

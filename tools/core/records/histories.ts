@@ -34,7 +34,8 @@ export function readHistories(project: Project): Histories {
 /** A run's steps hold only its ID and its time. This gives them the rest, as an archived run has it. */
 export function withEvidence(entries: Entry[], evidence: RecordedRun[] = []): Entry[] {
   return entries.map((entry) => {
-    const run = entry.session === FROM_RECORD ? evidence.find(({ id }) => id === runId(entry)) : undefined;
+    const run =
+      entry.session === FROM_RECORD ? evidence.find(({ id }) => id === runId(entry)) : undefined;
     if (!run) return entry;
 
     const { command, subfolder, kind, output, result } = run;

@@ -6,7 +6,8 @@ import { heading } from "./render.ts";
 import { summariseRecord } from "./summary.ts";
 
 /** A record, or a message that names the file, the cause and the way out. */
-export type RecordReading = { record: TaskRecord; problem?: undefined } | { record?: undefined; problem: string };
+export type RecordReading =
+  { record: TaskRecord; problem?: undefined } | { record?: undefined; problem: string };
 
 const RESTORE = `Only the kit may change it. Restore it from git, or delete it and run "${KIT} verify --records" in the clone that wrote it.`;
 const KEEP_ONE =
@@ -24,24 +25,31 @@ export function parseRecord(text: string, id: string): RecordReading {
 }
 
 export function tooLarge(id: string): RecordReading {
-  return { problem: `${recordPath(id)} is larger than ${MAX_RECORD_BYTES / 2 ** 20} MB. ${RESTORE}` };
+  return {
+    problem: `${recordPath(id)} is larger than ${MAX_RECORD_BYTES / 2 ** 20} MB. ${RESTORE}`,
+  };
 }
 
 function recordIn(text: string, id: string): TaskRecord | string {
   if (text.includes("\0")) return "is not UTF-8 text. Save it as UTF-8.";
 
   const lines = text.replace(/^\ufeff/, "").split(/\r\n?|\n/);
-  if (lines.some((line) => /^(?:<{7}|>{7})(?: |$)/.test(line))) return `has conflict markers. ${KEEP_ONE}`;
+  if (lines.some((line) => /^(?:<{7}|>{7})(?: |$)/.test(line)))
+    return `has conflict markers. ${KEEP_ONE}`;
 
   const { prose, blocks } = splitBlocks(lines);
-  const [data, second] = blocks.filter(({ language, text }) => language !== "text" && text.includes('"steps"'));
-  if (!data) return `has no data block. If it is not a task's record, move it out of this folder. ${RESTORE}`;
+  const [data, second] = blocks.filter(
+    ({ language, text }) => language !== "text" && text.includes('"steps"'),
+  );
+  if (!data)
+    return `has no data block. If it is not a task's record, move it out of this folder. ${RESTORE}`;
   if (second) return `has two data blocks, as if a merge had kept both sides. ${KEEP_ONE}`;
 
   const shown = blocks.filter((block) => block !== data).map((block) => block.text);
   const record = readData(data.text, shown);
   if (typeof record === "string") return record;
-  if (record.id !== id) return `is the record of ${oneLine(`${record.id}`)}. Give the file its old name again.`;
+  if (record.id !== id)
+    return `is the record of ${oneLine(`${record.id}`)}. Give the file its old name again.`;
 
   return misstatement(record, prose) ?? record;
 }
@@ -49,7 +57,8 @@ function recordIn(text: string, id: string): TaskRecord | string {
 function readData(json: string, shown: string[]): TaskRecord | string {
   try {
     const { checksum: written, ...record } = JSON.parse(json);
-    if (record.format > RECORD_FORMAT) return `has format ${Number(record.format)}. Upgrade the kit to read it.`;
+    if (record.format > RECORD_FORMAT)
+      return `has format ${Number(record.format)}. Upgrade the kit to read it.`;
 
     if (record.evidence) record.evidence = withBlocks(record.evidence, shown);
     if (written === checksum(record)) return record;
@@ -65,14 +74,20 @@ function misstatement(record: TaskRecord, prose: string): string | undefined {
   const page = withoutLayout(prose);
   const says = (words: string): boolean => page.includes(withoutLayout(oneLine(words)));
 
-  if (!says(heading(summary))) return `was edited: its title no longer says "${heading(summary)}". ${RESTORE}`;
+  if (!says(heading(summary)))
+    return `was edited: its title no longer says "${heading(summary)}". ${RESTORE}`;
 
   const claims = summary.state === "accepted" ? summary.established : [];
   if (!claims.every((claim) => says(`Established: ${claim}`)))
     return `was edited: an "Established:" line no longer has the reviewer's words. ${RESTORE}`;
 
-  const lost = summary.blockers.find(({ id, text, settled }) => !settled && !says(`${id}: open ${text}`));
-  return lost && `was edited: ${lost.id} is open, but the page no longer says so in the reviewer's words. ${RESTORE}`;
+  const lost = summary.blockers.find(
+    ({ id, text, settled }) => !settled && !says(`${id}: open ${text}`),
+  );
+  return (
+    lost &&
+    `was edited: ${lost.id} is open, but the page no longer says so in the reviewer's words. ${RESTORE}`
+  );
 }
 
 /** What is left of a text when a formatter may have changed its spaces, escapes and marks. */
@@ -80,7 +95,10 @@ function withoutLayout(text: string): string {
   return text.replace(/[\s\\*_`>#|~+=-]/g, "").toLowerCase();
 }
 
-function splitBlocks(lines: string[]): { prose: string; blocks: { language: string; text: string }[] } {
+function splitBlocks(lines: string[]): {
+  prose: string;
+  blocks: { language: string; text: string }[];
+} {
   const prose: string[] = [];
   const blocks: { fence: string; language: string; lines: string[] }[] = [];
   let open: (typeof blocks)[number] | undefined;

@@ -8,13 +8,17 @@ export const OUTSIDE = "<outside>";
 
 /** These are the same on every machine, and a script does not run without them. */
 const SYSTEM_PATH = /^\/(?:(?:usr\/)?s?bin\/[\w.+-]+$|dev\/|proc\/|sys\/)/;
-const COMMON_ROOTS = /^(?:home|Users|Volumes|private|scratch|mnt|media|data|opt|srv|nfs|lustre|gpfs|projects?|work)$/;
+const COMMON_ROOTS =
+  /^(?:home|Users|Volumes|private|scratch|mnt|media|data|opt|srv|nfs|lustre|gpfs|projects?|work)$/;
 /** What a slash continues: a relative path, a glob, an address, a variable or a placeholder. */
 const CONTINUED = String.raw`[\w.~/\\})\]*]|\w[@+-]+|(?:\$\w+|[})])"|<(?:project|home|tmp|outside)>`;
 /** A path starts after these all the same: an option such as -I, file://, \n, a colour code and bold type. */
 const PREFIX = String.raw`(?:^|[\s"'=])-(?:[A-Za-z]|isystem|include)|file://|\\[nrt]|\[[\d;]*[mK]|(?:^|\s)\*\*`;
 const PATH_START = `(?:(?<!${CONTINUED})|(?<=${PREFIX}))`;
-const POSIX_PATH = new RegExp(String.raw`${PATH_START}/([\w.@+-]+)(?:/+[^\s/"'\`:;,|&<>()[\]{}\\]+)+`, "g");
+const POSIX_PATH = new RegExp(
+  String.raw`${PATH_START}/([\w.@+-]+)(?:/+[^\s/"'\`:;,|&<>()[\]{}\\]+)+`,
+  "g",
+);
 const WINDOWS_PATH = /\b[A-Za-z]:[\\/](?:[\w.@+~-]+[\\/]+)+([\w.@+~-]*)/g;
 
 /** Returns a function that replaces each absolute path in a text by a placeholder. `roots` are former worktrees. */
@@ -39,7 +43,11 @@ export function pathHider(project: Project, roots: string[] = []): (text: string
 
 /** The reverse of `pathHider`, for this machine and a copy of the project at `root`. */
 export function expandPlaces(text: string, root: string): string {
-  const folders: Record<string, string> = { "<project>": root, "<home>": homedir(), "<tmp>": tmpdir() };
+  const folders: Record<string, string> = {
+    "<project>": root,
+    "<home>": homedir(),
+    "<tmp>": tmpdir(),
+  };
   return text.replace(/<(?:project|home|tmp)>/g, (name) => folders[name] ?? name);
 }
 

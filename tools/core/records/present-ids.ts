@@ -24,7 +24,9 @@ export async function presentIds(
 
   const { root } = project;
   const cacheFile = privatePath(project, "records", `${basename(root)}.${kind}-ids.json`);
-  const cache = new Map(cacheFile ? readJson<[string, { stamp: string; id: string }][]>(cacheFile) : []);
+  const cache = new Map(
+    cacheFile ? readJson<[string, { stamp: string; id: string }][]>(cacheFile) : [],
+  );
 
   const unread = new Map<string, string>();
   for (const path of new Set(paths)) {
@@ -40,7 +42,8 @@ export async function presentIds(
     cache.set(path, { stamp, id: ignored.has(path) ? NOT_IN_THIS_CLONE : (ids[path] ?? ABSENT) });
   }
 
-  if (cacheFile && [...unread.values()].some(Boolean)) saveCache(cacheFile, JSON.stringify([...cache]));
+  if (cacheFile && [...unread.values()].some(Boolean))
+    saveCache(cacheFile, JSON.stringify([...cache]));
   return cache;
 }
 
@@ -62,6 +65,8 @@ async function firstReleaseDigests(root: string, paths: string[]): Promise<Finge
 async function ignoredAmong(root: string, paths: string[]): Promise<Set<string>> {
   if (paths.length === 0) return new Set();
 
-  const listed = await gitAnswer(root, ["check-ignore", "-z", "--stdin"], { input: paths.join("\0") });
+  const listed = await gitAnswer(root, ["check-ignore", "-z", "--stdin"], {
+    input: paths.join("\0"),
+  });
   return new Set(listed?.split("\0"));
 }

@@ -36,7 +36,8 @@ export function reconcile(id: string, ours: TaskLine, theirs: TaskLine): Reconci
   const onlyOurs = ours.entries.filter((entry) => !knownToThem.has(stepId(entry)));
   const onlyTheirs = theirs.entries.filter((entry) => !knownToUs.has(stepId(entry)));
 
-  if (![...knownToThem].some((known) => knownToUs.has(known))) return reconcileStrangers(ours, theirs);
+  if (![...knownToThem].some((known) => knownToUs.has(known)))
+    return reconcileStrangers(ours, theirs);
   if (!onlyTheirs.some(isDecisive)) return { relation: "known", line: ours };
 
   const adopted = adopt(ours, theirs);
@@ -46,7 +47,10 @@ export function reconcile(id: string, ours: TaskLine, theirs: TaskLine): Reconci
   const theirTask = foldLine(id, theirs);
   const line =
     weight(ourTask) > weight(theirTask)
-      ? { entries: ours.entries, superseded: union(ours.superseded, theirs.superseded, onlyTheirs.map(stepId)) }
+      ? {
+          entries: ours.entries,
+          superseded: union(ours.superseded, theirs.superseded, onlyTheirs.map(stepId)),
+        }
       : withBlockersOf(ourTask, theirTask, adopted);
   return { relation: "diverged", line };
 }
@@ -66,11 +70,15 @@ function isDecisive(entry: Entry): boolean {
 
 /** A clone that knew a task only from its receipt has an overturn and no history. That belongs to the task all the same. */
 function reconcileStrangers(ours: TaskLine, theirs: TaskLine): Reconciliation {
-  const onlyOverturns = ({ entries }: TaskLine): boolean => entries.every(({ type }) => type === "overturn");
+  const onlyOverturns = ({ entries }: TaskLine): boolean =>
+    entries.every(({ type }) => type === "overturn");
   if (!onlyOverturns(ours) && !onlyOverturns(theirs)) return { relation: "unrelated", line: ours };
 
   const entries = [...ours.entries, ...theirs.entries].sort(byStepTime);
-  return { relation: "continues", line: { entries, superseded: union(ours.superseded, theirs.superseded) } };
+  return {
+    relation: "continues",
+    line: { entries, superseded: union(ours.superseded, theirs.superseded) },
+  };
 }
 
 /** Their history, told with our own fuller entries as far as the two ran together, and with ours that came after it. */
@@ -78,9 +86,11 @@ function adopt(ours: TaskLine, theirs: TaskLine): TaskLine {
   const theirIds = new Set(theirs.entries.map(stepId));
   const parted = ours.entries.findLast((entry) => theirIds.has(stepId(entry)))?.time ?? "";
   // A prompt must go if its reply does, or its agent would seem to be at work for ever.
-  const end = [...ours.entries.filter(isDecisive), ...theirs.entries].sort(byStepTime).at(-1)?.time ?? "";
+  const end =
+    [...ours.entries.filter(isDecisive), ...theirs.entries].sort(byStepTime).at(-1)?.time ?? "";
 
-  const fits = (entry: Entry): boolean => !isDecisive(entry) && (entry.time < parted || entry.time > end);
+  const fits = (entry: Entry): boolean =>
+    !isDecisive(entry) && (entry.time < parted || entry.time > end);
   const kept = ours.entries.filter((entry) => theirIds.has(stepId(entry)) || fits(entry));
   const keptIds = new Set(kept.map(stepId));
   const added = theirs.entries.filter((entry) => !keptIds.has(stepId(entry)));

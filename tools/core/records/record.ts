@@ -82,7 +82,15 @@ export function runId(entry: Entry): string {
 }
 
 export function entryStep(entry: Entry): RecordStep {
-  const { task: _task, format: _format, session: _session, seq: _seq, sha256: _digest, prev: _prev, ...rest } = entry;
+  const {
+    task: _task,
+    format: _format,
+    session: _session,
+    seq: _seq,
+    sha256: _digest,
+    prev: _prev,
+    ...rest
+  } = entry;
   const { hash: _hash, ...fields } = rest;
   return { id: stepId(entry), ...fields };
 }

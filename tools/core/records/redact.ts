@@ -39,9 +39,13 @@ export async function redactorFor(
 
 /** Masks the values of variables with names such as API_TOKEN: this process's, and those that the texts assign. */
 export function variableMasker(texts: string[] = []): (text: string) => string {
-  const assigned = texts.flatMap((text) => [...text.matchAll(ASSIGNMENT)].map(([, name, , value]) => [name, value]));
+  const assigned = texts.flatMap((text) =>
+    [...text.matchAll(ASSIGNMENT)].map(([, name, , value]) => [name, value]),
+  );
   const values = [...Object.entries(process.env), ...assigned]
-    .filter(([name = ""]) => SECRET_NAME.test(name) && !/_(?:FILE|PATH|DIR|SOCK|NAME|TYPE)$/i.test(name))
+    .filter(
+      ([name = ""]) => SECRET_NAME.test(name) && !/_(?:FILE|PATH|DIR|SOCK|NAME|TYPE)$/i.test(name),
+    )
     .flatMap(([, value = ""]) => [value, ...value.split(/\r?\n/)])
     .filter((value) => value.trim().length >= MIN_SECRET_LENGTH);
   const longestFirst = [...new Set(values)].sort((a, b) => b.length - a.length);
@@ -51,7 +55,9 @@ export function variableMasker(texts: string[] = []): (text: string) => string {
 
 /** A copy of a JSON value in which `change` has been applied to every text. */
 export function mapTexts<T>(value: T, change: (text: string) => string): T {
-  return JSON.parse(JSON.stringify(value), (_key, item) => (typeof item === "string" ? change(item) : item));
+  return JSON.parse(JSON.stringify(value), (_key, item) =>
+    typeof item === "string" ? change(item) : item,
+  );
 }
 
 export function textsIn(value: unknown): string[] {

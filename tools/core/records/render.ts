@@ -37,7 +37,8 @@ function outcome({ task, state, established, approvals }: TaskSummary): string[]
   return [
     closed?.reason && `Reason: ${markdownText(closed.reason)}`,
     ...claims.map((claim) => `${label}: ${markdownText(claim)}`),
-    state === "escalated" && `Escalated: ${markdownText(escalation.map(({ text }) => text).join("; "))}`,
+    state === "escalated" &&
+      `Escalated: ${markdownText(escalation.map(({ text }) => text).join("; "))}`,
     approvers && `Approved by ${approvers}${selfReported ? ", as reported by hand" : ""}.`,
     `${closed ? "Closed" : "Last reviewed"} on ${(closed?.time ?? task.updated).slice(0, 10)}.`,
   ].filter((line): line is string => Boolean(line));
@@ -56,7 +57,9 @@ function blocker({ id, text, settled, answer, answeredBy = "" }: AnsweredBlocker
 /** A reviewer's words keep their lines, and none becomes a heading, a link, HTML or a list that is numbered anew. */
 function quote(text: string): string {
   const lines = text.trim().split("\n").map(markdownText);
-  const plain = lines.map((line) => line.replace(/^(?:#|[-=_]+$)|(?<=^(?:[-+] )*\d+)[.)](?= |$)/, "\\$&"));
+  const plain = lines.map((line) =>
+    line.replace(/^(?:#|[-=_]+$)|(?<=^(?:[-+] )*\d+)[.)](?= |$)/, "\\$&"),
+  );
   return plain.map((line) => `> ${line}`.trimEnd()).join("\n");
 }
 
@@ -66,9 +69,14 @@ function files(summary: TaskSummary): string[] {
 
   const rows = all
     .slice(0, MAX_LISTED_FILES)
-    .map(([path, id]) => `- ${code(path)} ${code((parseContentId(id)?.objectId ?? id).slice(0, 12))}`);
+    .map(
+      ([path, id]) => `- ${code(path)} ${code((parseContentId(id)?.objectId ?? id).slice(0, 12))}`,
+    );
   const rest = all.length - rows.length;
-  return [rows.join("\n"), ...(rest > 0 ? [`The data below has ${plural(rest, "more file")}.`] : [])];
+  return [
+    rows.join("\n"),
+    ...(rest > 0 ? [`The data below has ${plural(rest, "more file")}.`] : []),
+  ];
 }
 
 function evidence(runs: RecordedRun[]): string[] {
@@ -80,7 +88,16 @@ function evidence(runs: RecordedRun[]): string[] {
   return [...runs.flatMap(run), ...listings];
 }
 
-function run({ command, subfolder, slurm, reviewer, attempts, ending, output, result }: RecordedRun): string[] {
+function run({
+  command,
+  subfolder,
+  slurm,
+  reviewer,
+  attempts,
+  ending,
+  output,
+  result,
+}: RecordedRun): string[] {
   const remarks = [
     `Ended with ${markdownText(ending)}.`,
     subfolder !== "." && `It ran in ${code(subfolder)}.`,
@@ -106,13 +123,17 @@ function run({ command, subfolder, slurm, reviewer, attempts, ending, output, re
 
 /** The language "text" keeps formatters from rewriting what is inside. */
 function block(text: string): string {
-  if (!fitsBlock(text)) return "This text cannot be shown in a code block. It is in the data below.";
+  if (!fitsBlock(text))
+    return "This text cannot be shown in a code block. It is in the data below.";
   return fenced(blockText(text).slice(0, -1)).replace("\n", "text\n");
 }
 
 function code(text: string): string {
   const line = oneLine(text);
-  const longest = (line.match(/`+/g) ?? []).reduce((most, ticks) => Math.max(most, ticks.length), 0);
+  const longest = (line.match(/`+/g) ?? []).reduce(
+    (most, ticks) => Math.max(most, ticks.length),
+    0,
+  );
   const ticks = "`".repeat(longest + 1);
   return longest > 0 ? `${ticks} ${line} ${ticks}` : `${ticks}${line}${ticks}`;
 }

@@ -2,7 +2,14 @@ import { newTask, type RecordLink, recordedState, type Task } from "../gates/tas
 import { dataOf, type Entry, type Fields, FROM_RECORD } from "../protocol/entry.ts";
 import { KIT } from "../protocol/layout.ts";
 import type { RecordReading } from "./parse.ts";
-import { byStepTime, foldLine, lineOf, type Reconciliation, reconcile, type TaskLine } from "./reconcile.ts";
+import {
+  byStepTime,
+  foldLine,
+  lineOf,
+  type Reconciliation,
+  reconcile,
+  type TaskLine,
+} from "./reconcile.ts";
 import { entryStep, type RecordStep, recordPath, stepEntries, stepId } from "./record.ts";
 
 declare module "../protocol/entry.ts" {
@@ -25,13 +32,18 @@ export interface Resolution {
 }
 
 /** `archived` is all that the archive has under this ID, oldest first. */
-export function resolveTask(id: string, archived: Entry[], reading: RecordReading | undefined): Resolution {
+export function resolveTask(
+  id: string,
+  archived: Entry[],
+  reading: RecordReading | undefined,
+): Resolution {
   const ours = archivedLine(id, archived);
   if (!reading) return { line: ours, task: foldLine(id, ours) };
 
   if (!reading.record) {
     const record = { relation: "unreadable", problem: reading.problem } as const;
-    const task = ours.entries.length > 0 ? foldLine(id, ours) : newTask(id, new Date(0).toISOString());
+    const task =
+      ours.entries.length > 0 ? foldLine(id, ours) : newTask(id, new Date(0).toISOString());
     return { line: ours, task: { ...task, record } };
   }
 
@@ -45,7 +57,8 @@ export function resolveTask(id: string, archived: Entry[], reading: RecordReadin
   if (relation === "unrelated") link.problem = sharedId(task, recorded);
   else if (relation === "diverged" || setAside) link.problem = divergence(task, recorded);
 
-  const isRecorded = task.closed?.state === "accepted" && task.closed.time === recorded.closed?.time;
+  const isRecorded =
+    task.closed?.state === "accepted" && task.closed.time === recorded.closed?.time;
   if (!isRecorded) return { line, task: { ...task, record: link } };
 
   const { established, opening } = recorded;
@@ -61,7 +74,14 @@ export function mayWrite({ record }: Task): boolean {
 export function importEntry(id: string, { entries, superseded }: TaskLine): Fields {
   const steps = entries.filter(({ session }) => session === FROM_RECORD).map(entryStep);
   const summary = `Continues ${recordPath(id)}.`;
-  return { agent: "kit", type: "record", origin: "hook", task: id, summary, data: { steps, superseded } };
+  return {
+    agent: "kit",
+    type: "record",
+    origin: "hook",
+    task: id,
+    summary,
+    data: { steps, superseded },
+  };
 }
 
 /** The archive's own entries and the steps that it has imported, less those that were set aside. */
@@ -81,7 +101,8 @@ function archivedLine(id: string, archived: Entry[]): TaskLine {
 /** A task of our own that was given up leaves its ID to the other task of that name. */
 function settle(id: string, ours: TaskLine, theirs: TaskLine): Reconciliation {
   const result = reconcile(id, ours, theirs);
-  const givenUp = result.relation === "unrelated" && /dropped|overturned/.test(recordedState(foldLine(id, ours)));
+  const givenUp =
+    result.relation === "unrelated" && /dropped|overturned/.test(recordedState(foldLine(id, ours)));
   if (!givenUp) return result;
 
   const superseded = [...theirs.superseded, ...ours.superseded, ...ours.entries.map(stepId)];

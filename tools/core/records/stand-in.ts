@@ -56,11 +56,17 @@ export function restsOnRecord({ entries }: Task): boolean {
   return FROM_RECORD in entries;
 }
 
-function effectOf(project: Project, id: string, file: string | undefined, own?: Task): Omit<Effect, "stamp"> {
+function effectOf(
+  project: Project,
+  id: string,
+  file: string | undefined,
+  own?: Task,
+): Omit<Effect, "stamp"> {
   const reading = file === undefined ? undefined : readRecordFile(file, id);
   const { line, task } = resolveTask(id, readEntries(project, own?.entries ?? {}), reading);
 
-  const isAllOurs = own && !restsOnRecord(own) && line.entries.every(({ session }) => session !== FROM_RECORD);
+  const isAllOurs =
+    own && !restsOnRecord(own) && line.entries.every(({ session }) => session !== FROM_RECORD);
   const { record, established, opening } = task;
   if (isAllOurs && line.superseded.length === 0)
     return { additions: record?.masked ? { record, established, opening } : { record } };
@@ -83,7 +89,8 @@ function loadEffects(project: Project): Map<string, Effect> {
 }
 
 function saveEffects(project: Project, effects: Map<string, Effect>): void {
-  if (project.gitDir) saveCache(cachePath(project), JSON.stringify({ build: FOLD_DIGEST, effects: [...effects] }));
+  if (project.gitDir)
+    saveCache(cachePath(project), JSON.stringify({ build: FOLD_DIGEST, effects: [...effects] }));
 }
 
 /** Each worktree has its own records. */

@@ -14,18 +14,29 @@ const ESCALATED_BY_PROMPT = "the orchestrator asked for the senior reviewer";
  * The least of a history that folds to the same state. Fields are kept by name, so that a new field of an entry never
  * becomes public by accident. `evidence` has the IDs of the runs that the record shows.
  */
-export function stepsOf(history: Entry[], evidence: string[], redact: (text: string) => string): RecordStep[] {
+export function stepsOf(
+  history: Entry[],
+  evidence: string[],
+  redact: (text: string) => string,
+): RecordStep[] {
   const runs = new Set([...evidence, ...answeringRuns(history)]);
   const lastScoped = history.findLast((entry) => entry.scope && !isPrompt(entry));
   const matters = (entry: Entry): boolean =>
-    isRun(entry) ? runs.has(runId(entry)) : isPrompt(entry) ? asksForMore(entry) : movesState(entry);
+    isRun(entry)
+      ? runs.has(runId(entry))
+      : isPrompt(entry)
+        ? asksForMore(entry)
+        : movesState(entry);
 
   // The first entry is always kept, since it tells this task from another of the same ID.
   return history
     .filter((entry, i) => i === 0 || matters(entry))
     .map((entry) => {
       const { time, agent, type, origin, to, verdict, began, trusted } = entry;
-      const scope = entry.scope && !isPrompt(entry) ? publicScope(entry, entry.scope, entry === lastScoped) : undefined;
+      const scope =
+        entry.scope && !isPrompt(entry)
+          ? publicScope(entry, entry.scope, entry === lastScoped)
+          : undefined;
       const words = mapTexts(wordsOf(entry), redact);
       const judged = isJudgement(entry) && { verdict, began, trusted };
       return { id: stepId(entry), time, agent, type, origin, to, ...judged, ...words, scope };
@@ -33,7 +44,16 @@ export function stepsOf(history: Entry[], evidence: string[], redact: (text: str
 }
 
 function wordsOf(entry: Entry): Partial<RecordStep> {
-  const { model, effort, objections = [], escalate, flaw, established = [], opening, summary } = entry;
+  const {
+    model,
+    effort,
+    objections = [],
+    escalate,
+    flaw,
+    established = [],
+    opening,
+    summary,
+  } = entry;
   if (isRun(entry)) return { data: runData(entry) };
   if (isPrompt(entry)) return { escalate: escalate && ESCALATED_BY_PROMPT };
   if (isClosing(entry)) return entry.type === "accept" ? {} : { summary };
@@ -70,8 +90,11 @@ function runData(entry: Entry): Entry["data"] {
 
 /** An earlier review that blocked needs only its protected files. The last one lists all of the work. */
 function publicScope(entry: Entry, scope: Scope, isLast: boolean): Scope {
-  const all = Object.entries(coveredFiles(scope)).filter(([path]) => !/^(?:\.\.\/|\/|[A-Za-z]:)/.test(path));
-  const files = isLast || !isRequest(entry) ? all : all.filter(([path]) => scope.protected.includes(path));
+  const all = Object.entries(coveredFiles(scope)).filter(
+    ([path]) => !/^(?:\.\.\/|\/|[A-Za-z]:)/.test(path),
+  );
+  const files =
+    isLast || !isRequest(entry) ? all : all.filter(([path]) => scope.protected.includes(path));
   return { worktree: ".", files: Object.fromEntries(files), protected: scope.protected };
 }
 

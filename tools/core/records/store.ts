@@ -25,14 +25,19 @@ export function recordFileIn(root: string, id: string): string {
 }
 
 /** Undefined if the task has no record. */
-export function readRecord(project: Pick<Project, "root" | "home">, id: string): RecordReading | undefined {
+export function readRecord(
+  project: Pick<Project, "root" | "home">,
+  id: string,
+): RecordReading | undefined {
   const file = recordFiles(project).get(id);
   return file === undefined ? undefined : readRecordFile(file, id);
 }
 
 export function readRecordFile(file: string, id: string): RecordReading {
   try {
-    return statSync(file).size > MAX_RECORD_BYTES ? tooLarge(id) : parseRecord(decode(readFileSync(file)), id);
+    return statSync(file).size > MAX_RECORD_BYTES
+      ? tooLarge(id)
+      : parseRecord(decode(readFileSync(file)), id);
   } catch (error) {
     return { problem: `${recordPath(id)} cannot be read: ${explain(error)}` };
   }

@@ -70,8 +70,13 @@ export function summariseHistory(id: string, history: Entry[]): TaskSummary {
 }
 
 /** A ruling or a waiver settles a blocker without a line under its number. */
-function answerIn({ objections = [], verdict, summary }: Entry, { id, settled }: Blocker): string | undefined {
-  const line = objections.findLast((objection) => objection.id === id && objection.status !== "new");
+function answerIn(
+  { objections = [], verdict, summary }: Entry,
+  { id, settled }: Blocker,
+): string | undefined {
+  const line = objections.findLast(
+    (objection) => objection.id === id && objection.status !== "new",
+  );
   if (line) return line.text.replace(/^\W*(?:resolved|open)\b[\s*_]*[.:,;—–-][\s*_]*(?=\S)/i, "");
 
   return settled ? [verdict, summary].filter(Boolean).join(". ") : undefined;

@@ -22,8 +22,10 @@ export function splitBulk(untracked: string[]): { single: string[]; bulk: Bulk }
   let single = setApart(untracked, narrowKinds(), MAX_OF_A_KIND, bulk);
 
   const tooMany = (): boolean => single.length > MAX_REMAINING;
-  if (tooMany()) single = setApart(single, (path) => `**${extensionOf(path)}`, MAX_OF_A_WIDE_KIND, bulk);
-  if (tooMany()) single = setApart(single, (path) => (isSource(path) ? path : "**"), MAX_REMAINING, bulk);
+  if (tooMany())
+    single = setApart(single, (path) => `**${extensionOf(path)}`, MAX_OF_A_WIDE_KIND, bulk);
+  if (tooMany())
+    single = setApart(single, (path) => (isSource(path) ? path : "**"), MAX_REMAINING, bulk);
   return { single, bulk };
 }
 
@@ -31,7 +33,12 @@ export function splitBulk(untracked: string[]): { single: string[]; bulk: Bulk }
  * The bulk files that were written since a time. Among very many, only those are looked at whose folder has gained or
  * lost a name, as it does when most editors save, and those that somebody `mentioned`.
  */
-export function writtenSince(root: string, bulk: Bulk, time: string, mentioned: Set<string>): string[] {
+export function writtenSince(
+  root: string,
+  bulk: Bulk,
+  time: string,
+  mentioned: Set<string>,
+): string[] {
   const since = Date.parse(time) - CLOCK_TICK_MS;
   const isNewer = (path: string): boolean => (statsOf(root, path)?.ctimeMs ?? 0) > since;
 
@@ -51,13 +58,19 @@ export function writtenSince(root: string, bulk: Bulk, time: string, mentioned: 
   const kinds = [...bulk.values()].sort((a, b) => a.length - b.length);
   return kinds.flatMap((paths) => {
     budget -= paths.length;
-    const suspects = budget >= 0 ? paths : paths.filter((path) => isInNewerFolder(path) || named.includes(path));
+    const suspects =
+      budget >= 0 ? paths : paths.filter((path) => isInNewerFolder(path) || named.includes(path));
     return suspects.filter(isNewer);
   });
 }
 
 /** Moves each kind with too many members into `bulk`, and returns the rest. */
-function setApart(paths: string[], kindOf: (path: string) => string, limit: number, bulk: Bulk): string[] {
+function setApart(
+  paths: string[],
+  kindOf: (path: string) => string,
+  limit: number,
+  bulk: Bulk,
+): string[] {
   const kinds: Bulk = new Map();
   for (const path of paths) {
     const kind = kindOf(path);
@@ -67,7 +80,8 @@ function setApart(paths: string[], kindOf: (path: string) => string, limit: numb
   }
 
   return [...kinds].flatMap(([kind, members]) => {
-    if (members.length <= (isSource(members[0] ?? "") ? MAX_SOURCES_OF_A_KIND : limit)) return members;
+    if (members.length <= (isSource(members[0] ?? "") ? MAX_SOURCES_OF_A_KIND : limit))
+      return members;
     bulk.set(kind, bulk.get(kind)?.concat(members) ?? members);
     return [];
   });

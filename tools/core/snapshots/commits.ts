@@ -34,10 +34,16 @@ export interface CommitOrigins {
 }
 
 /** The files that differ between two commits. If there was no first, or it is gone, all count: that is the safe side. */
-export async function committedBetween(root: string, from: string | null, to: string | null): Promise<string[]> {
+export async function committedBetween(
+  root: string,
+  from: string | null,
+  to: string | null,
+): Promise<string[]> {
   if (!to || from === to) return [];
 
-  const changed = from ? await gitList(root, [...DIFF, from, to]).catch(() => undefined) : undefined;
+  const changed = from
+    ? await gitList(root, [...DIFF, from, to]).catch(() => undefined)
+    : undefined;
   return changed ?? gitList(root, ["ls-tree", "-r", "-z", "--name-only", to]);
 }
 
@@ -71,20 +77,37 @@ export async function committedChanges(
 
 /** The files of the commits that were made since a time. */
 export async function committedSince(root: string, time: string, to: string): Promise<Set<string>> {
-  const listed = await git(root, ["rev-list", `--max-age=${Math.floor(Date.parse(time) / 1000)}`, to, "--"]);
+  const listed = await git(root, [
+    "rev-list",
+    `--max-age=${Math.floor(Date.parse(time) / 1000)}`,
+    to,
+    "--",
+  ]);
   return filesOf(root, listed.split("\n").filter(Boolean));
 }
 
 export async function reflogLength(root: string): Promise<number> {
-  return Number((await gitAnswer(root, ["rev-list", "--walk-reflogs", "--count", "HEAD", "--"])) ?? 0);
+  return Number(
+    (await gitAnswer(root, ["rev-list", "--walk-reflogs", "--count", "HEAD", "--"])) ?? 0,
+  );
 }
 
-export function mergeBase(root: string, a: string | null, b: string | null): Promise<string | undefined> {
+export function mergeBase(
+  root: string,
+  a: string | null,
+  b: string | null,
+): Promise<string | undefined> {
   return a && b ? gitAnswer(root, ["merge-base", a, b]) : Promise.resolve(undefined);
 }
 
 export function resolveCommit(root: string, name: string): Promise<string | undefined> {
-  return gitAnswer(root, ["rev-parse", "--quiet", "--verify", "--end-of-options", `${name}^{commit}`]);
+  return gitAnswer(root, [
+    "rev-parse",
+    "--quiet",
+    "--verify",
+    "--end-of-options",
+    `${name}^{commit}`,
+  ]);
 }
 
 async function foreignCommits(
@@ -104,7 +127,9 @@ async function foreignCommits(
   for (const step of steps) {
     for (const tip of incomingTips(step).filter((commit) => range.has(commit))) {
       const incoming = await commitsBetween(root, step.from ?? null, tip);
-      add(REBASE.test(step.subject) ? incoming : incoming.filter((commit) => !madeHere.has(commit)));
+      add(
+        REBASE.test(step.subject) ? incoming : incoming.filter((commit) => !madeHere.has(commit)),
+      );
     }
   }
 
@@ -116,24 +141,33 @@ async function foreignCommits(
   return foreign;
 }
 
-async function commitsMadeHere(root: string, steps: ReflogStep[], origins: CommitOrigins): Promise<Set<string>> {
+async function commitsMadeHere(
+  root: string,
+  steps: ReflogStep[],
+  origins: CommitOrigins,
+): Promise<Set<string>> {
   const { madeAfterStep, branchedAfterStep } = origins;
   const afterStep = madeAfterStep ?? branchedAfterStep;
-  if (afterStep === undefined || !steps.some(({ subject }) => MERGE.test(subject))) return new Set();
+  if (afterStep === undefined || !steps.some(({ subject }) => MERGE.test(subject)))
+    return new Set();
 
   const count = Math.max(0, (await reflogLength(root)) - afterStep);
   const switchOf = ({ subject }: ReflogStep): string[] => SWITCH.exec(subject)?.slice(1) ?? [];
   const recent = steps.slice(0, count).reverse();
 
   // The first switch leaves the branch that the task began on.
-  const oldBranches = new Set([...steps.slice(count).flatMap(switchOf), recent.flatMap(switchOf)[0]]);
+  const oldBranches = new Set([
+    ...steps.slice(count).flatMap(switchOf),
+    recent.flatMap(switchOf)[0],
+  ]);
 
   const made = new Set<string>();
   let isOnNewBranch = false;
   for (const step of recent) {
     const [, branch] = switchOf(step);
     if (branch) isOnNewBranch = !oldBranches.has(branch);
-    if (step.subject.startsWith("commit") && (isOnNewBranch || madeAfterStep !== undefined)) made.add(step.commit);
+    if (step.subject.startsWith("commit") && (isOnNewBranch || madeAfterStep !== undefined))
+      made.add(step.commit);
   }
   return made;
 }
@@ -146,20 +180,41 @@ function incomingTips({ commit, parents, subject, from }: ReflogStep): string[] 
   return /: fast-forward/i.test(subject) ? [commit] : parents.slice(1);
 }
 
-async function commitsBetween(root: string, from: string | null, to: string, limit = -1): Promise<string[]> {
-  const listed = await gitAnswer(root, ["rev-list", `--max-count=${limit}`, to, ...(from ? [`^${from}`] : []), "--"]);
+async function commitsBetween(
+  root: string,
+  from: string | null,
+  to: string,
+  limit = -1,
+): Promise<string[]> {
+  const listed = await gitAnswer(root, [
+    "rev-list",
+    `--max-count=${limit}`,
+    to,
+    ...(from ? [`^${from}`] : []),
+    "--",
+  ]);
   return listed?.split("\n").filter(Boolean) ?? [];
 }
 
 /** What these commits changed. A merge counts for the files in which it differs from all its parents. */
 async function filesOf(root: string, commits: string[]): Promise<Set<string>> {
   const input = commits.map((commit) => `${commit}\n`).join("");
-  return new Set(await gitList(root, [...DIFF, "--stdin", "--no-commit-id", "--root", "-c"], { input }));
+  return new Set(
+    await gitList(root, [...DIFF, "--stdin", "--no-commit-id", "--root", "-c"], { input }),
+  );
 }
 
 /** The newest step first. */
 async function readReflog(root: string): Promise<ReflogStep[]> {
-  const args = ["log", "-g", `-${MAX_REFLOG_STEPS}`, "--no-show-signature", "--format=%H%x09%P%x09%gs", "HEAD", "--"];
+  const args = [
+    "log",
+    "-g",
+    `-${MAX_REFLOG_STEPS}`,
+    "--no-show-signature",
+    "--format=%H%x09%P%x09%gs",
+    "HEAD",
+    "--",
+  ];
   const lines = (await git(root, args)).split("\n").filter(Boolean);
   const fields = lines.map((line) => line.split("\t"));
   return fields.map(([commit = "", parents = "", subject = ""], i) => {

@@ -11,7 +11,12 @@
 export const ABSENT = "absent";
 export const FOLDER = "folder";
 
-export const MODES = { file: "100644", executable: "100755", link: "120000", submodule: "160000" } as const;
+export const MODES = {
+  file: "100644",
+  executable: "100755",
+  link: "120000",
+  submodule: "160000",
+} as const;
 
 export function contentId(mode: string, objectId: string): string {
   return `${mode}:${objectId}`;

@@ -1,4 +1,13 @@
-import { accessSync, closeSync, constants, lstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
+import {
+  accessSync,
+  closeSync,
+  constants,
+  lstatSync,
+  openSync,
+  readlinkSync,
+  readSync,
+  type Stats,
+} from "node:fs";
 import { join } from "node:path";
 import { errorCode } from "../../platform/errors.ts";
 import { ifPresent, readText, SETTLED_MS, saveCache, sha256 } from "../../platform/files.ts";
@@ -30,7 +39,8 @@ export function statsOf(root: string, path: string): Stats | undefined {
   try {
     return lstatSync(onDisk(root, path), { throwIfNoEntry: false });
   } catch (error) {
-    if (["ENOTDIR", "EACCES", "ELOOP", "ENAMETOOLONG"].includes(errorCode(error) ?? "")) return undefined;
+    if (["ENOTDIR", "EACCES", "ELOOP", "ENAMETOOLONG"].includes(errorCode(error) ?? ""))
+      return undefined;
     throw error;
   }
 }
@@ -51,7 +61,10 @@ export function isReadable(root: string, path: string): boolean {
 /** The content ID that a plain file had when it was only this long, if it has only grown since. */
 export async function idOfStart(root: string, path: string, length: number): Promise<string> {
   const input = readStart(root, path, length);
-  return contentId(MODES.file, await git(root, ["hash-object", "--stdin", `--path=${path}`], { input }));
+  return contentId(
+    MODES.file,
+    await git(root, ["hash-object", "--stdin", `--path=${path}`], { input }),
+  );
 }
 
 async function readIds(root: string, paths: string[]): Promise<Fingerprints> {
@@ -68,13 +81,16 @@ async function readIds(root: string, paths: string[]): Promise<Fingerprints> {
 
   const large = regular.filter(({ stats }) => stats.size > MAX_HASHED_BYTES);
   const tracked = await trackedAmong(root, pathsOf(large));
-  const hashed = regular.filter(({ path, stats }) => stats.size <= MAX_HASHED_BYTES || tracked.has(path));
+  const hashed = regular.filter(
+    ({ path, stats }) => stats.size <= MAX_HASHED_BYTES || tracked.has(path),
+  );
   if (hashed.length === 0) return Object.fromEntries(ids);
 
   const project = findProject(root);
   const objects = await objectIds(project, hashed);
   const modeOf = await modeReader(project, hashed);
-  for (const file of hashed) ids.set(file.path, contentId(modeOf(file), objects.get(file.path) ?? ""));
+  for (const file of hashed)
+    ids.set(file.path, contentId(modeOf(file), objects.get(file.path) ?? ""));
   return Object.fromEntries(ids);
 }
 
@@ -99,7 +115,8 @@ async function objectIds(project: Project, files: RegularFile[]): Promise<Map<st
   for (const file of files) {
     const cache = cacheOf(project, file);
     const known = cache && readText(cache.path);
-    if (cache && known?.startsWith(cache.stamp)) ids.set(file.path, known.slice(cache.stamp.length));
+    if (cache && known?.startsWith(cache.stamp))
+      ids.set(file.path, known.slice(cache.stamp.length));
   }
 
   const unknown = files.filter(({ path }) => !ids.has(path));
@@ -107,7 +124,8 @@ async function objectIds(project: Project, files: RegularFile[]): Promise<Map<st
   const verbatim = await committedWithCrlf(project.root, pathsOf(unknown));
   const filtered = pathsOf(unknown).filter((path) => !verbatim.has(path));
   for (const [path, id] of await hashObjects(project.root, filtered, [])) ids.set(path, id);
-  for (const [path, id] of await hashObjects(project.root, [...verbatim], ["--no-filters"])) ids.set(path, id);
+  for (const [path, id] of await hashObjects(project.root, [...verbatim], ["--no-filters"]))
+    ids.set(path, id);
 
   for (const file of settled) {
     const cache = cacheOf(project, file);
@@ -116,17 +134,30 @@ async function objectIds(project: Project, files: RegularFile[]): Promise<Map<st
   return ids;
 }
 
-function cacheOf(project: Project, { path, stats }: RegularFile): { path: string; stamp: string } | undefined {
+function cacheOf(
+  project: Project,
+  { path, stats }: RegularFile,
+): { path: string; stamp: string } | undefined {
   const { size, ino, mtimeMs, ctimeMs } = stats;
-  const cache = size > REMEMBERED_ABOVE_BYTES && privatePath(project, "digests", sha256(join(project.root, path)));
+  const cache =
+    size > REMEMBERED_ABOVE_BYTES &&
+    privatePath(project, "digests", sha256(join(project.root, path)));
   return cache ? { path: cache, stamp: `git ${size} ${ino} ${mtimeMs} ${ctimeMs} ` } : undefined;
 }
 
-async function hashObjects(root: string, paths: string[], flags: string[]): Promise<[string, string][]> {
+async function hashObjects(
+  root: string,
+  paths: string[],
+  flags: string[],
+): Promise<[string, string][]> {
   if (paths.length === 0) return [];
 
-  const quoted = paths.map((path) => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`);
-  const output = await git(root, ["hash-object", ...flags, "--stdin-paths"], { input: nameBytes(quoted.join("")) });
+  const quoted = paths.map(
+    (path) => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`,
+  );
+  const output = await git(root, ["hash-object", ...flags, "--stdin-paths"], {
+    input: nameBytes(quoted.join("")),
+  });
   const ids = output.split("\n");
   return paths.map((path, i) => [path, ids[i] ?? ""]);
 }

@@ -17,8 +17,10 @@ export async function firstReleaseDigest(root: string, path: string): Promise<st
   const stats = statsOf(root, path);
   if (!stats) return ABSENT;
   if (stats.isSymbolicLink()) return `link:${sha256(readlinkSync(onDisk(root, path)))}`;
-  if (stats.isDirectory()) return existsSync(join(root, path, ".git")) ? repositoryDigest(join(root, path)) : FOLDER;
-  if (!stats.isFile() || stats.size > MAX_HASHED_BYTES || !isReadable(root, path)) return sizeAndTime(stats);
+  if (stats.isDirectory())
+    return existsSync(join(root, path, ".git")) ? repositoryDigest(join(root, path)) : FOLDER;
+  if (!stats.isFile() || stats.size > MAX_HASHED_BYTES || !isReadable(root, path))
+    return sizeAndTime(stats);
 
   return sha256(readFileSync(onDisk(root, path))) + (stats.mode & 0o100 ? "+x" : "");
 }

@@ -7,10 +7,13 @@ const SOURCE_EXTENSIONS = new Set(
     /\s+/,
   ),
 );
-const BUILD_FILES = /(?:^|\/)(?:(?:GNU)?[Mm]akefile|Dockerfile|Snakefile|CMakeLists\.txt|meson\.build)$/;
+const BUILD_FILES =
+  /(?:^|\/)(?:(?:GNU)?[Mm]akefile|Dockerfile|Snakefile|CMakeLists\.txt|meson\.build)$/;
 
 /** The kit's own parts of the workspace. A project may keep its code in a folder of that name too. */
-const KIT_WORKSPACE = new RegExp(`^${WORKSPACE}/(?:runs|\\d{4}-\\d\\d-\\d\\d_[^/]*|[^/]+/agent_log)(?:/|$)`);
+const KIT_WORKSPACE = new RegExp(
+  `^${WORKSPACE}/(?:runs|\\d{4}-\\d\\d-\\d\\d_[^/]*|[^/]+/agent_log)(?:/|$)`,
+);
 /** Those parts that hold most folders, as a `.gitignore` line that keeps git from walking them. */
 export const SESSION_FOLDERS = `/${WORKSPACE}/[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]_*/`;
 const JOB_LOG = /(?:^|\/)(?:nohup|slurm-[\d_]+)\.out$/;

@@ -39,7 +39,9 @@ function fixedFolders(patterns: string[]): string[] | undefined {
 function outsideArchive(root: string): string[] {
   const top = listFolder(root).filter((name) => name !== WORKSPACE);
   const isFolder = statsOf(root, WORKSPACE)?.isDirectory();
-  const inside = isFolder ? listFolder(join(root, WORKSPACE)).map((name) => `${WORKSPACE}/${name}`) : [WORKSPACE];
+  const inside = isFolder
+    ? listFolder(join(root, WORKSPACE)).map((name) => `${WORKSPACE}/${name}`)
+    : [WORKSPACE];
   const paths = [...top, ...inside.filter((path) => !isKitWorkspace(path))];
 
   // A name that is not UTF-8 was read with a replacement character, and would match nothing.

@@ -33,12 +33,17 @@ export interface Restoration {
 }
 
 /** Keeps uncommitted files, by their content IDs, where git neither pushes nor cleans them. */
-export async function saveWork(project: Project, { files }: Pick<Snapshot, "files">): Promise<void> {
+export async function saveWork(
+  project: Project,
+  { files }: Pick<Snapshot, "files">,
+): Promise<void> {
   const { root } = project;
   const unsaved = Object.entries(files).flatMap(([path, id]) => {
     const copy = savedPath(project, id);
     const size = statsOf(root, path)?.size;
-    return copy && size !== undefined && size <= MAX_HASHED_BYTES && !existsSync(copy) ? { path, id, copy, size } : [];
+    return copy && size !== undefined && size <= MAX_HASHED_BYTES && !existsSync(copy)
+      ? { path, id, copy, size }
+      : [];
   });
 
   let total = 0;
@@ -52,7 +57,9 @@ export async function saveWork(project: Project, { files }: Pick<Snapshot, "file
   for (const { path, id, copy } of unsaved) {
     if (beyondLimits.has(path) && !tracked.has(path)) continue;
     const file = onDisk(root, path);
-    const content = ifPresent(() => (isLink(id) ? readlinkSync(file, "buffer") : readFileSync(file)));
+    const content = ifPresent(() =>
+      isLink(id) ? readlinkSync(file, "buffer") : readFileSync(file),
+    );
     if (content) writeAtomic(copy, content, sharesWithGroup() ? 0o660 : 0o600);
   }
 }
@@ -79,7 +86,11 @@ export async function restoreFiles(project: Project, files: Fingerprints): Promi
 }
 
 /** What a content ID stands for, from the saved copies or else from git. */
-export async function recordedContent(project: Project, path: string, id: string): Promise<Buffer | undefined> {
+export async function recordedContent(
+  project: Project,
+  path: string,
+  id: string,
+): Promise<Buffer | undefined> {
   return savedContent(project, id) ?? committedContent(project.root, path, id);
 }
 
@@ -111,7 +122,11 @@ function isLink(id: string): boolean {
   return id.startsWith(`${MODES.link}:`) || id.startsWith("link:");
 }
 
-async function committedContent(root: string, path: string, id: string): Promise<Buffer | undefined> {
+async function committedContent(
+  root: string,
+  path: string,
+  id: string,
+): Promise<Buffer | undefined> {
   const object = parseContentId(id);
   if (!object || object.mode === MODES.submodule) return undefined;
 
@@ -121,7 +136,8 @@ async function committedContent(root: string, path: string, id: string): Promise
 
 function moveAside(root: string, path: string, backup: string): void {
   const file = onDisk(root, path);
-  if (typeof file === "string") cpSync(file, join(backup, path), { recursive: true, verbatimSymlinks: true });
+  if (typeof file === "string")
+    cpSync(file, join(backup, path), { recursive: true, verbatimSymlinks: true });
   // `cpSync` takes no name that is not UTF-8.
   else writeAtomic(join(backup, path), readFileSync(file));
   rmSync(file, { recursive: true });

@@ -45,7 +45,8 @@ export async function readWorktree(
 
   const snapshot: Snapshot = { worktree: relativePath(home, root), head, files: {} };
   await addFiles(root, snapshot, changed, real);
-  if (bulk.size > 0) snapshot.bulk = Object.fromEntries([...bulk].map(([kind, paths]) => [kind, paths.length]));
+  if (bulk.size > 0)
+    snapshot.bulk = Object.fromEntries([...bulk].map(([kind, paths]) => [kind, paths.length]));
   if (ignored.length > 0) snapshot.watched = await fingerprints(root, ignored);
   return { snapshot, bulk };
 }
@@ -66,9 +67,15 @@ export async function fingerprints(root: string, paths: string[]): Promise<Finge
 }
 
 /** The files that no longer have the content that was recorded. What is `known` of the present is not read again. */
-export async function differing(root: string, recorded: Fingerprints, known: Fingerprints = {}): Promise<string[]> {
+export async function differing(
+  root: string,
+  recorded: Fingerprints,
+  known: Fingerprints = {},
+): Promise<string[]> {
   const entries = Object.entries(recorded);
-  const unread = entries.filter(([path, id]) => !isFirstReleaseDigest(id) && !Object.hasOwn(known, path));
+  const unread = entries.filter(
+    ([path, id]) => !isFirstReleaseDigest(id) && !Object.hasOwn(known, path),
+  );
   const read = await fingerprints(
     root,
     unread.map(([path]) => path),
@@ -96,17 +103,25 @@ export async function changedAmong(
   committed: string[],
 ): Promise<string[]> {
   const recorded = { ...base.watched, ...base.files };
-  const fresh = [...Object.keys(now.files), ...committed].filter((path) => !Object.hasOwn(recorded, path));
+  const fresh = [...Object.keys(now.files), ...committed].filter(
+    (path) => !Object.hasOwn(recorded, path),
+  );
   const edited = await differing(root, recorded, { ...now.watched, ...now.files });
   return [...new Set([...fresh, ...edited])].filter(isWork).sort();
 }
 
 /** What these files held at the time of a snapshot. */
-export async function idsAt(root: string, snapshot: Snapshot, paths: string[]): Promise<Fingerprints> {
+export async function idsAt(
+  root: string,
+  snapshot: Snapshot,
+  paths: string[],
+): Promise<Fingerprints> {
   const recorded = { ...snapshot.watched, ...snapshot.files };
   const clean = paths.filter((path) => !Object.hasOwn(recorded, path));
   const committed = await committedIds(root, snapshot.head, clean);
-  return Object.fromEntries(paths.map((path) => [path, recorded[path] ?? committed[path] ?? ABSENT]));
+  return Object.fromEntries(
+    paths.map((path) => [path, recorded[path] ?? committed[path] ?? ABSENT]),
+  );
 }
 
 /** Reads files into a snapshot. An untracked file's ID and size are of one moment, even if a job is appending to it. */
@@ -134,7 +149,15 @@ async function untrackedMatches(root: string, patterns: string[]): Promise<strin
   if (!places) return [];
 
   const excludes = patterns.map((pattern) => `--exclude=${pattern}`);
-  const listed = await gitList(root, ["ls-files", "-z", "--others", "--ignored", ...excludes, "--", ...places]);
+  const listed = await gitList(root, [
+    "ls-files",
+    "-z",
+    "--others",
+    "--ignored",
+    ...excludes,
+    "--",
+    ...places,
+  ]);
   return listed.filter((path) => !path.endsWith("/") && !isKitWorkspace(path));
 }
 
@@ -143,7 +166,9 @@ function isPlaceholder(root: string, path: string): boolean {
   const stats = statsOf(root, path);
   if (!stats) return true;
   if (stats.isDirectory() || stats.isSymbolicLink()) return false;
-  return !stats.isFile() || !isReadable(root, path) || (stats.size === 0 && (stats.mode & 0o222) === 0);
+  return (
+    !stats.isFile() || !isReadable(root, path) || (stats.size === 0 && (stats.mode & 0o222) === 0)
+  );
 }
 
 /** A submodule or a nested clone is one file to git: its commit. Uncommitted changes in it count too. */

@@ -23,7 +23,14 @@ const STATUS = [
 ];
 
 /** Each record starts with a tag: "?" for an untracked file, and "H" for a tracked one that has no mark. */
-const LISTING = ["ls-files", "-zv", "--cached", "--others", "--exclude-standard", `--exclude=${SESSION_FOLDERS}`];
+const LISTING = [
+  "ls-files",
+  "-zv",
+  "--cached",
+  "--others",
+  "--exclude-standard",
+  `--exclude=${SESSION_FOLDERS}`,
+];
 
 /** How many fields stand before the path in each kind of record about a tracked file. */
 const FIELDS: Record<string, number> = { "1": 8, u: 10 };
@@ -48,9 +55,15 @@ export async function readStatus(project: Project, only: string[] = []): Promise
   const tagged = listing.filter((record) => record[0] !== "H");
   const others = tagged.filter((record) => record[0] === "?").map((record) => record.slice(2));
 
-  const head = records.map((record) => /^# branch\.oid ([0-9a-f]+)$/.exec(record)?.[1]).find(Boolean) ?? null;
-  const changed = new Set([...records.flatMap(changedPath), ...(await overlookedEdits(root, head, tagged))]);
-  const untracked = others.filter((path) => !isKitWorkspace(path) && !isLinkedWorktree(project, path));
+  const head =
+    records.map((record) => /^# branch\.oid ([0-9a-f]+)$/.exec(record)?.[1]).find(Boolean) ?? null;
+  const changed = new Set([
+    ...records.flatMap(changedPath),
+    ...(await overlookedEdits(root, head, tagged)),
+  ]);
+  const untracked = others.filter(
+    (path) => !isKitWorkspace(path) && !isLinkedWorktree(project, path),
+  );
   return {
     head,
     changed: [...changed].filter((path) => !isKitWorkspace(path)),
@@ -70,7 +83,11 @@ function changedPath(record: string): string[] {
 }
 
 /** Git does not look at a file that is marked `--assume-unchanged` (a small letter) or `--skip-worktree` (S). */
-async function overlookedEdits(root: string, head: string | null, tagged: string[]): Promise<string[]> {
+async function overlookedEdits(
+  root: string,
+  head: string | null,
+  tagged: string[],
+): Promise<string[]> {
   const marked = tagged.filter((record) => /^[a-zS]/.test(record)).map((record) => record.slice(2));
   if (marked.length === 0) return [];
 
@@ -79,6 +96,7 @@ async function overlookedEdits(root: string, head: string | null, tagged: string
     committedIds(root, head, marked),
     gitAnswer(root, ["config", "--bool", "core.sparseCheckout"]),
   ]);
-  const isLeftOut = (id: string | undefined): boolean => id === FOLDER || (id === ABSENT && sparse === "true");
+  const isLeftOut = (id: string | undefined): boolean =>
+    id === FOLDER || (id === ABSENT && sparse === "true");
   return marked.filter((path) => present[path] !== committed[path] && !isLeftOut(present[path]));
 }

@@ -6,7 +6,11 @@ import { contentId } from "./content-id.ts";
 const MAX_NAMED = 100;
 
 /** The content IDs of those among the paths that a commit holds. */
-export async function committedIds(root: string, commit: string | null, paths: string[]): Promise<Fingerprints> {
+export async function committedIds(
+  root: string,
+  commit: string | null,
+  paths: string[],
+): Promise<Fingerprints> {
   if (!commit || paths.length === 0) return {};
 
   const args = ["--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", ...narrowing(paths)];
@@ -24,7 +28,9 @@ export async function committedIds(root: string, commit: string | null, paths: s
 /** Those among the paths that git's index holds. */
 export async function trackedAmong(root: string, paths: string[]): Promise<Set<string>> {
   if (paths.length === 0) return new Set();
-  return new Set(await gitList(root, ["--literal-pathspecs", "ls-files", "-z", "--", ...narrowing(paths)]));
+  return new Set(
+    await gitList(root, ["--literal-pathspecs", "ls-files", "-z", "--", ...narrowing(paths)]),
+  );
 }
 
 /** The paths as arguments that narrow a listing. Node can pass no name that is not UTF-8. */

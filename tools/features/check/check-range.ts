@@ -27,12 +27,18 @@ export interface CheckReport {
 /** Judges what HEAD would bring to `revision`, from commits alone and under the settings of `revision`. */
 export async function checkRange(root: string, revision: string): Promise<CheckReport> {
   const range = await openRange(root, revision);
-  const [settings, tasks, vouched] = await Promise.all([baseSettings(range), readTasks(range), readVouches(range)]);
+  const [settings, tasks, vouched] = await Promise.all([
+    baseSettings(range),
+    readTasks(range),
+    readVouches(range),
+  ]);
   const { vouches } = vouched;
 
   const state = await checkRangeState(range, settings, tasks);
   const concerned = await followingRenames(range, tasks.concerned);
-  const files = settings.gates ? await checkFiles({ range, settings, tasks: concerned, vouches }) : [];
+  const files = settings.gates
+    ? await checkFiles({ range, settings, tasks: concerned, vouches })
+    : [];
   const records = settings.gates ? [...tasks.violations, ...vouched.violations] : [];
   const problems = [...state.violations, ...records, ...files];
 
@@ -58,7 +64,9 @@ export async function checkRange(root: string, revision: string): Promise<CheckR
 async function baseSettings(range: Range): Promise<Settings> {
   const [text] = await readTexts(range, [`${range.base}:${SETTINGS_FILE}`]);
   return parseSettings(text).catch((error) => {
-    throw new UsageError(`The base's settings cannot be read, so mend them there first. ${explain(error)}`);
+    throw new UsageError(
+      `The base's settings cannot be read, so mend them there first. ${explain(error)}`,
+    );
   });
 }
 
@@ -69,6 +77,7 @@ function notesOn({ changed }: Range, { gates }: Settings): string[] {
       `This changes ${SETTINGS_FILE}. The base's settings were used, and the new ones apply once it is merged.`,
     changed.has(MANIFEST_FILE) &&
       "This installs, upgrades or removes the kit. The files that its manifest lists anew need no review, so read their diff.",
-    !gates && "The base's settings turn the gates off, so only the state file's budget was checked.",
+    !gates &&
+      "The base's settings turn the gates off, so only the state file's budget was checked.",
   ].filter((note) => note !== false);
 }

@@ -13,7 +13,11 @@ const MAX_VERSIONS = 20;
  * Whether the head's content of a changed file is one of those that were seen. The base's later changes may have been
  * merged into it: taken out again, they must leave exactly what was seen.
  */
-export async function holdsSeenContent(range: Range, path: string, seen: string[]): Promise<boolean> {
+export async function holdsSeenContent(
+  range: Range,
+  path: string,
+  seen: string[],
+): Promise<boolean> {
   if (seen.length === 0) return false;
   if (seen.includes(range.changed.get(path) ?? ABSENT)) return true;
 
@@ -26,7 +30,15 @@ export async function holdsSeenContent(range: Range, path: string, seen: string[
 
 /** The content IDs that a file has had in the history of these commits, newest first. */
 export async function versionsOf({ root }: Range, path: string, commit: string): Promise<string[]> {
-  const log = ["--literal-pathspecs", "log", "--format=", "--root", "-m", "--no-show-signature", ...RAW_DIFF];
+  const log = [
+    "--literal-pathspecs",
+    "log",
+    "--format=",
+    "--root",
+    "-m",
+    "--no-show-signature",
+    ...RAW_DIFF,
+  ];
   const records = await gitList(root, [...log, commit, "--", path]);
   return [...new Set(rawChanges(records).flatMap(([file, id]) => (file === path ? id : [])))];
 }
@@ -42,12 +54,20 @@ async function isRebased(range: Range, path: string, seen: string[]): Promise<bo
   if (!head || !latest || versions.length < 2) return false;
 
   const objectIds = versions.map(({ objectId }) => objectId);
-  const [final, atFork, ...earlier] = await gitBlobs(root, [head.objectId, `${fork}:${path}`, ...objectIds]);
+  const [final, atFork, ...earlier] = await gitBlobs(root, [
+    head.objectId,
+    `${fork}:${path}`,
+    ...objectIds,
+  ]);
   if (!final || !atFork) return false;
 
   const folder = mkdtempSync(join(tmpdir(), "four-powers-check-"));
   try {
-    const files = ["final", "fork", "start"].map((name) => join(folder, name)) as [string, string, string];
+    const files = ["final", "fork", "start"].map((name) => join(folder, name)) as [
+      string,
+      string,
+      string,
+    ];
     writeFileSync(files[0], final);
     writeFileSync(files[1], atFork);
 
@@ -59,7 +79,8 @@ async function isRebased(range: Range, path: string, seen: string[]): Promise<bo
 
       const objectId = await git(root, ["hash-object", "--stdin", "--no-filters"], { input });
       const mode = head.mode === latest.mode ? versions[i]?.mode : head.mode;
-      if (seen.includes(`${mode}:${objectId}`) || seen.includes(`${head.mode}:${objectId}`)) return true;
+      if (seen.includes(`${mode}:${objectId}`) || seen.includes(`${head.mode}:${objectId}`))
+        return true;
     }
     return false;
   } finally {

@@ -35,9 +35,11 @@ export async function checkFiles(fileCase: FileCase): Promise<Violation[]> {
     ...(await unclearedProtected(fileCase, work)),
     ...(await unreviewed(fileCase, work)),
   ];
-  if (violations.every(({ rule }) => rule === "blocked") || !(await isShallow(range.root))) return violations;
+  if (violations.every(({ rule }) => rule === "blocked") || !(await isShallow(range.root)))
+    return violations;
 
-  const advice = "This clone is shallow, so if the change came from the base, run: git fetch --unshallow origin";
+  const advice =
+    "This clone is shallow, so if the change came from the base, run: git fetch --unshallow origin";
   return violations.map((found) =>
     found.rule === "blocked" ? found : { ...found, remedy: `${found.remedy}\n${advice}` },
   );
@@ -49,15 +51,22 @@ function underBlockers({ tasks }: FileCase, work: string[]): Violation[] {
   return tasks.flatMap(({ task }) => {
     if (!isBlocked(task)) return [];
 
-    const blockers = openBlockers(task).map(({ id, text }) => `${id} (${oneLine(text, MAX_BLOCKER_LENGTH)})`);
+    const blockers = openBlockers(task).map(
+      ({ id, text }) => `${id} (${oneLine(text, MAX_BLOCKER_LENGTH)})`,
+    );
     const problem = `${task.id} is blocked by ${blockers.join(" and ")}`;
     const remedy = `Finish the task, and commit its record. Or give it up:\n${KIT} drop ${task.id} --reason "why"`;
     const files = task.files.filter((file) => changed.has(file));
-    return files.map((file) => ({ rule: "blocked", file, task: task.id, problem, remedy }) as const);
+    return files.map(
+      (file) => ({ rule: "blocked", file, task: task.id, problem, remedy }) as const,
+    );
   });
 }
 
-async function editedAfterAcceptance(fileCase: FileCase, installed: Set<string>): Promise<Violation[]> {
+async function editedAfterAcceptance(
+  fileCase: FileCase,
+  installed: Set<string>,
+): Promise<Violation[]> {
   const { range, tasks } = fileCase;
   const accepted = tasks.filter(({ isNew, state }) => isNew && state === "accepted");
   const paths = new Set(accepted.flatMap(({ files }) => Object.keys(files)));
@@ -66,7 +75,9 @@ async function editedAfterAcceptance(fileCase: FileCase, installed: Set<string>)
   const violations: Violation[] = [];
 
   for (const { task, files } of accepted) {
-    const since = tasks.filter((other) => (other.task.closed?.time ?? "") >= (task.closed?.time ?? ""));
+    const since = tasks.filter(
+      (other) => (other.task.closed?.time ?? "") >= (task.closed?.time ?? ""),
+    );
 
     for (const file of Object.keys(files).filter((path) => isWork(path) && !installed.has(path))) {
       const seen = [...acceptedContent(since, file), ...vouchedContent(fileCase, file)];
@@ -74,7 +85,12 @@ async function editedAfterAcceptance(fileCase: FileCase, installed: Set<string>)
       if (seen.includes(final)) continue;
 
       const isChanged = range.changed.has(file);
-      if (await (isChanged ? holdsSeenContent(range, file, seen) : isNotOurs(range, file, final, seen))) continue;
+      if (
+        await (isChanged
+          ? holdsSeenContent(range, file, seen)
+          : isNotOurs(range, file, final, seen))
+      )
+        continue;
 
       const found = { rule: "edited", file, task: task.id } as const;
       if (isChanged || final !== ABSENT) {
@@ -97,7 +113,12 @@ async function editedAfterAcceptance(fileCase: FileCase, installed: Set<string>)
  * The range leaves this file as the base has it, yet the reviewer saw something else. Either the base has moved on, or
  * the file was never meant for git, or else the accepted change was left out.
  */
-async function isNotOurs(range: Range, file: string, final: string, seen: string[]): Promise<boolean> {
+async function isNotOurs(
+  range: Range,
+  file: string,
+  final: string,
+  seen: string[],
+): Promise<boolean> {
   if (!seen.every((id) => id === ABSENT || parseContentId(id))) return true;
 
   if (final === ABSENT) {
@@ -113,7 +134,9 @@ async function unclearedProtected(fileCase: FileCase, work: string[]): Promise<V
   const { settings, tasks } = fileCase;
   const rulings = tasks.filter(({ state }) => state !== "overturned");
   const cleared = (file: string): string[] =>
-    rulings.flatMap(({ task, state }) => (state === "waived" ? task.moved?.[file] : task.cleared[file]) ?? []);
+    rulings.flatMap(
+      ({ task, state }) => (state === "waived" ? task.moved?.[file] : task.cleared[file]) ?? [],
+    );
 
   const files = await withoutSeen(fileCase, await matching(settings.protected, work), cleared);
   return files.map((file) => ({
@@ -137,7 +160,11 @@ async function unreviewed(fileCase: FileCase, work: string[]): Promise<Violation
   }));
 }
 
-async function withoutSeen(fileCase: FileCase, files: string[], seenOf: (file: string) => string[]): Promise<string[]> {
+async function withoutSeen(
+  fileCase: FileCase,
+  files: string[],
+  seenOf: (file: string) => string[],
+): Promise<string[]> {
   const unseen: string[] = [];
   for (const file of files) {
     const seen = [...seenOf(file), ...vouchedContent(fileCase, file)];
@@ -149,7 +176,8 @@ async function withoutSeen(fileCase: FileCase, files: string[], seenOf: (file: s
 /** A waiver is a person's decision on the content that was last reviewed. */
 function acceptedContent(tasks: RangeTask[], file: string): string[] {
   return tasks.flatMap(
-    ({ state, files }) => (/accepted|waived/.test(state) && Object.hasOwn(files, file) && files[file]) || [],
+    ({ state, files }) =>
+      (/accepted|waived/.test(state) && Object.hasOwn(files, file) && files[file]) || [],
   );
 }
 

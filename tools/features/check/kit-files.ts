@@ -20,11 +20,17 @@ const INSTALLER_PLACES = [
 export async function installerChanges(range: Range): Promise<Set<string>> {
   if (!range.changed.has(MANIFEST_FILE)) return new Set();
 
-  const texts = await readTexts(range, [`${range.fork}:${MANIFEST_FILE}`, `${range.head}:${MANIFEST_FILE}`]);
+  const texts = await readTexts(range, [
+    `${range.fork}:${MANIFEST_FILE}`,
+    `${range.head}:${MANIFEST_FILE}`,
+  ]);
   const [before = {}, after = {}] = texts.map(listedFiles);
 
-  const isRewritten = (path: string): boolean => JSON.stringify(before[path]) !== JSON.stringify(after[path]);
-  const rewritten = [...range.changed.keys()].filter((path) => path !== SETTINGS_FILE && isRewritten(path));
+  const isRewritten = (path: string): boolean =>
+    JSON.stringify(before[path]) !== JSON.stringify(after[path]);
+  const rewritten = [...range.changed.keys()].filter(
+    (path) => path !== SETTINGS_FILE && isRewritten(path),
+  );
   return new Set([MANIFEST_FILE, ...(await matching(INSTALLER_PLACES, rewritten))]);
 }
 

@@ -4,7 +4,14 @@ import { decode } from "../../platform/files.ts";
 import { gitAnswer, gitBlobs, gitList } from "../../platform/git.ts";
 
 /** Flags that keep a user's git settings from hiding or renaming a change. */
-export const RAW_DIFF = ["--raw", "-r", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none"];
+export const RAW_DIFF = [
+  "--raw",
+  "-r",
+  "-z",
+  "--no-abbrev",
+  "--no-renames",
+  "--ignore-submodules=none",
+];
 
 /** What a pull request would bring to its base. Only trees are compared, so squashes and rebases change nothing. */
 export interface Range {
@@ -20,7 +27,10 @@ export interface Range {
 export async function openRange(root: string, revision: string): Promise<Range> {
   const [base, head] = await Promise.all([commitNamed(root, revision), commitNamed(root, "HEAD")]);
   if (!head) throw new UsageError("There is no commit to check. Commit the work first.");
-  if (!base) throw new UsageError(`"${revision}" is no commit in this clone. ${await howToFetch(root, revision)}`);
+  if (!base)
+    throw new UsageError(
+      `"${revision}" is no commit in this clone. ${await howToFetch(root, revision)}`,
+    );
 
   const fork = await gitAnswer(root, ["merge-base", base, head]);
   if (!fork && (await isShallow(root)))
@@ -28,7 +38,9 @@ export async function openRange(root: string, revision: string): Promise<Range> 
       `This clone does not reach back to where HEAD left ${revision}. ${await howToFetch(root, revision)}`,
     );
   if (!fork)
-    throw new UsageError(`HEAD and ${revision} have no history in common. Name the branch that it merges into.`);
+    throw new UsageError(
+      `HEAD and ${revision} have no history in common. Name the branch that it merges into.`,
+    );
 
   const diff = async (from: string): Promise<Map<string, string>> =>
     new Map(rawChanges(await gitList(root, ["diff-tree", ...RAW_DIFF, from, head])));
@@ -69,5 +81,11 @@ async function howToFetch(root: string, revision: string): Promise<string> {
 }
 
 function commitNamed(root: string, revision: string): Promise<string | undefined> {
-  return gitAnswer(root, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`]);
+  return gitAnswer(root, [
+    "rev-parse",
+    "--verify",
+    "--quiet",
+    "--end-of-options",
+    `${revision}^{commit}`,
+  ]);
 }

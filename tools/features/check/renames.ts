@@ -23,7 +23,14 @@ export async function followingRenames(range: Range, tasks: RangeTask[]): Promis
 }
 
 async function newName({ root, fork }: Range, path: string): Promise<string | undefined> {
-  const removal = await gitAnswer(root, ["--literal-pathspecs", "rev-list", "-1", fork, "--", path]);
+  const removal = await gitAnswer(root, [
+    "--literal-pathspecs",
+    "rev-list",
+    "-1",
+    fork,
+    "--",
+    path,
+  ]);
   if (!removal) return undefined;
 
   const onlyRenames = ["-r", "-z", "-M", "--diff-filter=R", "--name-status", "--no-commit-id"];

@@ -17,7 +17,9 @@ export async function checkRangeState(
 ): Promise<{ violations: Violation[]; given: Fact[] }> {
   const changedFile = [...range.changed.keys()].find((path) => path.toLowerCase() === STATE_FILE);
   const file = changedFile ?? STATE_FILE;
-  const names = [file, LOG_FILE].flatMap((path) => [range.head, range.base, range.fork].map((at) => `${at}:${path}`));
+  const names = [file, LOG_FILE].flatMap((path) =>
+    [range.head, range.base, range.fork].map((at) => `${at}:${path}`),
+  );
   const [text, baseText, forkText, headLog = "", baseLog = ""] = await readTexts(range, names);
   if (text === undefined) return { violations: [], given: [] };
 
@@ -28,7 +30,9 @@ export async function checkRangeState(
     problem,
     remedy,
   });
-  const budget = changedFile ? checkState(text, file, settings.state).findings.map(asViolation) : [];
+  const budget = changedFile
+    ? checkState(text, file, settings.state).findings.map(asViolation)
+    : [];
   if (!settings.gates) return { violations: budget, given: [] };
 
   const believed = (await forkedFromFirstRelease(range)) ? `${baseLog}\n${headLog}` : baseLog;
@@ -37,18 +41,25 @@ export async function checkRangeState(
   // A range that leaves the file alone answers only for the facts whose task it overturns.
   const baseReceipts = parseReceipts(baseLog);
   const isWithdrawnHere = (id: string): boolean =>
-    sourceOf(id)?.state === "overturned" && (tasks.named(id)?.isNew ?? baseReceipts.get(id) !== "overturned");
+    sourceOf(id)?.state === "overturned" &&
+    (tasks.named(id)?.isNew ?? baseReceipts.get(id) !== "overturned");
   const mayOverturn = range.changed.has(LOG_FILE) || tasks.concerned.some(({ isNew }) => isNew);
   if (!changedFile && !mayOverturn) return { violations: [], given: [] };
 
   const earlier = [baseText, forkText].flatMap(factsIn);
-  const facts = changedFile ? factsIn(text) : factsIn(baseText).filter(({ cites }) => cites.some(isWithdrawnHere));
+  const facts = changedFile
+    ? factsIn(text)
+    : factsIn(baseText).filter(({ cites }) => cites.some(isWithdrawnHere));
   const { problems, given } = checkFacts(facts, earlier, sourceOf);
   return { violations: [...budget, ...problems.map(asViolation)], given };
 }
 
 /** A receipt that the range adds can withdraw a task. Only a record can make one citable. */
-function sources(tasks: RangeTasks, believedLog: string, headLog: string): (id: string) => FactSource | undefined {
+function sources(
+  tasks: RangeTasks,
+  believedLog: string,
+  headLog: string,
+): (id: string) => FactSource | undefined {
   const believed = parseReceipts(believedLog);
   const present = parseReceipts(headLog);
 
@@ -60,6 +71,8 @@ function sources(tasks: RangeTasks, believedLog: string, headLog: string): (id: 
     if (recorded === null) return { state: "open" };
 
     const state = closedState(recorded?.task, receipt) ?? recorded?.state;
-    return state && { state, established: recorded?.task.established, opening: recorded?.task.opening };
+    return (
+      state && { state, established: recorded?.task.established, opening: recorded?.task.opening }
+    );
   };
 }

@@ -7,7 +7,16 @@ import type { Violation } from "./violation.ts";
 const MAX_LISTED = 100;
 
 /** The report as Markdown for a pull request, which also reads well in a job's log. */
-export function renderSummary({ ok, base, changedFiles, problems, tasks, vouched, given, notes }: CheckReport): string {
+export function renderSummary({
+  ok,
+  base,
+  changedFiles,
+  problems,
+  tasks,
+  vouched,
+  given,
+  notes,
+}: CheckReport): string {
   const title = `## Four Powers: ${ok ? "passed" : plural(problems.length, "problem")}`;
   const scope = `Checked ${plural(changedFiles, "changed file")} against ${code(base.slice(0, 10))}.`;
 
@@ -16,7 +25,8 @@ export function renderSummary({ ok, base, changedFiles, problems, tasks, vouched
     return `${code(id)} is ${state}${reason ? `: ${prose(reason)}` : "."}${claims.join("")}`;
   });
   const vouchItems = vouched.map(
-    ({ by, reason, files }) => `${Object.keys(files).map(code).join(", ")}, by ${prose(by)}: ${prose(reason)}`,
+    ({ by, reason, files }) =>
+      `${Object.keys(files).map(code).join(", ")}, by ${prose(by)}: ${prose(reason)}`,
   );
   const givenItems = given.map(({ text }) => prose(text));
 
@@ -33,7 +43,10 @@ export function renderSummary({ ok, base, changedFiles, problems, tasks, vouched
 function section(title: string, items: string[]): string[] {
   if (items.length === 0) return [];
 
-  const more = items.length > MAX_LISTED ? [`And ${items.length - MAX_LISTED} more, which \`--json\` lists.`] : [];
+  const more =
+    items.length > MAX_LISTED
+      ? [`And ${items.length - MAX_LISTED} more, which \`--json\` lists.`]
+      : [];
   const list = [...items.slice(0, MAX_LISTED), ...more].map((item) => `- ${item}`);
   return [`### ${title}`, list.join("\n")];
 }

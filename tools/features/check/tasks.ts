@@ -40,7 +40,9 @@ export async function readTasks(range: Range): Promise<RangeTasks> {
   const records = await readRecordTexts(range);
 
   // Parsing a record costs far more than looking for a path among its quoted words.
-  const names = new Set([...range.changed.keys()].map((path) => JSON.stringify(path).split('"').at(-2)));
+  const names = new Set(
+    [...range.changed.keys()].map((path) => JSON.stringify(path).split('"').at(-2)),
+  );
   const namesChangedFile = (text = ""): boolean => text.split('"').some((word) => names.has(word));
 
   const readings = new Map<string, TaskReading>();
@@ -69,10 +71,15 @@ export function isBlocked(task: Task): boolean {
 
 async function readRecordTexts(range: Range): Promise<Map<string, RecordTexts>> {
   const listing = await gitList(range.root, ["ls-tree", "-z", range.base, "--", `${RECORDS}/`]);
-  const inBase = listing.map((entry) => entry.split(/[ \t]/)).map(([, , blob = "", ...path]) => [path.join(" "), blob]);
+  const inBase = listing
+    .map((entry) => entry.split(/[ \t]/))
+    .map(([, , blob = "", ...path]) => [path.join(" "), blob]);
   const changed = [...range.changed.keys()].filter(taskOfRecord);
 
-  const names = [...inBase.map(([, blob = ""]) => blob), ...changed.map((file) => `${range.head}:${file}`)];
+  const names = [
+    ...inBase.map(([, blob = ""]) => blob),
+    ...changed.map((file) => `${range.head}:${file}`),
+  ];
   const texts = await readTexts(range, names);
 
   const records = new Map<string, RecordTexts>();
@@ -83,7 +90,12 @@ async function readRecordTexts(range: Range): Promise<Map<string, RecordTexts>> 
   for (const [i, file] of changed.entries()) {
     const id = taskOfRecord(file) as string;
     const known = records.get(id);
-    records.set(id, { ...known, file, changed: true, head: texts[inBase.length + i] ?? known?.head });
+    records.set(id, {
+      ...known,
+      file,
+      changed: true,
+      head: texts[inBase.length + i] ?? known?.head,
+    });
   }
   return records;
 }
@@ -96,19 +108,29 @@ function readTask(id: string, texts: RecordTexts): TaskReading {
   const before = base?.record && summarise(base.record);
 
   const damage = texts.changed ? head?.problem : base?.problem;
-  if (damage) return { task: before ?? null, violation: { problem: "the record cannot be read", remedy: damage } };
-  if (!head?.record) return { task: before, violation: texts.changed && before ? lostVerdict(before.task) : undefined };
+  if (damage)
+    return {
+      task: before ?? null,
+      violation: { problem: "the record cannot be read", remedy: damage },
+    };
+  if (!head?.record)
+    return {
+      task: before,
+      violation: texts.changed && before ? lostVerdict(before.task) : undefined,
+    };
   if (!base?.record || !before) return { task: { ...summarise(head.record), isNew: true } };
 
   const { relation, line } = reconcile(id, lineOf(base.record), lineOf(head.record));
   if (relation === "unrelated") {
-    if (/dropped|overturned/.test(before.state)) return { task: { ...summarise(head.record), isNew: true } };
+    if (/dropped|overturned/.test(before.state))
+      return { task: { ...summarise(head.record), isNew: true } };
     const problem = `the base has a different task with the ID ${id}`;
     return { task: before, violation: { problem, remedy: sharedIdRemedy(id) } };
   }
 
   const together = summariseHistory(id, line.entries);
-  const isNew = together.state !== before.state || together.task.closed?.time !== before.task.closed?.time;
+  const isNew =
+    together.state !== before.state || together.task.closed?.time !== before.task.closed?.time;
   const written = foldLine(id, lineOf(head.record));
   return { task: { ...together, isNew }, violation: lostVerdict(together.task, written) };
 }
@@ -119,9 +141,13 @@ function summarise(record: TaskRecord): RangeTask {
 
 /** Once such a range was merged, the next one would meet no blocker. */
 function lostVerdict(task: Task, written?: Task): TaskReading["violation"] {
-  const standing = new Set(written && isBlocked(written) ? openBlockers(written).map(({ text }) => text) : []);
-  const losesBlocker = isBlocked(task) && openBlockers(task).some(({ text }) => !standing.has(text));
-  const losesOverturn = task.closed?.state === "overturned" && written && written.closed?.state !== "overturned";
+  const standing = new Set(
+    written && isBlocked(written) ? openBlockers(written).map(({ text }) => text) : [],
+  );
+  const losesBlocker =
+    isBlocked(task) && openBlockers(task).some(({ text }) => !standing.has(text));
+  const losesOverturn =
+    task.closed?.state === "overturned" && written && written.closed?.state !== "overturned";
   if (!losesBlocker && !losesOverturn) return undefined;
 
   return {

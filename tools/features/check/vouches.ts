@@ -31,8 +31,13 @@ const schema = v.object({
 });
 
 /** Vouches for these files as they are in the worktree. Returns the path of the file to commit. */
-export async function writeVouch(project: Project, paths: string[], why: string): Promise<Vouch & { file: string }> {
-  if (oneLine(why) === "") throw new UsageError("Give a reason: it is what others will read in place of a review.");
+export async function writeVouch(
+  project: Project,
+  paths: string[],
+  why: string,
+): Promise<Vouch & { file: string }> {
+  if (oneLine(why) === "")
+    throw new UsageError("Give a reason: it is what others will read in place of a review.");
 
   const { root } = project;
   const files = await fingerprints(root, paths);
@@ -51,8 +56,12 @@ export async function writeVouch(project: Project, paths: string[], why: string)
 }
 
 /** The vouches that a range adds. One in the base was for another change. */
-export async function readVouches(range: Range): Promise<{ vouches: Vouch[]; violations: Violation[] }> {
-  const files = [...range.changed.keys()].filter((path) => path.startsWith(`${VOUCHES}/`) && path.endsWith(".json"));
+export async function readVouches(
+  range: Range,
+): Promise<{ vouches: Vouch[]; violations: Violation[] }> {
+  const files = [...range.changed.keys()].filter(
+    (path) => path.startsWith(`${VOUCHES}/`) && path.endsWith(".json"),
+  );
   const texts = await readTexts(
     range,
     files.flatMap((file) => [`${range.head}:${file}`, `${range.fork}:${file}`]),
@@ -82,7 +91,9 @@ function parseVouch(text: string): Vouch | undefined {
 
 async function refuseUnfit(root: string, path: string, id: string): Promise<void> {
   if (id !== ABSENT && !parseContentId(id))
-    throw new UsageError(`${path} is a folder, or git has no ID for its content. Name each file, after "git add".`);
+    throw new UsageError(
+      `${path} is a folder, or git has no ID for its content. Name each file, after "git add".`,
+    );
 
   const lastCommit = ["--literal-pathspecs", "rev-list", "-1", "HEAD", "--", path];
   if (id === ABSENT && !(await gitAnswer(root, lastCommit)))

@@ -5,7 +5,8 @@ import type { Sample } from "./side.ts";
 const STREAMS = ["output", "check"] as const;
 /** A rounded time can repeat by chance, so a difference stands only once the baseline has repeated itself this often. */
 const RERUNS = { least: 2, most: 30, withinMs: 1500 };
-const WAY_OUT = "If that is only rounding, set --tolerance. If it is a timing, print it on standard error.";
+const WAY_OUT =
+  "If that is only rounding, set --tolerance. If it is a timing, print it on standard error.";
 
 /** Runs the baseline again with the pair's seed. With `holdUp`, its usual seconds, it is paused on the way. */
 type Rerun = (holdUp?: number) => Promise<Sample>;
@@ -29,8 +30,14 @@ export function watchAgreement(tolerance: number | undefined): Agreement {
 
   const differenceNow = ({ outputs }: Sample): string | undefined => {
     for (const stream of STREAMS) {
-      const place = firstDifference(latest[stream] ?? "", outputs[stream] ?? "", noise[stream], tolerance);
-      if (place) return `The ${stream === "check" ? "check's output" : stream} first differs at ${place}\n${WAY_OUT}`;
+      const place = firstDifference(
+        latest[stream] ?? "",
+        outputs[stream] ?? "",
+        noise[stream],
+        tolerance,
+      );
+      if (place)
+        return `The ${stream === "check" ? "check's output" : stream} first differs at ${place}\n${WAY_OUT}`;
     }
     return undefined;
   };
@@ -49,12 +56,14 @@ export function watchAgreement(tolerance: number | undefined): Agreement {
       const patience = performance.now() + RERUNS.withinMs;
       for (let reruns = 0; ; reruns++) {
         difference = differenceNow(candidate);
-        const confirmed = reruns >= RERUNS.most || (reruns >= RERUNS.least && performance.now() > patience);
+        const confirmed =
+          reruns >= RERUNS.most || (reruns >= RERUNS.least && performance.now() > patience);
         if (!difference || confirmed) return difference;
 
         // On a quiet machine a rounded time never varies, unless the program is made to take longer.
         const { outputs } = await rerun(reruns === 1 ? baseline.seconds : undefined);
-        for (const stream of STREAMS) learnNoise(latest[stream] ?? "", outputs[stream] ?? "", noise[stream], tolerance);
+        for (const stream of STREAMS)
+          learnNoise(latest[stream] ?? "", outputs[stream] ?? "", noise[stream], tolerance);
       }
     },
 
@@ -62,7 +71,9 @@ export function watchAgreement(tolerance: number | undefined): Agreement {
       const parts = STREAMS.flatMap((stream) => {
         // A check that prints nothing, such as cmp, speaks through its exit status.
         const share =
-          stream === "check" && latest.check === "" ? "all" : steadyShare(latest[stream] ?? "", noise[stream]);
+          stream === "check" && latest.check === ""
+            ? "all"
+            : steadyShare(latest[stream] ?? "", noise[stream]);
         return share === "none" ? [] : share === "part" ? `part of the ${stream}` : stream;
       });
       return parts.join(" and ") || "nothing";

@@ -19,15 +19,28 @@ export interface Baseline extends Snapshot {
 }
 
 /** The revision that the user named, or else the code as it was when the task began, or else `HEAD`. */
-export async function findBaseline(project: Project, revision?: string, task?: string): Promise<Baseline> {
+export async function findBaseline(
+  project: Project,
+  revision?: string,
+  task?: string,
+): Promise<Baseline> {
   const start = revision === undefined && task ? await startOf(project, task) : undefined;
   const wanted = revision ?? start?.head ?? "HEAD";
 
-  const head = await gitAnswer(project.root, ["rev-parse", "--verify", "--end-of-options", `${wanted}^{commit}`]);
+  const head = await gitAnswer(project.root, [
+    "rev-parse",
+    "--verify",
+    "--end-of-options",
+    `${wanted}^{commit}`,
+  ]);
   if (!head && wanted === "HEAD")
-    throw new UsageError("There is no commit to be the baseline. Commit the old code first, or use --against.");
+    throw new UsageError(
+      "There is no commit to be the baseline. Commit the old code first, or use --against.",
+    );
   if (!head)
-    throw new UsageError(`The baseline ${wanted} is not a commit here. Fetch it, or name another with --base.`);
+    throw new UsageError(
+      `The baseline ${wanted} is not a commit here. Fetch it, or name another with --base.`,
+    );
 
   const files = Object.entries(start?.files ?? {}).filter(([path]) => isWork(path));
   return { worktree: ".", head, files: Object.fromEntries(files) };
@@ -37,7 +50,11 @@ export async function findBaseline(project: Project, revision?: string, task?: s
  * Gives the baseline's copy the files that were uncommitted when the task began, so that earlier work earns this task
  * nothing. Returns those of which nothing was kept.
  */
-export async function addUncommitted(project: Project, { files }: Baseline, copy: string): Promise<string[]> {
+export async function addUncommitted(
+  project: Project,
+  { files }: Baseline,
+  copy: string,
+): Promise<string[]> {
   const edited = new Set(await differing(project.root, files));
   const lost: string[] = [];
 
@@ -59,7 +76,10 @@ export async function addUncommitted(project: Project, { files }: Baseline, copy
   return lost;
 }
 
-async function startOf(project: Project, task: string): Promise<Pick<Snapshot, "head" | "files"> | undefined> {
+async function startOf(
+  project: Project,
+  task: string,
+): Promise<Pick<Snapshot, "head" | "files"> | undefined> {
   const archive = archiveProject(project);
   const history = taskEntries(archive, loadLedger(archive).tasks.get(task));
   if (firstPrompt(history)) return taskStart(project, history);

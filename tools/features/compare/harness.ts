@@ -41,6 +41,7 @@ export function alignHarness(plan: ComparisonPlan, changed: string[]): string[] 
   const lent = added.filter(
     (path) => isNamed(path) && !isCompiled(join(candidate, path)) && staysInside(baseline, path),
   );
+
   for (const path of lent) cpSync(join(candidate, path), join(baseline, path));
 
   for (const side of SIDES) outdateProducts(sideFolder(copies, side), executed, added);
@@ -54,6 +55,7 @@ export function alignHarness(plan: ComparisonPlan, changed: string[]): string[] 
     HARNESS_NAME.test(path) || isDriver(path) || isBuild(path);
   const isPrebuilt = (path: string): boolean => isCompiled(join(candidate, path));
   const isAdded = new Set(added);
+
   // Both sides are given the scripts of workspace/, which git may still list as changed.
   const differs = (path: string): boolean =>
     readText(join(baseline, path)) !== readText(join(candidate, path));

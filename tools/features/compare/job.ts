@@ -1,6 +1,10 @@
 import { appendFileSync, cpSync } from "node:fs";
 import { join } from "node:path";
-import { type Comparison, type ComparisonResult, describeComparison } from "../../core/protocol/comparison.ts";
+import {
+  type Comparison,
+  type ComparisonResult,
+  describeComparison,
+} from "../../core/protocol/comparison.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { writeAtomic } from "../../platform/files.ts";
 import { readJson } from "../../platform/json.ts";
@@ -32,7 +36,8 @@ interface Workshop {
 /** The job of a comparison's run: takes its turn, builds and measures the frozen sides, and removes them. */
 export async function runComparison(dir: string): Promise<Required<ComparisonResult>> {
   const plan = readJson<ComparisonPlan>(join(dir, PLAN_FILE));
-  if (!plan) throw new UsageError(`${dir} has no readable ${PLAN_FILE}. Start the comparison again.`);
+  if (!plan)
+    throw new UsageError(`${dir} has no readable ${PLAN_FILE}. Start the comparison again.`);
 
   const stop = new AbortController();
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => stop.abort());
@@ -41,7 +46,9 @@ export async function runComparison(dir: string): Promise<Required<ComparisonRes
 
   try {
     removeAbandonedFolders(dir);
-    const endTurn = await takeTurn(stop.signal, () => workshop.progress("waiting for another comparison to end"));
+    const endTurn = await takeTurn(stop.signal, () =>
+      workshop.progress("waiting for another comparison to end"),
+    );
     const comparisons = await measureRows(workshop).finally(endTurn);
 
     const result = resultOf(plan, comparisons, await overlapNotes(dir));
@@ -49,7 +56,9 @@ export async function runComparison(dir: string): Promise<Required<ComparisonRes
     writeAtomic(join(dir, FILES.result), JSON.stringify(result));
     return result;
   } catch (error) {
-    throw stop.signal.aborted ? new Error("The comparison was stopped before it had a result.") : error;
+    throw stop.signal.aborted
+      ? new Error("The comparison was stopped before it had a result.")
+      : error;
   } finally {
     removeCopy(plan.copies);
     removeCopy(scratch);
@@ -60,13 +69,22 @@ async function measureRows(workshop: Workshop): Promise<Comparison[]> {
   const { dir, plan, signal, progress } = workshop;
   const { request } = plan;
   const rows = rowsOf(request);
-  const rule = { higherIsBetter: request.higherIsBetter, minGain: request.minGain, rows: rows.length };
+  const rule = {
+    higherIsBetter: request.higherIsBetter,
+    minGain: request.minGain,
+    rows: rows.length,
+  };
   const builds = new Map<string | undefined, Promise<Record<SideName, Side>>>();
   const sharesBuild = rows.every(({ setup }) => setup === rows[0]?.setup);
 
   const onPair = (row: Comparison): void => {
     const { baseline, candidate, seeds, first } = row.samples;
-    const pair = { baseline: baseline.at(-1), candidate: candidate.at(-1), seed: seeds.at(-1), first: first.at(-1) };
+    const pair = {
+      baseline: baseline.at(-1),
+      candidate: candidate.at(-1),
+      seed: seeds.at(-1),
+      first: first.at(-1),
+    };
     createFolder(dir);
     appendFileSync(join(dir, SAMPLES_FILE), `${JSON.stringify({ label: row.label, ...pair })}\n`);
     progress(describeComparison(row));
@@ -75,14 +93,16 @@ async function measureRows(workshop: Workshop): Promise<Comparison[]> {
   const results: Comparison[] = [];
   let leftMs = request.maxTime === undefined ? undefined : request.maxTime * 1000;
   for (const row of rows) {
-    const build = builds.get(row.setup) ?? buildSides(workshop, row, sharesBuild ? "" : `-${builds.size + 1}`);
+    const build =
+      builds.get(row.setup) ?? buildSides(workshop, row, sharesBuild ? "" : `-${builds.size + 1}`);
     builds.set(row.setup, build);
 
     try {
       const sides = await build;
       progress(`${row.label} warming up`.trim(), true);
       const began = performance.now();
-      const limitMs = leftMs === undefined ? undefined : Math.max(0, leftMs) / (rows.length - results.length);
+      const limitMs =
+        leftMs === undefined ? undefined : Math.max(0, leftMs) / (rows.length - results.length);
 
       results.push(await measureRow({ request, row, rule, sides, limitMs, signal, onPair }));
       if (leftMs !== undefined) leftMs -= performance.now() - began;
@@ -96,14 +116,19 @@ async function measureRows(workshop: Workshop): Promise<Comparison[]> {
 }
 
 /** A setup that depends on the row gets fresh copies, with a `suffix`, since `make` would keep the last row's program. */
-async function buildSides(workshop: Workshop, row: RowCommands, suffix: string): Promise<Record<SideName, Side>> {
+async function buildSides(
+  workshop: Workshop,
+  row: RowCommands,
+  suffix: string,
+): Promise<Record<SideName, Side>> {
   const { dir, plan, signal, progress } = workshop;
 
   const build = (name: SideName): Promise<Side> => {
     progress(`building the ${name}`, true);
     const frozen = sideFolder(plan.copies, name);
     const copy = frozen + suffix;
-    if (suffix) cpSync(frozen, copy, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
+    if (suffix)
+      cpSync(frozen, copy, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
 
     const scratch = sideFolder(workshop.scratch, name) + suffix;
     const buildLog = join(dir, `setup-${name}${suffix}.log`);
@@ -112,11 +137,21 @@ async function buildSides(workshop: Workshop, row: RowCommands, suffix: string):
   return { baseline: await build("baseline"), candidate: await build("candidate") };
 }
 
-function resultOf(plan: ComparisonPlan, comparisons: Comparison[], moreNotes: string[]): Required<ComparisonResult> {
+function resultOf(
+  plan: ComparisonPlan,
+  comparisons: Comparison[],
+  moreNotes: string[],
+): Required<ComparisonResult> {
   const { request, subfolder, baseUncommitted } = plan;
   const { base = null, metric = null, higherIsBetter, minGain } = request;
 
-  const findings = { comparisons, notes: [...plan.notes, ...moreNotes], metric, base, baseUncommitted };
+  const findings = {
+    comparisons,
+    notes: [...plan.notes, ...moreNotes],
+    metric,
+    base,
+    baseUncommitted,
+  };
   const repeat = { args: argumentsOf(request), cwd: subfolder };
   return { ...findings, higherIsBetter, minGain, ...repeat, summary: resultLines(findings) };
 }

@@ -15,21 +15,27 @@ export interface Leftovers {
 /** Takes note of what these folders hold now, after the build. */
 export function watchLeftovers(tops: string[]): Leftovers {
   const folders = tops.flatMap((top) => [...listTree(top)]);
-  const built = new Map(folders.map(([folder, entries]) => [folder, new Set(entries.map(({ name }) => name))]));
+  const built = new Map(
+    folders.map(([folder, entries]) => [folder, new Set(entries.map(({ name }) => name))]),
+  );
   const writtenTo = new Set(tops);
 
   const createdIn = (folder: string): string[] => {
     // The command may have put a link in the folder's place.
     if (!existsSync(folder) || realpathSync(folder) !== folder) return [];
 
-    const created = listFolder(folder).filter((name) => name !== KEPT && !built.get(folder)?.has(name));
+    const created = listFolder(folder).filter(
+      (name) => name !== KEPT && !built.get(folder)?.has(name),
+    );
     if (created.length > 0) writtenTo.add(folder);
     return created.map((name) => join(folder, name));
   };
 
   return {
     remove(everywhere) {
-      const searched = [...(everywhere ? built.keys() : writtenTo)].filter((folder) => !folder.includes(KEPT));
+      const searched = [...(everywhere ? built.keys() : writtenTo)].filter(
+        (folder) => !folder.includes(KEPT),
+      );
       const created = searched.flatMap(createdIn);
       for (const path of created) rmSync(path, { recursive: true, force: true });
       return created;
@@ -43,5 +49,6 @@ export function watchWrites(copy: string): () => Map<string, boolean> {
   const files = findInTree(copy, (entry) => entry.isFile()).filter((file) => !file.includes(KEPT));
   const before = files.map(modified);
 
-  return () => new Map(files.map((file, at) => [relativePath(copy, file), modified(file) !== before[at]]));
+  return () =>
+    new Map(files.map((file, at) => [relativePath(copy, file), modified(file) !== before[at]]));
 }

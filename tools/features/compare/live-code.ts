@@ -8,7 +8,15 @@ import type { ComparisonPlan } from "./plan.ts";
 import { rowsOf, wordsOf } from "./request.ts";
 import { findInTree } from "./tree.ts";
 
-const SEARCH_PATHS = ["PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "NODE_PATH", "CLASSPATH", "CPATH"];
+const SEARCH_PATHS = [
+  "PATH",
+  "PYTHONPATH",
+  "LD_LIBRARY_PATH",
+  "DYLD_LIBRARY_PATH",
+  "NODE_PATH",
+  "CLASSPATH",
+  "CPATH",
+];
 /** The files in which pip and setuptools point to the source of an editable install. */
 const EDITABLE_POINTER = /\.pth$|\.egg-link$|^__editable__.*\.py$/;
 const MAX_SCRIPT_BYTES = 2 ** 18;
@@ -21,12 +29,21 @@ export function liveCodeNotes(plan: ComparisonPlan): string[] {
 
   const shared = [...links, copies];
   const isLive = (path: string): boolean =>
-    isAbsolute(path) && isInside(root, resolved(path)) && !shared.some((folder) => isInside(folder, resolved(path)));
+    isAbsolute(path) &&
+    isInside(root, resolved(path)) &&
+    !shared.some((folder) => isInside(folder, resolved(path)));
   const namesLive = (text = ""): boolean => [...text.split(/[\n:]/), ...wordsOf(text)].some(isLive);
   const holdsLive = (file: string): boolean => namesLive(scriptText(file));
 
-  const lines = rowsOf(request).flatMap((row) => [row.baseline, row.candidate, row.setup, row.check]);
-  const scripts = [...new Set(lines.flatMap(wordsOf))].filter((word) => holdsLive(join(candidate, subfolder, word)));
+  const lines = rowsOf(request).flatMap((row) => [
+    row.baseline,
+    row.candidate,
+    row.setup,
+    row.check,
+  ]);
+  const scripts = [...new Set(lines.flatMap(wordsOf))].filter((word) =>
+    holdsLive(join(candidate, subfolder, word)),
+  );
   const variables = SEARCH_PATHS.filter((name) => process.env[name]?.split(delimiter).some(isLive));
   const installs = sitePackages(links).flatMap((folder) => pointersIn(folder).filter(holdsLive));
   const symlinks = [
@@ -39,7 +56,9 @@ export function liveCodeNotes(plan: ComparisonPlan): string[] {
     ...scripts.map((word) => `an absolute path in ${word}`),
     ...variables.map((name) => `$${name}`),
     ...new Set(installs.map((file) => `an editable install (${basename(file)})`)),
-    ...symlinks.map((path) => `the link ${relativePath(isInside(candidate, path) ? candidate : root, path)}`),
+    ...symlinks.map(
+      (path) => `the link ${relativePath(isInside(candidate, path) ? candidate : root, path)}`,
+    ),
   ];
   if (routes.length === 0) return [];
   return [
@@ -56,7 +75,10 @@ function sitePackages(links: string[]): string[] {
     join(prefix, "Lib"),
     ...entriesOf(join(prefix, "lib")).filter((path) => basename(path).startsWith("python")),
   ]);
-  return [...links, ...versions.flatMap((folder) => [join(folder, "site-packages"), join(folder, "dist-packages")])];
+  return [
+    ...links,
+    ...versions.flatMap((folder) => [join(folder, "site-packages"), join(folder, "dist-packages")]),
+  ];
 }
 
 function pointersIn(folder: string): string[] {
@@ -65,7 +87,9 @@ function pointersIn(folder: string): string[] {
 
 /** npm links the packages of a workspace into node_modules. */
 function packagesIn(folder: string): string[] {
-  return entriesOf(folder).flatMap((path) => (basename(path).startsWith("@") ? entriesOf(path) : path));
+  return entriesOf(folder).flatMap((path) =>
+    basename(path).startsWith("@") ? entriesOf(path) : path,
+  );
 }
 
 /** A compiled program often names the folder that it was built in, and does not read from it. */

@@ -40,7 +40,10 @@ export async function measureRow(job: RowJob): Promise<Comparison> {
   const began = performance.now();
   const samples: ComparisonSamples = { baseline: [], candidate: [], seeds: [], first: [] };
   const agreement = watchAgreement(request.tolerance);
-  const soFar = (): Comparison => ({ ...rowFrom(row.label, samples, rule), compared: agreement.compared() });
+  const soFar = (): Comparison => ({
+    ...rowFrom(row.label, samples, rule),
+    compared: agreement.compared(),
+  });
   const withNotes = (result: Comparison, reasons = whyUnclear(result, job)): Comparison => ({
     ...result,
     notes: [...reasons, ...notesOn(result, job, agreement.leftOut())],
@@ -48,7 +51,8 @@ export async function measureRow(job: RowJob): Promise<Comparison> {
 
   const clock = new AbortController();
   const signal = AbortSignal.any([job.signal, clock.signal]);
-  const stopAfter = (ms: number): NodeJS.Timeout => setTimeout(() => clock.abort(), Math.min(ms, LONGEST_TIMER_MS));
+  const stopAfter = (ms: number): NodeJS.Timeout =>
+    setTimeout(() => clock.abort(), Math.min(ms, LONGEST_TIMER_MS));
   let timer = limitMs === undefined ? undefined : stopAfter(limitMs);
   const hasTime = (pairs: number): boolean =>
     limitMs !== undefined ||
@@ -64,7 +68,11 @@ export async function measureRow(job: RowJob): Promise<Comparison> {
     timer ??= stopAfter(DEFAULT_TIME.ms + DEFAULT_TIME.baselineRuns * (performance.now() - began));
     return sample;
   };
-  const runPair = async (order: readonly SideName[], seed: number, first = false): Promise<Pair> => {
+  const runPair = async (
+    order: readonly SideName[],
+    seed: number,
+    first = false,
+  ): Promise<Pair> => {
     const pair = {} as Pair;
     for (const side of order) pair[side] = await take(side, seed, { first });
 
@@ -100,18 +108,24 @@ export async function measureRow(job: RowJob): Promise<Comparison> {
     const withoutEstimate = { ...soFar(), ratio: null, difference: null, low: null, high: null };
     if (error instanceof DifferentOutput)
       return { ...withoutEstimate, verdict: "different-output", problem: error.message };
-    if (error instanceof SideFailure) return { ...withoutEstimate, verdict: "failed", problem: error.message };
+    if (error instanceof SideFailure)
+      return { ...withoutEstimate, verdict: "failed", problem: error.message };
     if (!signal.aborted) throw error;
 
     const unconfirmed = agreement.unconfirmed();
     if (unconfirmed) {
       const doubt =
         "The outputs differ, and no time was left to see whether the baseline varies too. Raise --max-time.";
-      return { ...withoutEstimate, compared: "nothing", notes: [doubt, ...unconfirmed.split("\n")] };
+      return {
+        ...withoutEstimate,
+        compared: "nothing",
+        notes: [doubt, ...unconfirmed.split("\n")],
+      };
     }
 
     const result = withNotes(soFar());
-    if (result.pairs === 0) result.notes.unshift(`No pair was complete, and the ${running} was still running.`);
+    if (result.pairs === 0)
+      result.notes.unshift(`No pair was complete, and the ${running} was still running.`);
     return result;
   } finally {
     clearTimeout(timer);
@@ -125,7 +139,16 @@ export function rowFrom(label: string, samples: ComparisonSamples, rule: Decisio
   const estimate = decide(samples.baseline, samples.candidate, rule);
 
   const medians = { baseline: middle("baseline"), candidate: middle("candidate") };
-  return { label, ...estimate, pairs, ...medians, compared: "nothing", problem: null, notes: [], samples };
+  return {
+    label,
+    ...estimate,
+    pairs,
+    ...medians,
+    compared: "nothing",
+    problem: null,
+    notes: [],
+    samples,
+  };
 }
 
 class DifferentOutput extends Error {}
@@ -135,7 +158,11 @@ function newSeed(): number {
 }
 
 /** A cache outside the copy cannot be cleared. It shows as a gain that only the candidate's first run lacks. */
-function cacheNote(warmUp: Pair, laterSeconds: number[], { baseline, candidate }: Comparison): string | undefined {
+function cacheNote(
+  warmUp: Pair,
+  laterSeconds: number[],
+  { baseline, candidate }: Comparison,
+): string | undefined {
   const { value, seconds } = warmUp.candidate;
   const usual = median(laterSeconds);
   const wasSlow = seconds > Math.max(2 * usual, usual + 0.05, 1.5 * Math.max(...laterSeconds));
@@ -148,10 +175,13 @@ function cacheNote(warmUp: Pair, laterSeconds: number[], { baseline, candidate }
 function whyUnclear({ verdict, pairs, low }: Comparison, { rule, signal }: RowJob): string[] {
   if (verdict !== "unclear") return [];
   if (signal.aborted) return ["The run was stopped."];
-  if (low === null) return [`A verdict needs at least ${fewestPairs(rule.rows)} pairs. Raise --max-time.`];
+  if (low === null)
+    return [`A verdict needs at least ${fewestPairs(rule.rows)} pairs. Raise --max-time.`];
 
   const remedy = pairs < MAX_PAIRS ? "Raise --max-time" : "Measure a longer command";
-  return [`The interval does not show whether the sides are within ${percent(rule.minGain)}. ${remedy}.`];
+  return [
+    `The interval does not show whether the sides are within ${percent(rule.minGain)}. ${remedy}.`,
+  ];
 }
 
 function notesOn(
@@ -162,11 +192,17 @@ function notesOn(
   const notes: string[] = [];
   if (compared === "nothing") {
     const cause =
-      request.metric !== undefined && !row.check ? "" : " The baseline's output is empty or not reproducible.";
-    notes.push(`Nothing was compared, so the results may differ.${cause} Name output to compare with --check.`);
+      request.metric !== undefined && !row.check
+        ? ""
+        : " The baseline's output is empty or not reproducible.";
+    notes.push(
+      `Nothing was compared, so the results may differ.${cause} Name output to compare with --check.`,
+    );
   }
   if (compared.includes("part"))
-    notes.push(`What varies between runs of the baseline was not compared. It is the … in: ${listSome(leftOut)}.`);
+    notes.push(
+      `What varies between runs of the baseline was not compared. It is the … in: ${listSome(leftOut)}.`,
+    );
   if (verdict === "same" && request.minGain > DEFAULT_MIN_GAIN)
     notes.push(`Here "same" only means within ${percent(request.minGain)}.`);
 

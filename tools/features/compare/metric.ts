@@ -32,7 +32,9 @@ export function readMetric(source: string, texts: string[]): number | { reason: 
   const quoted = `"${oneLine(text, 60)}"`;
   if (value === undefined) return { reason: `matches ${quoted}, which is not a finite number` };
   if (!cutsNumber(match, text)) return value;
-  return { reason: `matches only ${quoted} of a longer number. Capture all of it, as ([-+.\\deE]+) does` };
+  return {
+    reason: `matches only ${quoted} of a longer number. Capture all of it, as ([-+.\\deE]+) does`,
+  };
 }
 
 /** A pattern such as `[\d.]+` reads 1.5e-05 as 1.5 and -3 as 3, and either could turn a verdict round. */
@@ -40,6 +42,7 @@ function cutsNumber({ 0: whole, index, input }: RegExpExecArray, number: string)
   const before = input.slice(Math.max(0, index - 2), index);
   const after = input.slice(index + whole.length, index + whole.length + 5);
   return (
-    (whole.startsWith(number) && START_OF_NUMBER.test(before)) || (whole.endsWith(number) && REST_OF_NUMBER.test(after))
+    (whole.startsWith(number) && START_OF_NUMBER.test(before)) ||
+    (whole.endsWith(number) && REST_OF_NUMBER.test(after))
   );
 }

@@ -81,7 +81,8 @@ export function varyingLines(output: string, noise: Noise): string[] {
     if (!noise.has(`${key}:spacing`)) return [];
 
     let place = 0;
-    const mask = (token: string): string => (/^[ \t]/.test(token) || !noise.has(`${key}:${place++}`) ? token : "\0");
+    const mask = (token: string): string =>
+      /^[ \t]/.test(token) || !noise.has(`${key}:${place++}`) ? token : "\0";
     const text = noise.has(key) ? "\0" : line.replace(TOKEN, mask);
     return text === line ? [] : Buffer.from(text, "latin1").toString().replaceAll("\0", "…");
   });
@@ -94,7 +95,13 @@ export function parseNumber(text: string): number | undefined {
   return Number.isFinite(value) ? value : undefined;
 }
 
-function linesAgree(ours: string, theirs: string, noise: Noise, key: string, tolerance?: number): boolean {
+function linesAgree(
+  ours: string,
+  theirs: string,
+  noise: Noise,
+  key: string,
+  tolerance?: number,
+): boolean {
   if (ours === theirs || noise.has(key)) return true;
   // Padding changes with the numbers that it aligns. Otherwise the lines must be equal.
   if (tolerance === undefined && !noise.has(`${key}:spacing`)) return false;

@@ -1,7 +1,15 @@
-import { type Comparison, type ComparisonResult, describeComparison, figure } from "../../core/protocol/comparison.ts";
+import {
+  type Comparison,
+  type ComparisonResult,
+  describeComparison,
+  figure,
+} from "../../core/protocol/comparison.ts";
 import { plural } from "../../platform/text.ts";
 
-type Findings = Pick<ComparisonResult, "comparisons" | "metric" | "notes" | "base" | "baseUncommitted">;
+type Findings = Pick<
+  ComparisonResult,
+  "comparisons" | "metric" | "notes" | "base" | "baseUncommitted"
+>;
 
 /** A result as people and reviewers read it: a line for each row, and below it whatever qualifies that row. */
 export function resultLines(result: Findings): string[] {
@@ -14,9 +22,12 @@ function rowLines(row: Comparison, { metric }: Findings): string[] {
   const { baseline, candidate, compared, problem, notes } = row;
 
   const medians =
-    baseline === null || candidate === null ? [] : [`Baseline ${show(baseline)}, candidate ${show(candidate)}.`];
+    baseline === null || candidate === null
+      ? []
+      : [`Baseline ${show(baseline)}, candidate ${show(candidate)}.`];
   const finding = compared.includes("part") ? "No difference found" : "Same results";
-  const agreement = problem || compared === "nothing" ? [] : [`${finding} (compared: ${compared}).`];
+  const agreement =
+    problem || compared === "nothing" ? [] : [`${finding} (compared: ${compared}).`];
   const summary = [...medians, ...agreement].join(" ");
 
   const details = [summary, ...(problem?.split("\n") ?? []), ...notes].filter(Boolean);
@@ -24,7 +35,10 @@ function rowLines(row: Comparison, { metric }: Findings): string[] {
 }
 
 function baselineLines({ base, baseUncommitted }: Findings): string[] {
-  const more = baseUncommitted.length > 0 ? `, with ${plural(baseUncommitted.length, "uncommitted file")}` : "";
+  const more =
+    baseUncommitted.length > 0
+      ? `, with ${plural(baseUncommitted.length, "uncommitted file")}`
+      : "";
   return base === null ? [] : [`The baseline is commit ${base.slice(0, 10)}${more}.`];
 }
 

@@ -42,24 +42,36 @@ export interface RowCommands extends Record<SideName, string> {
 export function checkRequest(request: ComparisonRequest): void {
   const { against, base, command, setup, check, each, metric, higherIsBetter, tolerance } = request;
   if (against !== undefined && base !== undefined)
-    throw new UsageError("--against compares two commands on the same code, so it takes no --base. Leave one out.");
+    throw new UsageError(
+      "--against compares two commands on the same code, so it takes no --base. Leave one out.",
+    );
   if (higherIsBetter && metric === undefined)
-    throw new UsageError("--higher-is-better needs --metric. Without one, wall time is measured, and lower is better.");
+    throw new UsageError(
+      "--higher-is-better needs --metric. Without one, wall time is measured, and lower is better.",
+    );
   if (tolerance !== undefined && metric !== undefined && check === undefined)
-    throw new UsageError("With --metric only the output of --check is compared. Add --check, or drop --tolerance.");
+    throw new UsageError(
+      "With --metric only the output of --check is compared. Add --check, or drop --tolerance.",
+    );
 
   const lines = [...command, against, setup, check];
   for (const parameter of each) {
     const { name } = parameter;
     if (each.find((other) => other.name === name) !== parameter)
-      throw new UsageError(`--each names ${name} twice. Give all its values at once: --each ${name}=1,2`);
+      throw new UsageError(
+        `--each names ${name} twice. Give all its values at once: --each ${name}=1,2`,
+      );
     if (!lines.some((line) => line?.includes(`{${name}}`)))
-      throw new UsageError(`--each sets ${name}, but no command uses it. Write {${name}} where the value belongs.`);
+      throw new UsageError(
+        `--each sets ${name}, but no command uses it. Write {${name}} where the value belongs.`,
+      );
   }
 
   const rows = each.reduce((count, { values }) => count * values.length, 1);
   if (rows > MAX_ROWS)
-    throw new UsageError(`--each makes ${rows} rows, and the limit is ${MAX_ROWS}. Give fewer values.`);
+    throw new UsageError(
+      `--each makes ${rows} rows, and the limit is ${MAX_ROWS}. Give fewer values.`,
+    );
 }
 
 /** One row for each combination of the `--each` values. */
@@ -72,8 +84,11 @@ export function rowsOf({ command, against, setup, check, each }: ComparisonReque
 
   return combinations.map((chosen) => {
     const values = new Map(chosen);
-    const fill = (text: string): string => text.replace(/\{(\w+)\}/g, (whole, name) => values.get(name) ?? whole);
-    const candidate = isShellLine(command) ? fill(command.join("")) : command.map(fill).map(shellQuote).join(" ");
+    const fill = (text: string): string =>
+      text.replace(/\{(\w+)\}/g, (whole, name) => values.get(name) ?? whole);
+    const candidate = isShellLine(command)
+      ? fill(command.join(""))
+      : command.map(fill).map(shellQuote).join(" ");
     return {
       label: chosen.map(([name, value]) => `${name}=${value}`).join(" "),
       baseline: against === undefined ? candidate : fill(against),
@@ -113,7 +128,9 @@ export function percent(fraction: number): string {
 
 /** The words of a shell line that could be paths. It need not be exact, since each is then looked for on disk. */
 export function wordsOf(line: string | undefined): string[] {
-  const quoted = [...(line ?? "").matchAll(/'([^']*)'|"([^"]*)"/g)].map(([, single, double]) => single ?? double ?? "");
+  const quoted = [...(line ?? "").matchAll(/'([^']*)'|"([^"]*)"/g)].map(
+    ([, single, double]) => single ?? double ?? "",
+  );
   const bare = (line ?? "").split(/[\s'"=;&|<>()]+/);
   return [...new Set([...quoted, ...bare])].filter((word) => /^[^\0\n]{1,200}$/.test(word));
 }

@@ -24,7 +24,10 @@ export interface ShellCall {
 }
 
 /** Runs and times a shell line. Both sides start this way, so starting costs them the same. */
-export async function runShell(line: string, call: ShellCall): Promise<{ ending: Ending; seconds: number }> {
+export async function runShell(
+  line: string,
+  call: ShellCall,
+): Promise<{ ending: Ending; seconds: number }> {
   const { cwd, env, signal } = call;
   signal.throwIfAborted();
   const stdout = openSync(call.stdout, "w");
@@ -32,7 +35,12 @@ export async function runShell(line: string, call: ShellCall): Promise<{ ending:
 
   // Not execa, whose own work round each process would be measured with it.
   const began = performance.now();
-  const child = spawn("sh", ["-c", line], { cwd, env, stdio: ["ignore", stdout, stderr], detached: true });
+  const child = spawn("sh", ["-c", line], {
+    cwd,
+    env,
+    stdio: ["ignore", stdout, stderr],
+    detached: true,
+  });
   const stop = (): void => signalGroup(child.pid, "SIGKILL");
   signal.addEventListener("abort", stop);
   if (call.holdUp !== undefined) void holdUp(child, call.holdUp * 1000);

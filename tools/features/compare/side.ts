@@ -32,7 +32,12 @@ export interface SampleOptions extends Pick<ShellCall, "holdUp"> {
 
 /** A built copy. */
 export interface Side {
-  sample(row: RowCommands, seed: number, signal: AbortSignal, options: SampleOptions): Promise<Sample>;
+  sample(
+    row: RowCommands,
+    seed: number,
+    signal: AbortSignal,
+    options: SampleOptions,
+  ): Promise<Sample>;
   /** The files that were removed between samples. */
   removed: Set<string>;
 }
@@ -47,15 +52,29 @@ export interface SideSite {
 }
 
 /** Runs the setup in a copy. Every sample then starts from the files that the setup left. */
-export async function buildSide(site: SideSite, setup: string | undefined, signal: AbortSignal): Promise<Side> {
+export async function buildSide(
+  site: SideSite,
+  setup: string | undefined,
+  signal: AbortSignal,
+): Promise<Side> {
   const { plan, name, copy, scratch, buildLog } = site;
   const cwd = join(copy, plan.subfolder);
-  const [temporary, stdout, stderr] = [join(scratch, "tmp"), join(scratch, "stdout"), join(scratch, "stderr")];
+  const [temporary, stdout, stderr] = [
+    join(scratch, "tmp"),
+    join(scratch, "stdout"),
+    join(scratch, "stderr"),
+  ];
   const env = { ...process.env, TMPDIR: temporary };
   mkdirSync(temporary, { recursive: true });
 
   if (setup !== undefined) {
-    const { ending } = await runShell(setup, { cwd, env, stdout: buildLog, stderr: buildLog, signal });
+    const { ending } = await runShell(setup, {
+      cwd,
+      env,
+      stdout: buildLog,
+      stderr: buildLog,
+      signal,
+    });
     if (!ending.ok) throw new SideFailure(explainFailure(site, "build", setup, ending, [buildLog]));
   }
 
@@ -63,7 +82,9 @@ export async function buildSide(site: SideSite, setup: string | undefined, signa
   const removed = new Set<string>();
   // A program may print where it runs, which is no difference in its results.
   const output = async (): Promise<string> =>
-    (await readOutput(stdout)).replaceAll(asBytes(copy), "<copy>").replaceAll(asBytes(temporary), "<tmp>");
+    (await readOutput(stdout))
+      .replaceAll(asBytes(copy), "<copy>")
+      .replaceAll(asBytes(temporary), "<tmp>");
 
   const sample: Side["sample"] = async (row, seed, signal, { first = false, holdUp }) => {
     const call = { cwd, env: { ...env, FOUR_POWERS_SEED: `${seed}` }, stdout, stderr, signal };
@@ -71,7 +92,10 @@ export async function buildSide(site: SideSite, setup: string | undefined, signa
 
     try {
       const { ending, seconds } = await runShell(row[name], { ...call, holdUp });
-      if (!ending.ok) throw new SideFailure(explainFailure(site, "command", row[name], ending, [stdout, stderr], seed));
+      if (!ending.ok)
+        throw new SideFailure(
+          explainFailure(site, "command", row[name], ending, [stdout, stderr], seed),
+        );
       if (first) requireInputs(site, row[name]);
 
       const { metric } = plan.request;
@@ -84,7 +108,13 @@ export async function buildSide(site: SideSite, setup: string | undefined, signa
       const checkFailure = check.ok
         ? undefined
         : explainFailure(site, "check", row.check, check, [stdout, stderr], seed);
-      return { value, seconds, outputs: { ...outputs, check: await output() }, checkFailure, written };
+      return {
+        value,
+        seconds,
+        outputs: { ...outputs, check: await output() },
+        checkFailure,
+        written,
+      };
     } finally {
       const created = leftovers.remove(first).filter((path) => first && isInside(copy, path));
       for (const path of created) removed.add(relativePath(copy, path));
@@ -97,7 +127,9 @@ function measuredValue(name: SideName, metric: string, files: string[]): number 
   const texts = files.map((file) => readEnd(file, MAX_OUTPUT_BYTES) ?? "");
   const value = readMetric(metric, texts);
   if (typeof value === "number") return value;
-  throw new SideFailure([`For the ${name}, --metric ${metric} ${value.reason}.`, ...endOf(files)].join("\n"));
+  throw new SideFailure(
+    [`For the ${name}, --metric ${metric} ${value.reason}.`, ...endOf(files)].join("\n"),
+  );
 }
 
 function explainFailure(
@@ -113,13 +145,16 @@ function explainFailure(
   const missing = missingPaths(site, [line, ...said].flatMap(wordsOf));
 
   const headline = `The ${site.name}'s ${what} failed with ${ending.text}${withSeed}: ${oneLine(line, 200)}`;
-  return [headline, ...said, ...(missing.length > 0 ? [missingAdvice(site, missing)] : [])].join("\n");
+  return [headline, ...said, ...(missing.length > 0 ? [missingAdvice(site, missing)] : [])].join(
+    "\n",
+  );
 }
 
 /** A pipeline can succeed without its input, and both sides would then agree about nothing. */
 function requireInputs(site: SideSite, line: string): void {
   const { root, subfolder } = site.plan;
-  const isPath = (word: string): boolean => word.includes("/") || statSync(join(root, subfolder, word)).isFile();
+  const isPath = (word: string): boolean =>
+    word.includes("/") || statSync(join(root, subfolder, word)).isFile();
 
   const missing = missingPaths(site, wordsOf(line)).filter(isPath);
   if (missing.length > 0) throw new SideFailure(missingAdvice(site, missing));

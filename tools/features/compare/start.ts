@@ -21,7 +21,8 @@ export async function startComparison(
   warn: (text: string) => void,
 ): Promise<StartedRun> {
   checkRequest(asked);
-  const baseline = asked.against === undefined ? await findBaseline(project, asked.base, options.task) : undefined;
+  const baseline =
+    asked.against === undefined ? await findBaseline(project, asked.base, options.task) : undefined;
 
   const here = realPath(process.cwd());
   const link = asked.link.map((path) => relativePath(here, resolve(here, path)));
@@ -48,7 +49,11 @@ export async function startComparison(
 
   try {
     const name = options.name ?? "compare";
-    return await startRun(project, { ...options, name, command, comparison: { executes, prepare } }, warn);
+    return await startRun(
+      project,
+      { ...options, name, command, comparison: { executes, prepare } },
+      warn,
+    );
   } catch (error) {
     if (copies) removeCopy(copies);
     throw error;
@@ -56,23 +61,36 @@ export async function startComparison(
 }
 
 /** Without a baseline, both sides are the worktree as it stands. Returns what the result must say about the copies. */
-async function freezeSides(project: Project, plan: ComparisonPlan, baseline?: Baseline): Promise<string[]> {
+async function freezeSides(
+  project: Project,
+  plan: ComparisonPlan,
+  baseline?: Baseline,
+): Promise<string[]> {
   const { root, subfolder, copies, request } = plan;
   const links = request.link.map((path) => join(subfolder, path));
 
   const { skipped } = await frozenCopy(project, sideFolder(copies, "candidate"), { links });
-  const { dir } = await frozenCopy(project, sideFolder(copies, "baseline"), { links, revision: baseline?.head });
+  const { dir } = await frozenCopy(project, sideFolder(copies, "baseline"), {
+    links,
+    revision: baseline?.head,
+  });
   const lost = baseline ? await addUncommitted(project, baseline, dir) : [];
-  for (const side of SIDES) mkdirSync(join(sideFolder(copies, side), subfolder), { recursive: true });
+  for (const side of SIDES)
+    mkdirSync(join(sideFolder(copies, side), subfolder), { recursive: true });
 
   const changed = baseline ? await changedSince(root, baseline, await takeSnapshot(project)) : [];
   const notes = [...alignHarness(plan, changed), ...liveCodeNotes(plan)];
 
   const tooLarge = skipped.filter((path) => !existsSync(join(dir, path)));
-  if (tooLarge.length > 0) notes.push(`Too large to copy: ${listSome(tooLarge)}. Share an input with --link.`);
+  if (tooLarge.length > 0)
+    notes.push(`Too large to copy: ${listSome(tooLarge)}. Share an input with --link.`);
   if (lost.length > 0)
-    notes.push(`The baseline lacks what was uncommitted when the task began in ${listSome(lost)}: no copy was kept.`);
+    notes.push(
+      `The baseline lacks what was uncommitted when the task began in ${listSome(lost)}: no copy was kept.`,
+    );
   if (baseline && changed.length === 0)
-    notes.push("Both sides have the same code. If the change is committed, name the commit before it with --base.");
+    notes.push(
+      "Both sides have the same code. If the change is committed, name the commit before it with --base.",
+    );
   return notes;
 }

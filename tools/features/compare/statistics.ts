@@ -11,21 +11,36 @@ export interface DecisionRule {
   rows: number;
 }
 
-export interface MedianEstimate extends Pick<Comparison, "scale" | "ratio" | "difference" | "low" | "high"> {
+export interface MedianEstimate
+  extends Pick<Comparison, "scale" | "ratio" | "difference" | "low" | "high"> {
   verdict: "better" | "worse" | "same" | "unclear";
 }
 
 /** The verdict on paired samples. It may be asked after every pair: looking early does not raise its error rate. */
-export function decide(baseline: number[], candidate: number[], rule: DecisionRule): MedianEstimate {
+export function decide(
+  baseline: number[],
+  candidate: number[],
+  rule: DecisionRule,
+): MedianEstimate {
   const scale = [...baseline, ...candidate].every((value) => value > 0) ? "ratio" : "difference";
-  const nothing: MedianEstimate = { verdict: "unclear", scale, ratio: null, difference: null, low: null, high: null };
+  const nothing: MedianEstimate = {
+    verdict: "unclear",
+    scale,
+    ratio: null,
+    difference: null,
+    low: null,
+    high: null,
+  };
   if (baseline.length === 0) return nothing;
 
   const toScale = scale === "ratio" ? Math.log : Number;
   // The last digits are the rounding error of the logarithm, which would print a ratio of 2 as 1.9999999999999998.
-  const fromScale = (gain: number): number => (scale === "ratio" ? Number(Math.exp(gain).toPrecision(12)) : gain);
+  const fromScale = (gain: number): number =>
+    scale === "ratio" ? Number(Math.exp(gain).toPrecision(12)) : gain;
   const [winners, losers] = rule.higherIsBetter ? [candidate, baseline] : [baseline, candidate];
-  const gains = winners.map((value, pair) => toScale(value) - toScale(losers[pair] as number)).sort((a, b) => a - b);
+  const gains = winners
+    .map((value, pair) => toScale(value) - toScale(losers[pair] as number))
+    .sort((a, b) => a - b);
   const estimate = { ...nothing, [scale]: fromScale(medianSorted(gains)) };
 
   const outside = countOutside(gains.length, rule.rows);
@@ -33,8 +48,14 @@ export function decide(baseline: number[], candidate: number[], rule: DecisionRu
 
   const low = gains[outside] as number;
   const high = gains[gains.length - 1 - outside] as number;
-  const margin = scale === "ratio" ? Math.log1p(rule.minGain) : rule.minGain * Math.abs(median(baseline));
-  return { ...estimate, verdict: verdictOn(low, high, margin), low: fromScale(low), high: fromScale(high) };
+  const margin =
+    scale === "ratio" ? Math.log1p(rule.minGain) : rule.minGain * Math.abs(median(baseline));
+  return {
+    ...estimate,
+    verdict: verdictOn(low, high, margin),
+    low: fromScale(low),
+    high: fromScale(high),
+  };
 }
 
 /** How many pairs the first interval needs, and with it the first verdict. */

@@ -16,7 +16,9 @@ export function listTree(top: string): Map<string, Dirent[]> {
 
 /** The paths of the entries that pass a test. */
 export function findInTree(top: string, test: (entry: Dirent) => boolean): string[] {
-  return [...listTree(top)].flatMap(([folder, entries]) => entries.filter(test).map(({ name }) => join(folder, name)));
+  return [...listTree(top)].flatMap(([folder, entries]) =>
+    entries.filter(test).map(({ name }) => join(folder, name)),
+  );
 }
 
 /** Whether a write to this path of a copy stays in the copy. Through a link it would reach the user's own files. */

@@ -8,7 +8,12 @@ import type { Spend } from "./seats/budget.ts";
 
 /** What the entries of a debate or a panel keep in their `data`, by the kind of their thread. */
 export interface StoredData {
-  room: SharedData & { config?: RoomConfig; ballot?: Ballot; correction?: boolean; verdict?: DebateResult };
+  room: SharedData & {
+    config?: RoomConfig;
+    ballot?: Ballot;
+    correction?: boolean;
+    verdict?: DebateResult;
+  };
   committee: SharedData & {
     config?: CommitteeConfig;
     nominees?: Member[];

@@ -55,7 +55,9 @@ function protectedLine(patterns: string[]): string {
 
 function withdrawnFactsLine(facts: Fact[], views: TaskView[]): string | undefined {
   const overturned = new Set(views.flatMap(({ id, state }) => (state === "overturned" ? id : [])));
-  const lines = facts.filter(({ cites }) => cites.some((id) => overturned.has(id))).map(({ line }) => `${line}`);
+  const lines = facts
+    .filter(({ cites }) => cites.some((id) => overturned.has(id)))
+    .map(({ line }) => `${line}`);
   if (lines.length === 0) return undefined;
 
   return `${STATE_FILE} still has facts of overturned tasks. Remove line ${listSome(lines)}.`;
@@ -71,7 +73,8 @@ function fit(head: string[], items: string[]): string {
   for (const [i, item] of items.entries()) {
     const more = `And ${items.length - i} more: run "${KIT} status".`;
     const line = clip(item, 450);
-    if (Buffer.byteLength([...lines, line, more].join("\n")) > MAX_BYTES) return [...lines, more].join("\n");
+    if (Buffer.byteLength([...lines, line, more].join("\n")) > MAX_BYTES)
+      return [...lines, more].join("\n");
     lines.push(line);
   }
   return lines.join("\n");

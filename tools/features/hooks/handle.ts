@@ -13,7 +13,11 @@ import type { Attempt } from "./prompt.ts";
 type ToolEvent = Extract<HookEvent, { kind: "edit" | "shell" }>;
 
 /** Answers one event. A failure of ours becomes a warning: it stops no work, and what is not archived opens no gate. */
-export async function handleHook(client: Client, call: HookCall, bundles: string): Promise<HookAnswer> {
+export async function handleHook(
+  client: Client,
+  call: HookCall,
+  bundles: string,
+): Promise<HookAnswer> {
   const warnings: string[] = [];
   const attempt: Attempt = async (step) => {
     try {
@@ -26,10 +30,17 @@ export async function handleHook(client: Client, call: HookCall, bundles: string
   const answer = await attempt(async () => {
     const project = owningProject(call.cwd, bundles);
     if (!project.gitDir) return {};
-    if (call.event.kind === "start") await attempt(() => writeAtomic(privatePath(project, "heard", client) ?? "", ""));
+    if (call.event.kind === "start")
+      await attempt(() => writeAtomic(privatePath(project, "heard", client) ?? "", ""));
     const settings = await attempt(() => loadSettings(project));
-    const context = openContext(project, settings ?? DEFAULT_SETTINGS, currentSession(project, call.conversation));
-    const flaw = settings ? undefined : `${SETTINGS_FILE} is not valid, so its protected files are unknown.`;
+    const context = openContext(
+      project,
+      settings ?? DEFAULT_SETTINGS,
+      currentSession(project, call.conversation),
+    );
+    const flaw = settings
+      ? undefined
+      : `${SETTINGS_FILE} is not valid, so its protected files are unknown.`;
 
     const said = await dispatch(context, { ...call, event: withRoles(call.event) }, attempt, flaw);
     return {
@@ -67,7 +78,12 @@ async function dispatch(
 }
 
 /** A reviewer may neither edit nor destroy the work that it judges. */
-async function guardTool(context: Context, event: ToolEvent, cwd: string, attempt: Attempt): Promise<HookAnswer> {
+async function guardTool(
+  context: Context,
+  event: ToolEvent,
+  cwd: string,
+  attempt: Attempt,
+): Promise<HookAnswer> {
   if (!isJudge(roleOf(event.agent)) || !gatesOn(context.settings)) return {};
 
   const { destroyingCommand, NO_EDITS } = await import("../../core/gates/guard.ts");

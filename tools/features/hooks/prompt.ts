@@ -24,7 +24,10 @@ export async function onPrompt(
   attempt: Attempt,
   flaw?: string,
 ): Promise<HookAnswer> {
-  const earlier = event.kind === "follow-up" ? findThread(context, event.thread, true).findLast(isPrompt) : undefined;
+  const earlier =
+    event.kind === "follow-up"
+      ? findThread(context, event.thread, true).findLast(isPrompt)
+      : undefined;
   const agent = event.kind === "delegation" ? event.agent : earlier?.to;
   const role = roleOf(agent);
 
@@ -91,5 +94,7 @@ function onlyTask(context: Context, [id, other]: string[]): Task | undefined {
 function helperTask(context: Context, { caller }: PromptEvent, ids: string[]): Task | undefined {
   const task = isJudge(roleOf(caller)) ? undefined : onlyTask(context, ids);
   if (!task || task.closed) return undefined;
-  return context.ledger().tasks.has(task.id) || /^[^.]*[\d_][^.]*$/.test(task.id) ? task : undefined;
+  return context.ledger().tasks.has(task.id) || /^[^.]*[\d_][^.]*$/.test(task.id)
+    ? task
+    : undefined;
 }

@@ -16,19 +16,29 @@ export async function onStop(context: Context): Promise<HookAnswer> {
   // The last entries may be from a command in a sandbox, which could keep no backup.
   backUpEntries(context.session, lastNumber(context.session));
   if (!gatesOn(context.settings)) return {};
+
   const ledger = context.ledger();
   const due = [...ledger.tasks.values()].filter(
     (task) => owesReminder(task, context.session.name) && !isTeammates(context.project, task),
   );
-  const views = await Promise.all(due.map(({ id }) => viewTask(context.project, ledger, id, new Map())));
+  const views = await Promise.all(
+    due.map(({ id }) => viewTask(context.project, ledger, id, new Map())),
+  );
   const lines = views.flatMap((view) => {
     if (!view) return [];
-    logEntry(context, { agent: "kit", type: "reminder", origin: "hook", task: view.id }, sentence(view));
+    logEntry(
+      context,
+      { agent: "kit", type: "reminder", origin: "hook", task: view.id },
+      sentence(view),
+    );
     return sentence(view);
   });
   if (lines.length === 0) return {};
-  const more = lines.length > MAX_LISTED ? [`${lines.length - MAX_LISTED} more are in "status".`] : [];
-  const advice = "Take that step, or tell the user what is unfinished and stop. This reminder comes once.";
+
+  const more =
+    lines.length > MAX_LISTED ? [`${lines.length - MAX_LISTED} more are in "status".`] : [];
+  const advice =
+    "Take that step, or tell the user what is unfinished and stop. This reminder comes once.";
   return { refuse: [...lines.slice(-MAX_LISTED), ...more, advice].join("\n") };
 }
 
@@ -41,7 +51,10 @@ export async function onDelivered(context: Context, thread: string): Promise<Hoo
 }
 
 /** Another session's task is that session's business, unless it was left and nobody was told. */
-function owesReminder({ closed, standing, note, entries, reminded = [], awaiting }: Task, session: string): boolean {
+function owesReminder(
+  { closed, standing, note, entries, reminded = [], awaiting }: Task,
+  session: string,
+): boolean {
   if (closed || !(standing || note)) return false;
   return session in entries ? !reminded.includes(session) : reminded.length === 0 && !awaiting;
 }

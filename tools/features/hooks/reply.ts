@@ -23,7 +23,11 @@ export interface ReadReply {
 }
 
 /** Archives a reply, or sends it back if it breaks its role's format. */
-export async function onReply(context: Context, event: ReplyEvent, attempt: Attempt): Promise<HookAnswer> {
+export async function onReply(
+  context: Context,
+  event: ReplyEvent,
+  attempt: Attempt,
+): Promise<HookAnswer> {
   const thread = threadOf(context, event.thread, roleOf(event.agent) !== undefined);
   const last = thread.at(-1);
   // Some clients announce one reply several times.
@@ -44,8 +48,14 @@ export async function onReply(context: Context, event: ReplyEvent, attempt: Atte
   }
 
   if (problems.length > 0 && maySendBack(context, thread, event)) {
-    logEntry(context, { ...fields, type: "draft", summary: `Sent back. ${problems.join(" ")}` }, event.text);
-    return { refuse: `Your reply was not delivered. ${problems.join(" ")} Send the whole reply again.` };
+    logEntry(
+      context,
+      { ...fields, type: "draft", summary: `Sent back. ${problems.join(" ")}` },
+      event.text,
+    );
+    return {
+      refuse: `Your reply was not delivered. ${problems.join(" ")} Send the whole reply again.`,
+    };
   }
 
   if (event.preview) return {};
@@ -66,7 +76,8 @@ export async function onFailure(context: Context, event: FailureEvent): Promise<
 
   const task = prompt.task ? context.ledger().tasks.get(prompt.task) : undefined;
   const { leftUnsettled } = await import("../../core/gates/gone.ts");
-  const flaw = task && (await leftUnsettled(context, task, { id: prompt.thread ?? event.thread, agent }));
+  const flaw =
+    task && (await leftUnsettled(context, task, { id: prompt.thread ?? event.thread, agent }));
   logEntry(context, { ...commonFields(thread, event), agent, type: "failure", flaw }, event.reason);
   return {};
 }
@@ -103,7 +114,9 @@ async function committedWork(
 /** Most agents commit nothing, and then this hook starts no git process. */
 function mayHaveCommitted(project: Project, since: string): boolean {
   const reflog = statSync(join(project.gitDir ?? "", "logs/HEAD"), { throwIfNoEntry: false });
-  return !reflog || reflog.mtimeMs > Date.parse(since) - 1000 || linkedWorktrees(project).length > 0;
+  return (
+    !reflog || reflog.mtimeMs > Date.parse(since) - 1000 || linkedWorktrees(project).length > 0
+  );
 }
 
 /** Other sessions are searched only for an agent that some task is waiting for, since that can take long. */
@@ -117,14 +130,28 @@ function threadOf(context: Context, id: string, hasRole: boolean): SubagentThrea
   return isAwaited ? findThread(context, id, true) : thread;
 }
 
-function commonFields(thread: SubagentThread, event: ReplyEvent | FailureEvent): Omit<Fields, "agent" | "type"> {
+function commonFields(
+  thread: SubagentThread,
+  event: ReplyEvent | FailureEvent,
+): Omit<Fields, "agent" | "type"> {
   const prompt = promptInHand(thread);
   const tokens = newTokens(thread, event.tokens);
-  return { origin: "hook", thread: event.thread, task: prompt?.task, began: prompt?.time, model: event.model, tokens };
+  return {
+    origin: "hook",
+    thread: event.thread,
+    task: prompt?.task,
+    began: prompt?.time,
+    model: event.model,
+    tokens,
+  };
 }
 
 /** The client's own guard against loops misses some, so the count comes from the archive. */
-function maySendBack({ settings }: Context, thread: SubagentThread, { final }: ReplyEvent): boolean {
+function maySendBack(
+  { settings }: Context,
+  thread: SubagentThread,
+  { final }: ReplyEvent,
+): boolean {
   const since = thread.findLastIndex(isPrompt);
   const drafts = thread.slice(since + 1).filter(({ type }) => type === "draft");
   return gatesOn(settings) && !final && drafts.length < MAX_SENT_BACK;

@@ -22,28 +22,47 @@ export async function readJudgement(
 
   const task = prompt?.task ? context.ledger().tasks.get(prompt.task) : undefined;
   const covered = prompt && (await attempt(() => coverage(context, prompt, review)));
-  const { problems: unbound, scope, flaw } = judgedFields(covered, task, { agent: judge, verdict: review.verdict });
+  const {
+    problems: unbound,
+    scope,
+    flaw,
+  } = judgedFields(covered, task, { agent: judge, verdict: review.verdict });
 
-  const unanswered = task && prompt && review.verdict ? blockerGaps(task, judge, review, prompt) : [];
+  const unanswered =
+    task && prompt && review.verdict ? blockerGaps(task, judge, review, prompt) : [];
   const claim = established.length > 0 ? { established } : { opening };
   return {
     problems: [...review.problems, ...unanswered, ...unbound],
-    fields: { type: "review", verdict, objections, escalate, summary, ...claim, scope, flaw: flaw ?? prompt?.flaw },
+    fields: {
+      type: "review",
+      verdict,
+      objections,
+      escalate,
+      summary,
+      ...claim,
+      scope,
+      flaw: flaw ?? prompt?.flaw,
+    },
   };
 }
 
 /** What a reply leaves unclear about its task's blockers. Asking now is cheaper than a second review. */
 function blockerGaps(task: Task, judge: Judge, review: Review, prompt: Entry): string[] {
   const isApproval = approves(task, { agent: judge, verdict: review.verdict });
-  if (judge === "senior-reviewer") return isApproval ? freshObjections(task, review).map(approvesOver) : [];
+  if (judge === "senior-reviewer")
+    return isApproval ? freshObjections(task, review).map(approvesOver) : [];
 
   const handed = openBlockers(task).filter(({ raised }) => raised < prompt.time);
   const isSkipped = ({ id, raised }: Blocker): boolean =>
     isApproval
       ? !marksResolved(review, id)
-      : task.results.some((time) => time > raised) && !review.objections.some((line) => line.id === id);
+      : task.results.some((time) => time > raised) &&
+        !review.objections.some((line) => line.id === id);
 
   return handed
     .filter(isSkipped)
-    .map(({ id }) => `It must answer ${id}, on a line "${id}: resolved" or "${id}: open", with the evidence.`);
+    .map(
+      ({ id }) =>
+        `It must answer ${id}, on a line "${id}: resolved" or "${id}: open", with the evidence.`,
+    );
 }

@@ -8,8 +8,14 @@ import { addTokens, type Entry, NO_TOKENS, type Tokens } from "../../core/protoc
 export type SubagentThread = Entry[];
 
 /** A subagent can outlive its conversation, as when the user clears it. `everywhere` looks in other sessions too. */
-export function findThread({ project, session }: Context, id: string, everywhere = false): SubagentThread {
-  const others = everywhere ? listSessions(project).filter(({ name }) => name !== session.name) : [];
+export function findThread(
+  { project, session }: Context,
+  id: string,
+  everywhere = false,
+): SubagentThread {
+  const others = everywhere
+    ? listSessions(project).filter(({ name }) => name !== session.name)
+    : [];
   const found: SubagentThread = [];
   for (const place of [session, ...others.reverse()]) {
     for (const entry of readBackwards(place)) {
@@ -24,8 +30,11 @@ export function findThread({ project, session }: Context, id: string, everywhere
 /** The prompt that the next reply answers. If more came while the agent worked, that is the first of them. */
 export function promptInHand(thread: SubagentThread): Entry | undefined {
   const last = thread.findLast(isPrompt);
-  const answered = thread.findLast((entry) => isReply(entry) && entry.time < (last?.time ?? ""))?.time ?? "";
-  return thread.find((entry) => isPrompt(entry) && entry.time > answered && entry.task === last?.task);
+  const answered =
+    thread.findLast((entry) => isReply(entry) && entry.time < (last?.time ?? ""))?.time ?? "";
+  return thread.find(
+    (entry) => isPrompt(entry) && entry.time > answered && entry.task === last?.task,
+  );
 }
 
 /** Clients report a thread's running total. An entry holds only its own share, so that entries can be summed. */

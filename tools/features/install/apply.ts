@@ -1,4 +1,13 @@
-import { accessSync, chmodSync, constants, existsSync, readdirSync, rmdirSync, rmSync, statSync } from "node:fs";
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  existsSync,
+  readdirSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+} from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { explain, UsageError } from "../../platform/errors.ts";
 import { ifPresent, listFolder, writeAtomic } from "../../platform/files.ts";
@@ -22,9 +31,12 @@ export function checkWritable(root: string, plans: FilePlan[]): void {
     const file = destination(resolve(root, plan.path));
     const folder = dirname(missingFolders(file).at(-1) ?? file);
     if (!statSync(folder).isDirectory())
-      throw new UsageError(`${folder} is a file, and the kit needs a folder there. Move it and try again.`);
+      throw new UsageError(
+        `${folder} is a file, and the kit needs a folder there. Move it and try again.`,
+      );
     try {
-      for (const path of plan.before === undefined ? [folder] : [folder, file]) accessSync(path, constants.W_OK);
+      for (const path of plan.before === undefined ? [folder] : [folder, file])
+        accessSync(path, constants.W_OK);
     } catch (error) {
       throw new UsageError(`${plan.path} cannot be written: ${explain(error)}`);
     }
@@ -52,7 +64,8 @@ export function applyPlans(
   const file = manifestPath(target);
   const due = plans.filter((plan) => changes(root, plan));
   sweep([file, ...plans.map(({ path }) => resolve(root, path))]);
-  if (next && due.some(({ trace }) => trace)) writeAtomic(file, renderManifest(spanning(previous, next, due)));
+  if (next && due.some(({ trace }) => trace))
+    writeAtomic(file, renderManifest(spanning(previous, next, due)));
 
   for (const plan of due) {
     const path = destination(resolve(root, plan.path));
@@ -62,8 +75,10 @@ export function applyPlans(
     else if (plan.after !== plan.before) writeAtomic(path, plan.after, mode);
     else chmodSync(path, executableMode());
   }
+
   if (!next) rmSync(file, { force: true });
-  else if (digest(readExact(file) ?? "") !== digest(renderManifest(next))) writeAtomic(file, renderManifest(next));
+  else if (digest(readExact(file) ?? "") !== digest(renderManifest(next)))
+    writeAtomic(file, renderManifest(next));
 
   const folders = (previous?.folders ?? []).filter((folder) => !next?.folders.includes(folder));
   for (const folder of folders.sort().reverse()) removeIfEmpty(resolve(root, folder));
@@ -79,11 +94,17 @@ function spanning(previous: Manifest | undefined, next: Manifest, due: FilePlan[
     ...new Map([...older, ...newer].map((value) => [JSON.stringify(value), value])).values(),
   ];
   const files: Record<string, Trace> = { ...previous?.files };
+
   for (const [path, trace] of Object.entries(next.files)) {
     const { digests, entries } = files[path] ?? {};
     // The bundles that hold the merge base are replaced before the file is.
     const base = due.find((plan) => plan.path === path)?.mergedFrom ?? trace.base;
-    files[path] = { ...trace, base, digests: both(digests, trace.digests), entries: both(entries, trace.entries) };
+    files[path] = {
+      ...trace,
+      base,
+      digests: both(digests, trace.digests),
+      entries: both(entries, trace.entries),
+    };
   }
 
   return { ...next, unfinished: true, folders: both(previous?.folders, next.folders), files };

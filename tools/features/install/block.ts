@@ -2,7 +2,8 @@ import { UsageError } from "../../platform/errors.ts";
 import { lineAt } from "../../platform/jsonc.ts";
 import { lineEnd } from "./content.ts";
 
-const MARKER = /(?<=^\ufeff?)[ \t]*(?:<!--|#) *four-powers:(begin|end)(?: *-->)?[ \t]*(?:\r?\n|$)/gm;
+const MARKER =
+  /(?<=^\ufeff?)[ \t]*(?:<!--|#) *four-powers:(begin|end)(?: *-->)?[ \t]*(?:\r?\n|$)/gm;
 
 export interface FoundBlock {
   /** The offsets of the block, with its markers and the line end after it. */
@@ -21,7 +22,9 @@ export function findBlock(text: string, path: string): FoundBlock | undefined {
     return { start: begin.index, end: end.index + end[0].length, content };
   }
 
-  const seen = markers.slice(0, 8).map((match) => `${match[1]} on line ${lineAt(text, match.index)}`);
+  const seen = markers
+    .slice(0, 8)
+    .map((match) => `${match[1]} on line ${lineAt(text, match.index)}`);
   throw new UsageError(
     `${path}:${lineAt(text, begin.index)}: the kit's markers are damaged (${seen.join(", ")}). ` +
       `Leave one "${marker(path, "begin")}" above the kit's lines and one "${marker(path, "end")}" below them, ` +
@@ -39,10 +42,13 @@ export function withBlock(text: string, path: string, content: string, first = f
   const padding = isMarkdown(path) ? "\n\n" : "\n";
   const block = `${[marker(path, "begin"), content.trim(), marker(path, "end")].join(padding)}\n`;
   const found = findBlock(text, path);
-  const start = found?.start ?? (first ? (/^\ufeff?(#!.*\r?\n)?/.exec(text)?.[0].length ?? 0) : text.length);
+  const start =
+    found?.start ?? (first ? (/^\ufeff?(#!.*\r?\n)?/.exec(text)?.[0].length ?? 0) : text.length);
   const added = (found || first ? "" : gapAfter(text)) + block;
 
-  return text.slice(0, start) + added.replace(/\r?\n/g, lineEnd(text)) + text.slice(found?.end ?? start);
+  return (
+    text.slice(0, start) + added.replace(/\r?\n/g, lineEnd(text)) + text.slice(found?.end ?? start)
+  );
 }
 
 /** The gap stays if the user has written below the block, where it still keeps two texts apart. */

@@ -8,15 +8,18 @@ import { MANIFEST, type Manifest, readManifest } from "./manifest.ts";
 
 const VENDOR = "vendor";
 
-export const FROM_PACKAGE = "Run init the way you first installed the kit, or restore the file from git.";
+export const FROM_PACKAGE =
+  "Run init the way you first installed the kit, or restore the file from git.";
 
 /** The files beside the running script, which is either the package's or an installed copy. */
 export function bundleItems({ bundles }: InstallTarget): OwnFile[] {
   const installed = readManifest({ scope: "user", root: __dirname, bundles: "." });
   // Without its manifest, an installed copy cannot tell its own files from the user's beside them.
-  if (!installed && isInstalledCopy()) throw new UsageError(`${join(__dirname, MANIFEST)} is missing. ${FROM_PACKAGE}`);
+  if (!installed && isInstalledCopy())
+    throw new UsageError(`${join(__dirname, MANIFEST)} is missing. ${FROM_PACKAGE}`);
   const [damaged] = installed ? damagedBundles(__dirname, installed) : [];
-  if (damaged) throw new UsageError(`${join(__dirname, damaged)} is missing or changed. ${FROM_PACKAGE}`);
+  if (damaged)
+    throw new UsageError(`${join(__dirname, damaged)} is missing or changed. ${FROM_PACKAGE}`);
   const names = installed ? bundleNames(installed).map(([name]) => name) : builtFiles();
   return names.map((name) => ({
     kind: "file",

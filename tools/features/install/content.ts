@@ -11,7 +11,8 @@ export function readExact(path: string): string | undefined {
   const stats = ifPresent(() => statSync(path, { throwIfNoEntry: false }));
   if (!stats) return undefined;
   if (!stats.isFile()) throw new UsageError(`${path} is not a file. Move it away and try again.`);
-  if (stats.size > MAX_MB * 2 ** 20) throw new UsageError(`${path} is over ${MAX_MB} MB. Shorten it and try again.`);
+  if (stats.size > MAX_MB * 2 ** 20)
+    throw new UsageError(`${path} is over ${MAX_MB} MB. Shorten it and try again.`);
 
   const bytes = readFileSync(path);
   if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString();
@@ -50,5 +51,7 @@ export function mentions(text: string | undefined, word: string): boolean {
 
 /** Windows has no such mode, and there git runs any hook. */
 export function isExecutable(path: string): boolean {
-  return process.platform === "win32" || ((ifPresent(() => statSync(path).mode) ?? 0) & 0o100) !== 0;
+  return (
+    process.platform === "win32" || ((ifPresent(() => statSync(path).mode) ?? 0) & 0o100) !== 0
+  );
 }

@@ -27,19 +27,34 @@ export async function diagnose(site: Site): Promise<DoctorCheck[]> {
   const installed = "the kit is installed";
   return guarded(installed, async () => {
     const manifest = readManifest(site);
-    if (!manifest) return [check(installed, `${manifestPath(site)} does not exist.`, `Run "${initOf(site)}".`)];
+    if (!manifest)
+      return [check(installed, `${manifestPath(site)} does not exist.`, `Run "${initOf(site)}".`)];
     const { project, root } = site;
     const git = project ? [await gitCheck(root)] : [];
     if (git[0]?.problem) return git;
 
     const groups = await Promise.all([
-      [check(installed, manifest.unfinished && "The last init was interrupted.", "Run the same init command again.")],
+      [
+        check(
+          installed,
+          manifest.unfinished && "The last init was interrupted.",
+          "Run the same init command again.",
+        ),
+      ],
       git,
       guarded("the bundles match", () => bundleChecks(site, manifest)),
       guarded("the kit's files are in place", () => fileChecks(site, manifest)),
       ...manifest.clients.map((client) => clientChecks(site, client)),
-      project ? guarded("personal agents can be read", async () => [await personalAgentsCheck(site, manifest)]) : [],
-      project ? guarded("git runs the commit check", () => gitHookChecks(project, hookScript(root, manifest))) : [],
+      project
+        ? guarded("personal agents can be read", async () => [
+            await personalAgentsCheck(site, manifest),
+          ])
+        : [],
+      project
+        ? guarded("git runs the commit check", () =>
+            gitHookChecks(project, hookScript(root, manifest)),
+          )
+        : [],
       project ? guarded("the kit is committed", () => commitChecks(root, manifest)) : [],
       project ? guarded("the archive verifies", () => archiveChecks(project)) : [],
     ]);
@@ -47,7 +62,10 @@ export async function diagnose(site: Site): Promise<DoctorCheck[]> {
   });
 }
 
-async function guarded(name: string, checks: () => DoctorCheck[] | Promise<DoctorCheck[]>): Promise<DoctorCheck[]> {
+async function guarded(
+  name: string,
+  checks: () => DoctorCheck[] | Promise<DoctorCheck[]>,
+): Promise<DoctorCheck[]> {
   try {
     return await checks();
   } catch (error) {
@@ -63,7 +81,9 @@ function bundleChecks(site: Site, manifest: Manifest): DoctorCheck[] {
   const name = "the bundles match";
   const damaged = damagedBundles(join(site.root, site.bundles), manifest);
   if (damaged.length > 0)
-    return [check(name, `Missing or changed in ${site.bundles}/: ${listSome(damaged)}.`, FROM_PACKAGE)];
+    return [
+      check(name, `Missing or changed in ${site.bundles}/: ${listSome(damaged)}.`, FROM_PACKAGE),
+    ];
 
   const problem =
     !isThisBuild(site, manifest) &&
@@ -72,7 +92,9 @@ function bundleChecks(site: Site, manifest: Manifest): DoctorCheck[] {
 }
 
 function isThisBuild(site: Site, { files }: Manifest): boolean {
-  return bundleItems(site).every(({ path, content }) => files[path]?.digests?.includes(digest(content)));
+  return bundleItems(site).every(({ path, content }) =>
+    files[path]?.digests?.includes(digest(content)),
+  );
 }
 
 /** Whatever `init` would change is a fault, apart from prompts that are only from another version. */
@@ -109,7 +131,14 @@ async function clientChecks(site: Site, client: Client): Promise<DoctorCheck[]> 
   const heard = site.project && privatePath(site.project, "heard", client);
   if (heard) {
     const fix = `Start ${installer.title} in ${site.root}, then run doctor again.`;
-    checks.push(check("the hooks have run", !existsSync(heard) && "None has run in this clone yet.", fix, true));
+    checks.push(
+      check(
+        "the hooks have run",
+        !existsSync(heard) && "None has run in this clone yet.",
+        fix,
+        true,
+      ),
+    );
   }
 
   return checks.map((each) => ({ ...each, name: `${installer.title}: ${each.name}` }));
@@ -117,12 +146,19 @@ async function clientChecks(site: Site, client: Client): Promise<DoctorCheck[]> 
 
 async function commitChecks(root: string, { files }: Manifest): Promise<DoctorCheck[]> {
   const paths = [...Object.keys(files).filter(isShared), `${BUNDLES}/${MANIFEST}`];
-  const tracked = new Set(await gitList(root, ["--literal-pathspecs", "ls-files", "-z", "--", ...paths]));
+  const tracked = new Set(
+    await gitList(root, ["--literal-pathspecs", "ls-files", "-z", "--", ...paths]),
+  );
   const absent = paths.filter((path) => !tracked.has(path));
   const problem = absent.length > 0 && `Git does not track ${listSome(absent, 3)}.`;
 
   return [
-    check("the kit is in git", problem, "Commit them, or teammates and agents in worktrees will lack them.", true),
+    check(
+      "the kit is in git",
+      problem,
+      "Commit them, or teammates and agents in worktrees will lack them.",
+      true,
+    ),
   ];
 }
 
@@ -130,7 +166,10 @@ function archiveChecks(project: Project): DoctorCheck[] {
   const { problems } = verifySessions(listSessions(project));
   const [first] = problems;
   const problem =
-    first && `${plural(problems.length, "problem")}. In ${first.session}, entry ${first.seq} ${first.problem}.`;
+    first &&
+    `${plural(problems.length, "problem")}. In ${first.session}, entry ${first.seq} ${first.problem}.`;
 
-  return [check("the archive verifies", problem, `${first?.remedy} "${KIT} verify" lists them all.`)];
+  return [
+    check("the archive verifies", problem, `${first?.remedy} "${KIT} verify" lists them all.`),
+  ];
 }

@@ -17,7 +17,10 @@ import { inTemporaryFolder } from "./temporary.ts";
 
 const STAYS = "the commit check stays in place";
 
-export async function gitHookChecks(project: Required<Project>, script: string): Promise<DoctorCheck[]> {
+export async function gitHookChecks(
+  project: Required<Project>,
+  script: string,
+): Promise<DoctorCheck[]> {
   const { root } = project;
   const places = await hookPlaces(project, script);
 
@@ -57,11 +60,18 @@ async function reachCheck(root: string, place: HookPlace, script: string): Promi
   const name = `git runs the check at ${event}`;
   const init = `Run "${KIT} init".`;
 
-  if (state === "closed") return check(name, `Git does not reach ${script}.`, `${manual}\n${CHECK_IN_CI}`);
-  if (state !== "wired") return check(name, `${file} does not call ${script}.`, `${init}\n${CHECK_IN_CI}`);
+  if (state === "closed")
+    return check(name, `Git does not reach ${script}.`, `${manual}\n${CHECK_IN_CI}`);
+  if (state !== "wired")
+    return check(name, `${file} does not call ${script}.`, `${init}\n${CHECK_IN_CI}`);
 
   if (hasOtherCallLines(readText(file) ?? "", file, script))
-    return check(name, `Not tested: the kit's lines in ${file} are edited, or from another release.`, init, true);
+    return check(
+      name,
+      `Not tested: the kit's lines in ${file} are edited, or from another release.`,
+      init,
+      true,
+    );
 
   const trial = await tryHook(root, place, script);
   if (trial.result === "refuses") return { name, status: "ok" };
@@ -71,14 +81,22 @@ async function reachCheck(root: string, place: HookPlace, script: string): Promi
     return check(name, `Not tested: ${trial.reason}`, `${byHand}\n${CHECK_IN_CI}`, true);
   }
 
-  const limits = manager === "lefthook" ? lefthookLimits(root).map(({ problem, fix }) => `${problem} ${fix}`) : [];
+  const limits =
+    manager === "lefthook"
+      ? lefthookLimits(root).map(({ problem, fix }) => `${problem} ${fix}`)
+      : [];
   const advice =
-    limits.length > 0 ? limits : [`See that ${manager ?? "the hook"} is installed, up to date and not turned off.`];
+    limits.length > 0
+      ? limits
+      : [`See that ${manager ?? "the hook"} is installed, up to date and not turned off.`];
   return check(name, trial.reason, [...advice, CHECK_IN_CI].join("\n"));
 }
 
 /** Runs our script alone in the project, on an index and an object store of its own. */
-async function tryScript({ root, gitDir }: Required<Project>, script: string): Promise<string | false> {
+async function tryScript(
+  { root, gitDir }: Required<Project>,
+  script: string,
+): Promise<string | false> {
   if (!existsSync(join(root, script))) return `${script} is missing.`;
 
   return inTemporaryFolder(async (scratch) => {
@@ -89,7 +107,9 @@ async function tryScript({ root, gitDir }: Required<Project>, script: string): P
     };
     const checkState = async (input: string): Promise<ShellResult> => {
       const blob = await git(root, ["hash-object", "-w", "--stdin"], { env, input });
-      await git(root, ["update-index", "--add", "--cacheinfo", `100644,${blob},${STATE_FILE}`], { env });
+      await git(root, ["update-index", "--add", "--cacheinfo", `100644,${blob},${STATE_FILE}`], {
+        env,
+      });
       return runInGitShell('sh "$1"', [script], { cwd: root, env });
     };
 

@@ -17,7 +17,10 @@ const NEW_HOOK = "#!/bin/sh\n# Made by four-powers. Your own commands can go her
 export function hookScript(root: string, manifest?: Manifest): string {
   const known = [HOOK, HOOK_ASIDE].find((path) => manifest?.files[path]);
   const present = readText(join(root, HOOK));
-  return known ?? (present === undefined || digest(present) === digest(textOf(SHIPPED, HOOK)) ? HOOK : HOOK_ASIDE);
+  return (
+    known ??
+    (present === undefined || digest(present) === digest(textOf(SHIPPED, HOOK)) ? HOOK : HOOK_ASIDE)
+  );
 }
 
 /** The plans that make git run our script, and what is left for the user to do. */
@@ -32,31 +35,51 @@ export async function wireHook(
   const isDue = ({ state, file }: HookPlace): boolean =>
     state === "open" || (state === "wired" && hasOurLines(project, file));
   // husky takes over from .git/hooks at the next "npm install", so its files get the lines even before that.
-  const later = huskyFiles(root).filter((file) => hasOurLines(project, file) || !mentions(readText(file), script));
+  const later = huskyFiles(root).filter(
+    (file) => hasOurLines(project, file) || !mentions(readText(file), script),
+  );
 
-  const files = new Set([...places.filter(isDue).map(({ file }) => file), ...later].map(destination));
+  const files = new Set(
+    [...places.filter(isDue).map(({ file }) => file), ...later].map(destination),
+  );
   files.delete(destination(join(root, script)));
 
   const wiring = [...files].map((file): FilePlan => {
     const before = readExact(file);
-    const after = withBlock(withoutCallLines(before ?? NEW_HOOK, file), file, callLines(script), true);
+    const after = withBlock(
+      withoutCallLines(before ?? NEW_HOOK, file),
+      file,
+      callLines(script),
+      true,
+    );
     const isHuskys = huskyFiles(root).includes(file) && before !== undefined;
     return { path: shownPath(root, file), before, after, executable: !isHuskys };
   });
 
   // The first release put its lines in prek's own hook, where they would now run the check twice.
-  const shims = places.filter(({ manager, entry }) => manager === "pre-commit" && hasOurLines(project, entry));
+  const shims = places.filter(
+    ({ manager, entry }) => manager === "pre-commit" && hasOurLines(project, entry),
+  );
   const unwiring = shims.map(({ entry }) => unwire(root, destination(entry)));
 
-  return { plans: [...wiring, ...unwiring], manual: [...new Set(places.flatMap(({ manual }) => manual ?? []))] };
+  return {
+    plans: [...wiring, ...unwiring],
+    manual: [...new Set(places.flatMap(({ manual }) => manual ?? []))],
+  };
 }
 
 /** `sharedToo` also takes our lines out of the hooks in git's own folder, which all worktrees share. */
-export async function unwireHook(project: Required<Project>, script: string, sharedToo: boolean): Promise<FilePlan[]> {
+export async function unwireHook(
+  project: Required<Project>,
+  script: string,
+  sharedToo: boolean,
+): Promise<FilePlan[]> {
   const { root, gitDir } = project;
   const places = (await hookPlaces(project, script)).map(({ file }) => file);
   // A hook manager that came after us has moved our file to one of these names.
-  const own = GIT_EVENTS.flatMap((event) => ["", ".legacy", ".old"].map((end) => join(gitDir, "hooks", event + end)));
+  const own = GIT_EVENTS.flatMap((event) =>
+    ["", ".legacy", ".old"].map((end) => join(gitDir, "hooks", event + end)),
+  );
 
   const files = [...new Set([...places, ...own, ...huskyFiles(root)].map(destination))];
   return files
@@ -67,7 +90,11 @@ export async function unwireHook(project: Required<Project>, script: string, sha
 function unwire(root: string, file: string): FilePlan {
   const before = readExact(file) ?? "";
   const after = withoutCallLines(before, file);
-  return { path: shownPath(root, file), before, after: digest(after) === digest(NEW_HOOK) ? undefined : after };
+  return {
+    path: shownPath(root, file),
+    before,
+    after: digest(after) === digest(NEW_HOOK) ? undefined : after,
+  };
 }
 
 /** A file outside the project is never ours to change, whatever it holds. */
@@ -77,5 +104,7 @@ function hasOurLines({ root, gitDir }: Required<Project>, file: string): boolean
 }
 
 function huskyFiles(root: string): string[] {
-  return existsSync(join(root, ".husky")) ? GIT_EVENTS.map((event) => join(root, ".husky", event)) : [];
+  return existsSync(join(root, ".husky"))
+    ? GIT_EVENTS.map((event) => join(root, ".husky", event))
+    : [];
 }

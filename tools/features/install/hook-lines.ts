@@ -4,7 +4,8 @@ import { digest, mentions } from "./content.ts";
 export const GIT_EVENTS = ["pre-commit", "pre-merge-commit"];
 
 /** What comes before the user's own commands in a hook: options, and the opening lines of simple-git-hooks and husky 8. */
-const PREAMBLE = /^[ \t]*(#.*|set [-+]\w+( \w+)?|\. .*husky\.sh"?)$|^if .*SIMPLE_GIT_HOOKS.*\n( .*\n)*fi$/gm;
+const PREAMBLE =
+  /^[ \t]*(#.*|set [-+]\w+( \w+)?|\. .*husky\.sh"?)$|^if .*SIMPLE_GIT_HOOKS.*\n( .*\n)*fi$/gm;
 
 /**
  * The lines that `init` puts at the top of a hook. Several hooks may be links to one script, so they act only under

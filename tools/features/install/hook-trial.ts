@@ -56,20 +56,32 @@ export async function tryHook(root: string, place: HookPlace, script: string): P
     };
 
     const { execa } = await import("execa");
-    await execa("git", ["init", "--quiet", "--template=", `--initial-branch=${branch}`], { cwd, env });
+    await execa("git", ["init", "--quiet", "--template=", `--initial-branch=${branch}`], {
+      cwd,
+      env,
+    });
     await execa("git", ["add", "--force", "--", ...staged], { cwd, env });
     const { failed, all } = await runInGitShell('"$1"', [rehearsal.entry], { cwd, env });
 
     const isReached = existsSync(join(cwd, REACHED));
     if (isReached && failed) return { result: "refuses" };
 
-    const fault = isReached ? "let a commit through that the check refused" : "never reached the check";
+    const fault = isReached
+      ? "let a commit through that the check refused"
+      : "never reached the check";
     const said = oneLine(stripVTControlCharacters(all).replace(/[─│╭╮╰╯]+/g, " "), 200);
-    return { result: "passes", reason: `In a trial, ${place.entry} ${fault}.${said && ` It said: ${said}`}` };
+    return {
+      result: "passes",
+      reason: `In a trial, ${place.entry} ${fault}.${said && ` It said: ${said}`}`,
+    };
   });
 }
 
-async function rehearsalOf(root: string, place: HookPlace, script: string): Promise<Rehearsal | string> {
+async function rehearsalOf(
+  root: string,
+  place: HookPlace,
+  script: string,
+): Promise<Rehearsal | string> {
   const { entry, file, manager, event } = place;
   const hook = readText(entry) ?? "";
   if (destination(file) === destination(join(root, script))) return { entry: `./${script}` };
@@ -86,7 +98,8 @@ async function rehearsalOf(root: string, place: HookPlace, script: string): Prom
   if (manager !== "pre-commit") return { entry };
 
   const namesOtherSettings = /--cd\b|--config[= ](?!\.pre-commit-config\.yaml\b)/.test(hook);
-  if (namesOtherSettings) return `${entry} names the checks to run, and running it would run those too.`;
+  if (namesOtherSettings)
+    return `${entry} names the checks to run, and running it would run those too.`;
   return { entry, files: { ".pre-commit-config.yaml": "repos: []\n" } };
 }
 

@@ -34,19 +34,27 @@ export interface InstallResult {
 type Planner = (previous?: Manifest) => Promise<InstallResult>;
 
 /** Installs, upgrades or repairs. A later run keeps the recorded clients, so a teammate's machine changes nothing. */
-export async function install(site: Site, { clients: named, dryRun }: InstallOptions): Promise<InstallResult> {
+export async function install(
+  site: Site,
+  { clients: named, dryRun }: InstallOptions,
+): Promise<InstallResult> {
   const git = site.project && (await gitCheck(site.root));
   if (git?.problem) throw new UsageError(`${git.problem}\n${git.fix}`);
 
   return carryOut(site, dryRun, async (previous) => {
     const added = named ?? (previous ? [] : await detectClients(site));
-    const clients = CLIENTS.filter((client) => added.includes(client) || previous?.clients.includes(client));
+    const clients = CLIENTS.filter(
+      (client) => added.includes(client) || previous?.clients.includes(client),
+    );
     return planInstall(site, clients, previous);
   });
 }
 
 /** Takes out the named clients, or with none the whole kit. */
-export function uninstall(site: Site, { clients: named, dryRun }: InstallOptions): Promise<InstallResult> {
+export function uninstall(
+  site: Site,
+  { clients: named, dryRun }: InstallOptions,
+): Promise<InstallResult> {
   return carryOut(site, dryRun, async (previous) => {
     if (!previous && hasBundles(site))
       throw new UsageError(
@@ -90,7 +98,11 @@ async function write(site: Site, { plans, previous, next }: InstallResult): Prom
   }
 }
 
-async function planInstall(site: Site, clients: Client[], previous?: Manifest): Promise<InstallResult> {
+async function planInstall(
+  site: Site,
+  clients: Client[],
+  previous?: Manifest,
+): Promise<InstallResult> {
   const { root, project } = site;
   if (previous && previous.version.localeCompare(KIT_VERSION, "en", { numeric: true }) > 0)
     throw new UsageError(
@@ -98,22 +110,32 @@ async function planInstall(site: Site, clients: Client[], previous?: Manifest): 
     );
 
   const { plans, renamed, models } = await planKit(site, clients, bundleItems(site), previous);
-  const files = Object.fromEntries(plans.flatMap(({ path, trace }) => (trace ? [[path, trace]] : [])));
+  const files = Object.fromEntries(
+    plans.flatMap(({ path, trace }) => (trace ? [[path, trace]] : [])),
+  );
   const folders = madeFolders(root, Object.keys(files), previous);
   const next: Manifest = { version: KIT_VERSION, clients, renamed, models, folders, files };
   if (!project) return { next, plans };
 
   const notes = await planNotes(project);
   const hook = await wireHook(project, hookScript(root, previous));
-  return { next, plans: [...plans, ...notes.plans, ...hook.plans], manual: hook.manual, warnings: notes.warnings };
+  return {
+    next,
+    plans: [...plans, ...notes.plans, ...hook.plans],
+    manual: hook.manual,
+    warnings: notes.warnings,
+  };
 }
 
 async function planRemoval(site: Site, previous?: Manifest): Promise<InstallResult> {
   const { root, project, bundles } = site;
 
   // All worktrees share git's hooks, which the main one still needs if it keeps the kit.
-  const isLast = project && (project.home === root || !readManifest({ ...site, root: project.home }));
-  const hooks = project ? await unwireHook(project, hookScript(root, previous), Boolean(isLast)) : [];
+  const isLast =
+    project && (project.home === root || !readManifest({ ...site, root: project.home }));
+  const hooks = project
+    ? await unwireHook(project, hookScript(root, previous), Boolean(isLast))
+    : [];
 
   // The bundles go last, so that no hook is left calling a file that has gone.
   const isBundle = ({ path }: FilePlan): number => Number(path.startsWith(`${bundles}/`));
@@ -124,7 +146,8 @@ async function planRemoval(site: Site, previous?: Manifest): Promise<InstallResu
 /** The folders that the kit has made or will make for these files, and so may remove. */
 function madeFolders(root: string, paths: string[], previous?: Manifest): string[] {
   const files = paths.map((path) => resolve(root, path));
-  const isUsed = (folder: string): boolean => files.some((file) => isInside(resolve(root, folder), file));
+  const isUsed = (folder: string): boolean =>
+    files.some((file) => isInside(resolve(root, folder), file));
 
   const missing = files.flatMap(missingFolders).map((folder) => shownPath(root, folder));
   return [...new Set([...(previous?.folders.filter(isUsed) ?? []), ...missing])].sort();

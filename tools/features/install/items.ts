@@ -9,7 +9,11 @@ import { type PromptSource, promptsFor, rulesText, textOf } from "./prompts.ts";
 import type { Site } from "./site.ts";
 
 /** What one client needs in place. */
-export async function clientItems(site: Site, client: Client, source: PromptSource): Promise<InstallItem[]> {
+export async function clientItems(
+  site: Site,
+  client: Client,
+  source: PromptSource,
+): Promise<InstallItem[]> {
   const installer = await installerOf(site, client);
   const items = installer.items(site, promptsFor(client, site, source));
 
@@ -17,7 +21,11 @@ export async function clientItems(site: Site, client: Client, source: PromptSour
 }
 
 /** What a project needs whatever its clients, apart from the bundles. `script` is the path of the commit check. */
-export function sharedItems({ root, project }: Site, script: string, source: PromptSource): InstallItem[] {
+export function sharedItems(
+  { root, project }: Site,
+  script: string,
+  source: PromptSource,
+): InstallItem[] {
   if (!project) return [];
 
   const attributes = [

@@ -4,7 +4,16 @@ import { UsageError } from "../../platform/errors.ts";
 import { lineAt, parseJsonc } from "../../platform/jsonc.ts";
 import type { JsonEntry } from "./client.ts";
 import { lineEnd } from "./content.ts";
-import { appendTo, depthOf, inside, members, nodeAt, removeFrom, treeOf, withInside } from "./json-text.ts";
+import {
+  appendTo,
+  depthOf,
+  inside,
+  members,
+  nodeAt,
+  removeFrom,
+  treeOf,
+  withInside,
+} from "./json-text.ts";
 import type { Trace } from "./manifest.ts";
 
 const OUR_HOOK = /four-powers\.cjs\W+(args\W+)?hook\b/;
@@ -29,31 +38,44 @@ export async function settleEntries(
   text = removeAll(addAll(text, missing, empty, added), stale, empty);
   const nextOld = () => source.includes("four-powers.cjs") && oldHook(text, wanted);
 
-  for (let old = nextOld(); old; old = nextOld()) text = prune(removeFrom(text, old.node), old.at, empty);
+  for (let old = nextOld(); old; old = nextOld())
+    text = prune(removeFrom(text, old.node), old.at, empty);
 
-  const entries = wanted.filter((entry) => has(missing, entry) || has(added, entry) || callsUs(entry.value));
+  const entries = wanted.filter(
+    (entry) => has(missing, entry) || has(added, entry) || callsUs(entry.value),
+  );
   return { text: mark + text, entries, empty };
 }
 
 async function validate(text: string, path: string, wanted: JsonEntry[]): Promise<void> {
   if (depthOf(text) > MAX_DEPTH)
-    throw new UsageError(`${path} is nested over ${MAX_DEPTH} levels deep. Repair it and try again.`);
+    throw new UsageError(
+      `${path} is nested over ${MAX_DEPTH} levels deep. Repair it and try again.`,
+    );
   if (treeOf(text).errors.length > 0) await parseJsonc(text, path);
 
   const events = members(nodeAt(text, ["hooks"])).map(([event]) => ["hooks", event]);
   for (const keys of [...wanted.map(({ at }) => at), ...(wanted.length > 0 ? events : [])]) {
     for (let depth = 0; depth <= keys.length; depth++) {
       const node = nodeAt(text, keys.slice(0, depth));
-      const [type, shape] = depth === keys.length ? ["array", "a list, in [ ]"] : ["object", "an object, in { }"];
+      const [type, shape] =
+        depth === keys.length ? ["array", "a list, in [ ]"] : ["object", "an object, in { }"];
       if (!node || node.type === type) continue;
       const name = keys.slice(0, depth).join(".") || "the file";
-      throw new UsageError(`${path}:${lineAt(text, node.offset)}: ${name} must be ${shape}. Repair it and try again.`);
+      throw new UsageError(
+        `${path}:${lineAt(text, node.offset)}: ${name} must be ${shape}. Repair it and try again.`,
+      );
     }
   }
 }
 
 /** Notes in `empty` each list or object that the user had left empty, since only those outlive their last member. */
-function addAll(source: string, missing: JsonEntry[], empty: Record<string, string>, added: JsonEntry[]): string {
+function addAll(
+  source: string,
+  missing: JsonEntry[],
+  empty: Record<string, string>,
+  added: JsonEntry[],
+): string {
   const isBlank = missing.length > 0 && !nodeAt(source, []);
   const text = isBlank ? source + blankEnding(source) : source;
   const additions = new Map<Node, Nest>();
@@ -68,7 +90,10 @@ function addAll(source: string, missing: JsonEntry[], empty: Record<string, stri
     }
     additions.set(parent, nest(additions.get(parent), at.slice(keys.length), value));
   }
-  return lastFirst([...additions.keys()]).reduce((done, node) => appendTo(done, node, additions.get(node) ?? []), text);
+  return lastFirst([...additions.keys()]).reduce(
+    (done, node) => appendTo(done, node, additions.get(node) ?? []),
+    text,
+  );
 }
 
 function nest(into: Nest | undefined, [key, ...rest]: string[], value: unknown): Nest {
@@ -77,7 +102,10 @@ function nest(into: Nest | undefined, [key, ...rest]: string[], value: unknown):
 }
 
 function removeAll(text: string, stale: JsonEntry[], empty: Record<string, string>): string {
-  const rest = lastFirst(stale.flatMap((entry) => find(text, entry) ?? [])).reduce(removeFrom, text);
+  const rest = lastFirst(stale.flatMap((entry) => find(text, entry) ?? [])).reduce(
+    removeFrom,
+    text,
+  );
   return stale.reduce((done, { at }) => prune(done, at, empty), rest);
 }
 
@@ -107,7 +135,9 @@ function blankEnding(text: string): string {
 function oldHook(text: string, wanted: JsonEntry[]): { at: string[]; node: Node } | undefined {
   for (const [event, list] of members(nodeAt(text, ["hooks"]))) {
     const at = ["hooks", event];
-    const current = wanted.flatMap((entry) => (entry.at.join() === at.join() ? [find(text, entry)?.offset] : []));
+    const current = wanted.flatMap((entry) =>
+      entry.at.join() === at.join() ? [find(text, entry)?.offset] : [],
+    );
     for (const group of list.type === "array" ? (list.children ?? []) : []) {
       const handlers = members(group).findLast(([key]) => key === "hooks")?.[1].children ?? [];
       const ours = handlers.filter((handler) => callsUs(plain(handler)));
@@ -120,11 +150,14 @@ function oldHook(text: string, wanted: JsonEntry[]): { at: string[]; node: Node 
 
 function find(text: string, { at, value }: JsonEntry): Node | undefined {
   const list = nodeAt(text, at);
-  return list?.type === "array" ? list.children?.find((node) => isDeepStrictEqual(plain(node), value)) : undefined;
+  return list?.type === "array"
+    ? list.children?.find((node) => isDeepStrictEqual(plain(node), value))
+    : undefined;
 }
 
 function plain(node: Node): unknown {
-  if (node.type === "object") return Object.fromEntries(members(node).map(([key, value]) => [key, plain(value)]));
+  if (node.type === "object")
+    return Object.fromEntries(members(node).map(([key, value]) => [key, plain(value)]));
   return node.type === "array" ? node.children?.map(plain) : node.value;
 }
 

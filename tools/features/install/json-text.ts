@@ -8,13 +8,17 @@ let parsed: { text: string; root?: Node; errors: ParseError[] } | undefined;
 
 export function treeOf(text: string): { root?: Node; errors: ParseError[] } {
   const errors: ParseError[] = [];
-  if (parsed?.text !== text) parsed = { text, root: parseTree(text, errors, { allowTrailingComma: true }), errors };
+  if (parsed?.text !== text)
+    parsed = { text, root: parseTree(text, errors, { allowTrailingComma: true }), errors };
   return parsed;
 }
 
 /** The value at these keys. Of two equal keys the last counts, as it does for the clients. */
 export function nodeAt(text: string, keys: string[]): Node | undefined {
-  return keys.reduce((node, key) => members(node).findLast(([name]) => name === key)?.[1], treeOf(text).root);
+  return keys.reduce(
+    (node, key) => members(node).findLast(([name]) => name === key)?.[1],
+    treeOf(text).root,
+  );
 }
 
 export function depthOf(text: string): number {
@@ -31,7 +35,9 @@ export function depthOf(text: string): number {
 
 export function members(node: Node | undefined): [string, Node][] {
   const properties = node?.type === "object" ? (node.children ?? []) : [];
-  return properties.flatMap(({ children: [key, value] = [] }) => (value ? [[key?.value, value]] : []));
+  return properties.flatMap(({ children: [key, value] = [] }) =>
+    value ? [[key?.value, value]] : [],
+  );
 }
 
 /** All that stands between the brackets of a list or an object. */
@@ -46,14 +52,17 @@ export function withInside(text: string, { offset, length }: Node, content: stri
 /** Adds the members of a list or an object at the end of another. It follows the file's indents, line ends and commas. */
 export function appendTo(text: string, parent: Node, more: object): string {
   const unit = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
-  const outer = lineEnd(text) + (/^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", parent.offset) + 1))?.[0] ?? "");
+  const outer =
+    lineEnd(text) +
+    (/^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", parent.offset) + 1))?.[0] ?? "");
   const member = JSON.stringify(more, null, unit).slice(1, -2).replaceAll("\n", outer);
   if (parent.length === 2) return withInside(text, parent, member + outer);
 
   const at = text.slice(0, parent.offset + parent.length - 1).trimEnd().length;
   const last = parent.children?.at(-1);
   if (!last) return text.slice(0, at) + member + text.slice(at);
-  if (commaAfter(text, last) !== undefined) return `${text.slice(0, at)}${member},${text.slice(at)}`;
+  if (commaAfter(text, last) !== undefined)
+    return `${text.slice(0, at)}${member},${text.slice(at)}`;
 
   const end = last.offset + last.length;
   return `${text.slice(0, end)},${text.slice(end, at)}${member}${text.slice(at)}`;
@@ -73,7 +82,8 @@ export function removeFrom(text: string, value: Node): string {
   const below = cut(text.slice(end), own === undefined ? undefined : own - end);
   // If the line goes on, the line end above must stay: it may be what closes a comment.
   const trimmed = above.trimEnd();
-  const closesComment = trimmed.slice(trimmed.lastIndexOf("\n") + 1).includes("//") && !/^[ \t]*\r?\n/.test(below);
+  const closesComment =
+    trimmed.slice(trimmed.lastIndexOf("\n") + 1).includes("//") && !/^[ \t]*\r?\n/.test(below);
 
   return (closesComment && endsInComment(trimmed) ? above : trimmed) + below;
 }

@@ -9,7 +9,13 @@ import { clientItems, sharedItems } from "./items.ts";
 import type { Manifest, Trace } from "./manifest.ts";
 import { findOwnAgents } from "./own-agents.ts";
 import { type FilePlan, planFile } from "./plan.ts";
-import { installedTexts, type KitTexts, type PromptSource, SHIPPED, withAgentName } from "./prompts.ts";
+import {
+  installedTexts,
+  type KitTexts,
+  type PromptSource,
+  SHIPPED,
+  withAgentName,
+} from "./prompts.ts";
 import type { Site } from "./site.ts";
 
 export interface KitPlan extends Pick<PromptSource, "renamed" | "models"> {
@@ -34,7 +40,9 @@ export async function planKit(
   const earlier = installedTexts(site);
 
   const own = await findOwnAgents(site, clients, previous);
-  const renamed = ROLES.filter((role) => previous?.renamed?.includes(role) || own.some((agent) => agent.role === role));
+  const renamed = ROLES.filter(
+    (role) => previous?.renamed?.includes(role) || own.some((agent) => agent.role === role),
+  );
   const source: PromptSource = { texts: SHIPPED, renamed, models };
 
   const traces = { ...previous?.files };
@@ -51,7 +59,11 @@ export async function planKit(
 }
 
 /** One plan for each wanted file, then one for each written file that is no longer wanted. */
-export async function planItems(root: string, items: InstallItem[], written: Written): Promise<FilePlan[]> {
+export async function planItems(
+  root: string,
+  items: InstallItem[],
+  written: Written,
+): Promise<FilePlan[]> {
   // Through links, two paths can be one file, such as a skills folder that two clients share. The first one has it.
   const plans = new Map<string, FilePlan>();
   const isPlanned = (path: string): boolean => plans.has(destination(resolve(root, path)));
@@ -61,21 +73,29 @@ export async function planItems(root: string, items: InstallItem[], written: Wri
     if (!isPlanned(item.path)) for (const plan of await planItem(root, item, written)) add(plan);
   }
   for (const [path, trace] of Object.entries(written.traces)) {
-    if (!isPlanned(path)) add(await planFile(path, readExact(resolve(root, path)), undefined, trace));
+    if (!isPlanned(path))
+      add(await planFile(path, readExact(resolve(root, path)), undefined, trace));
   }
   return [...plans.values()];
 }
 
 /** A role that must give up its name takes the user's edits along to its new file. */
-async function planItem(root: string, item: InstallItem, { traces, bases }: Written): Promise<FilePlan[]> {
+async function planItem(
+  root: string,
+  item: InstallItem,
+  { traces, bases }: Written,
+): Promise<FilePlan[]> {
   const plan = (path: string, before?: string): Promise<FilePlan> =>
     planFile(item.path, before, item, traces[path], bases?.[path]);
   const present = readExact(resolve(root, item.path));
 
   const role = ROLES.find((each) => item.path.includes(`agents/${agentName(each, [each])}.`));
-  const formerPath = role && item.path.replace(`agents/${agentName(role, [role])}.`, `agents/${role}.`);
-  const former = formerPath && traces[formerPath] ? readExact(resolve(root, formerPath)) : undefined;
-  if (!role || !formerPath || former === undefined || present !== undefined) return [await plan(item.path, present)];
+  const formerPath =
+    role && item.path.replace(`agents/${agentName(role, [role])}.`, `agents/${role}.`);
+  const former =
+    formerPath && traces[formerPath] ? readExact(resolve(root, formerPath)) : undefined;
+  if (!role || !formerPath || former === undefined || present !== undefined)
+    return [await plan(item.path, present)];
 
   const moved = await plan(formerPath, former);
   const after = withAgentName(moved.after ?? former, agentName(role, [role]));
@@ -104,7 +124,9 @@ async function findBases(
   now: PromptSource,
 ): Promise<Written["bases"]> {
   const prompts = Object.entries(previous.files).filter(([path]) => path.startsWith(".claude/"));
-  const edits = editsIn(prompts.map(([path, trace]) => ({ path, trace, after: readExact(resolve(site.root, path)) })));
+  const edits = editsIn(
+    prompts.map(([path, trace]) => ({ path, trace, after: readExact(resolve(site.root, path)) })),
+  );
 
   // The first release did not record its models. They were the present settings, or the defaults.
   const source = {
@@ -116,9 +138,12 @@ async function findBases(
 
   const bases: Record<string, string> = {};
   for (const candidate of candidates) {
-    for (const item of await allItems(site, previous.clients, candidate, previous).catch(() => [])) {
+    for (const item of await allItems(site, previous.clients, candidate, previous).catch(
+      () => [],
+    )) {
       const trace = previous.files[item.path];
-      const isBase = (text: string): boolean => (trace ? isAsWritten(text, trace) : candidate === source);
+      const isBase = (text: string): boolean =>
+        trace ? isAsWritten(text, trace) : candidate === source;
       if (item.kind !== "json" && isBase(item.content)) bases[item.path] = item.content;
     }
   }
@@ -128,7 +153,8 @@ async function findBases(
 /** The files that the kit wrote and that hold something else, once these plans are carried out. */
 function editsIn(plans: FilePlan[]): Record<string, string> {
   const edited = plans.filter(
-    ({ trace, after }) => trace?.kind === "file" && !trace.copied && after?.trim() && !isAsWritten(after, trace),
+    ({ trace, after }) =>
+      trace?.kind === "file" && !trace.copied && after?.trim() && !isAsWritten(after, trace),
   );
   return Object.fromEntries(edited.map(({ path, after = "" }) => [path, after]));
 }
@@ -140,5 +166,7 @@ function isAsWritten(text: string, trace?: Trace): boolean {
 /** Where the bundles are there and the manifest has been lost, the files that match ours are ours. */
 function presumedTraces(items: InstallItem[], installed?: KitTexts): Manifest["files"] {
   const files = installed ? items.filter((item) => item.kind === "file") : [];
-  return Object.fromEntries(files.map(({ path, content }) => [path, { kind: "file", digests: [digest(content)] }]));
+  return Object.fromEntries(
+    files.map(({ path, content }) => [path, { kind: "file", digests: [digest(content)] }]),
+  );
 }

@@ -26,7 +26,8 @@ export function lefthookItems(root: string, script: string): InstallItem[] {
   const block = findBlock(text, config);
   const theirs = block ? withoutBlock(text, block) : text;
   const isPlainMap = /^\w[\w-]*:/m.test(theirs) || !/^\s*[^#\s]/m.test(theirs);
-  if (!isPlainMap || /^["']?extends\b|^\.\.\.|^\{/m.test(theirs) || mentions(theirs, script)) return [];
+  if (!isPlainMap || /^["']?extends\b|^\.\.\.|^\{/m.test(theirs) || mentions(theirs, script))
+    return [];
 
   return [
     { kind: "file", path: EXTENSION, content: `${lefthookLines("pre-commit", script)}\n` },
@@ -47,7 +48,8 @@ export function lefthookAdvice(root: string, event: string, script: string): str
 /** Whether lefthook's settings run our script at this event. */
 export function lefthookRuns(root: string, event: string, script: string): boolean {
   const texts = lefthookConfigs(root).map((config) => readText(join(root, config)) ?? "");
-  if (texts.some((text) => mentions(text, EXTENSION))) texts.push(readText(join(root, EXTENSION)) ?? "");
+  if (texts.some((text) => mentions(text, EXTENSION)))
+    texts.push(readText(join(root, EXTENSION)) ?? "");
 
   const sections = texts.flatMap(sectionsOf);
   return sections.some((section) => mentions(section, event) && mentions(section, script));
@@ -56,7 +58,9 @@ export function lefthookRuns(root: string, event: string, script: string): boole
 /** Keys on the whole pre-commit hook, which lefthook applies to our command too. */
 export function lefthookLimits(root: string): HookRisk[] {
   return lefthookConfigs(root).flatMap((config) => {
-    const hook = sectionsOf(readText(join(root, config)) ?? "").find((text) => /^\[?pre-commit[:\]]/.test(text));
+    const hook = sectionsOf(readText(join(root, config)) ?? "").find((text) =>
+      /^\[?pre-commit[:\]]/.test(text),
+    );
     const indent = /\n( *)\w/.exec(hook ?? "")?.[1];
     const keys = hook?.match(new RegExp(`(?<=^${indent})(exclude|skip|only)(?= *[:=])`, "gm"));
     if (!keys) return [];
@@ -78,10 +82,18 @@ export async function lefthookWithOnly(
   const call = new RegExp(`lefthook run "?${event}\\b.*`);
   if (!call.test(hook)) return undefined;
 
-  const { stdout } = await runInGitShell(hook.replace(call, "lefthook dump --format json"), [], { cwd: root });
+  const { stdout } = await runInGitShell(hook.replace(call, "lefthook dump --format json"), [], {
+    cwd: root,
+  });
   if (!stdout.startsWith("{")) return undefined;
 
-  const { commands = {}, jobs = [], scripts: _scripts, setup: _setup, ...limits } = JSON.parse(stdout)[event] ?? {};
+  const {
+    commands = {},
+    jobs = [],
+    scripts: _scripts,
+    setup: _setup,
+    ...limits
+  } = JSON.parse(stdout)[event] ?? {};
   const isOurs = (job: unknown): boolean => mentions((job as { run?: string }).run, script);
   const ours = {
     commands: Object.fromEntries(Object.entries(commands).filter(([, job]) => isOurs(job))),

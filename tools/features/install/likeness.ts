@@ -20,5 +20,7 @@ function phrasesOf(text: string): Set<string> {
   const prose = text.replace(/^(name|model\w*|effort|mode|tools|disallowedTools) *[:=].*$/gm, "");
   const words = prose.toLowerCase().match(/[a-z]+/g) ?? [];
 
-  return new Set(words.slice(PHRASE_WORDS - 1).map((_, at) => words.slice(at, at + PHRASE_WORDS).join(" ")));
+  return new Set(
+    words.slice(PHRASE_WORDS - 1).map((_, at) => words.slice(at, at + PHRASE_WORDS).join(" ")),
+  );
 }

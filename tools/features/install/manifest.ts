@@ -59,7 +59,8 @@ export function readManifest(target: InstallTarget): Manifest | undefined {
   const json = readJson(path);
   const manifest = v.is(schema, json) ? json : undefined;
   // A project's manifest comes with a clone, and its paths are deleted on removal.
-  const leaves = (file: string): boolean => isAbsolute(file) || /(^|[\\/])(\.\.|\.git)([\\/]|$)/i.test(file);
+  const leaves = (file: string): boolean =>
+    isAbsolute(file) || /(^|[\\/])(\.\.|\.git)([\\/]|$)/i.test(file);
   const paths = manifest ? [...Object.keys(manifest.files), ...manifest.folders] : [];
   if (manifest && (target.scope === "user" || !paths.some(leaves))) return manifest;
   throw new UsageError(
@@ -70,7 +71,10 @@ export function readManifest(target: InstallTarget): Manifest | undefined {
 /** The name of each role's agent, as it is installed there. */
 export function installedNames(target: InstallTarget): Record<Role, string> {
   const renamed = readManifest(target)?.renamed ?? [];
-  return Object.fromEntries(ROLES.map((role) => [role, agentName(role, renamed)])) as Record<Role, string>;
+  return Object.fromEntries(ROLES.map((role) => [role, agentName(role, renamed)])) as Record<
+    Role,
+    string
+  >;
 }
 
 /** One line a file, so that an upgrade is easy to read in a diff. */

@@ -35,7 +35,9 @@ History, oldest first. Add each entry at the end, and never change an earlier on
 `;
 
 /** The notes are the user's from the start, so no manifest lists them and nothing upgrades or removes them. */
-export async function planNotes(project: Project): Promise<{ plans: FilePlan[]; warnings?: string[] }> {
+export async function planNotes(
+  project: Project,
+): Promise<{ plans: FilePlan[]; warnings?: string[] }> {
   const starters = Object.entries({ [STATE_FILE]: STATE, [LOG_FILE]: LOG })
     .filter(([path]) => !existsSync(join(project.root, path)))
     .map(([path, after]) => ({ path, after }));
@@ -46,8 +48,13 @@ export async function planNotes(project: Project): Promise<{ plans: FilePlan[]; 
   try {
     const { missingRecords } = await import("../../core/records/write.ts");
     const records = await missingRecords(project);
-    return { plans: [...starters, ...records.map(({ path, content }) => ({ path, after: content }))] };
+    return {
+      plans: [...starters, ...records.map(({ path, content }) => ({ path, after: content }))],
+    };
   } catch (error) {
-    return { plans: starters, warnings: [`The records of blocked tasks were not written: ${explain(error)}`] };
+    return {
+      plans: starters,
+      warnings: [`The records of blocked tasks were not written: ${explain(error)}`],
+    };
   }
 }

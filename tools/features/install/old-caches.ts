@@ -13,7 +13,8 @@ export function removeOldCaches(project?: Project): void {
 
   try {
     if (statistics) rmSync(statistics, { force: true });
-    for (const name of listFolder(folder)) if (COMPILED_BUNDLE.test(name)) rmSync(join(folder, name));
+    for (const name of listFolder(folder))
+      if (COMPILED_BUNDLE.test(name)) rmSync(join(folder, name));
     rmdirSync(folder);
   } catch {}
 }

@@ -21,20 +21,34 @@ export interface OwnAgent {
  * The user's agents that keep a role's name. Personal ones count only when their client is added, or each teammate's
  * init would change the project.
  */
-export async function findOwnAgents(site: Site, clients: Client[], previous?: Manifest): Promise<OwnAgent[]> {
+export async function findOwnAgents(
+  site: Site,
+  clients: Client[],
+  previous?: Manifest,
+): Promise<OwnAgent[]> {
   // The first release looked for no such agents, and its manifest has no `renamed`.
-  const added = clients.filter((client) => !previous?.renamed || !previous.clients.includes(client));
+  const added = clients.filter(
+    (client) => !previous?.renamed || !previous.clients.includes(client),
+  );
   const personal = site.project ? await personalAgents(site, added) : [];
 
   return [...(await ownAgentsOf(site, site, clients, previous)), ...personal];
 }
 
 /** A teammate may have a personal agent under a name that the project has already given to a role. */
-export async function personalAgentsCheck(site: Site, { clients, renamed }: Manifest): Promise<DoctorCheck> {
-  const clashing = (await personalAgents(site, clients)).filter(({ role }) => !renamed?.includes(role));
-  const problems = clashing.map(({ role, path }) => `Your own ${path} has the same name as this project's "${role}".`);
+export async function personalAgentsCheck(
+  site: Site,
+  { clients, renamed }: Manifest,
+): Promise<DoctorCheck> {
+  const clashing = (await personalAgents(site, clients)).filter(
+    ({ role }) => !renamed?.includes(role),
+  );
+  const problems = clashing.map(
+    ({ role, path }) => `Your own ${path} has the same name as this project's "${role}".`,
+  );
 
-  const fix = "Give yours another name. Until then Copilot CLI takes yours for the role, and other clients hide it.";
+  const fix =
+    "Give yours another name. Until then Copilot CLI takes yours for the role, and other clients hide it.";
   return check("no personal agent has a role's name", problems.join("\n"), fix, true);
 }
 
@@ -58,7 +72,9 @@ async function ownAgentsOf(
 
     return namesakes.flatMap(({ text, path: file }) => {
       const path = shownPath(site.root, file);
-      const prompts = [SHIPPED, installedTexts(site)].map((texts) => texts?.[`.claude/agents/${role}.md`] ?? "");
+      const prompts = [SHIPPED, installedTexts(site)].map(
+        (texts) => texts?.[`.claude/agents/${role}.md`] ?? "",
+      );
       return isRolePrompt(text, prompts, path in (previous?.files ?? {})) ? [] : { role, path };
     });
   });
@@ -69,5 +85,9 @@ function isRolePrompt(text: string, prompts: string[], wasInstalled: boolean): b
   if (prompts.some((prompt) => isCopyOf(text, prompt))) return true;
   if (!wasInstalled) return false;
 
-  return prompts.some((prompt) => sharedPhrases(text, prompt) > 0) || REPLY_FORMAT.test(text) || !text.trim();
+  return (
+    prompts.some((prompt) => sharedPhrases(text, prompt) > 0) ||
+    REPLY_FORMAT.test(text) ||
+    !text.trim()
+  );
 }

@@ -50,13 +50,23 @@ export async function planFile(
   const unchanged = { path, before, after: before };
 
   if (item?.kind === "file") return { ...unchanged, ...(await putFile(item, before, known, base)) };
-  if (item?.kind === "block") return { ...unchanged, ...(await putBlock(item, before, known, base)) };
-  if (kind === "json") return { ...unchanged, ...(await settleJson(path, before, item?.entries ?? [], known)) };
+  if (item?.kind === "block")
+    return { ...unchanged, ...(await putBlock(item, before, known, base)) };
+  if (kind === "json")
+    return { ...unchanged, ...(await settleJson(path, before, item?.entries ?? [], known)) };
   if (before === undefined) return unchanged;
-  return { ...unchanged, ...(kind === "file" ? takeFile(before, known) : takeBlock(path, before, known)) };
+  return {
+    ...unchanged,
+    ...(kind === "file" ? takeFile(before, known) : takeBlock(path, before, known)),
+  };
 }
 
-async function putFile(item: OwnFile, before?: string, trace?: Trace, base?: string): Promise<Change> {
+async function putFile(
+  item: OwnFile,
+  before?: string,
+  trace?: Trace,
+  base?: string,
+): Promise<Change> {
   const { path, content, executable, generated } = item;
   const written: Trace = { kind: "file", digests: [digest(content)] };
   if (before === undefined) return { executable, trace: written, after: content };
@@ -74,64 +84,106 @@ async function putFile(item: OwnFile, before?: string, trace?: Trace, base?: str
       `${path} is in the way: the kit needs that name, and did not write it. Move it and try again.`,
     );
 
-  return generated ? { ...ours, after: content, backup: true } : mergeEdits(before, content, trace, base);
+  return generated
+    ? { ...ours, after: content, backup: true }
+    : mergeEdits(before, content, trace, base);
 }
 
 /** A file that `init` did not write. If it was copied from the kit's text, it is from now on an edit of that text. */
 async function adoptFile(item: OwnFile, before: string, base: string): Promise<Change> {
-  const isCopy = [base, item.content].some((text) => digest(before) === digest(text) || isCopyOf(before, text));
-  if (!isCopy) return { kept: { why: "theirs", isBlock: false, theirs: before, ours: item.content } };
+  const isCopy = [base, item.content].some(
+    (text) => digest(before) === digest(text) || isCopyOf(before, text),
+  );
+  if (!isCopy)
+    return { kept: { why: "theirs", isBlock: false, theirs: before, ours: item.content } };
 
   return putFile(item, before, { kind: "file", digests: [digest(base)], copied: true }, base);
 }
 
-async function putBlock(item: MarkedBlock, before?: string, trace?: Trace, base?: string): Promise<Change> {
+async function putBlock(
+  item: MarkedBlock,
+  before?: string,
+  trace?: Trace,
+  base?: string,
+): Promise<Change> {
   const { path, content, first } = item;
   const text = before ?? "";
   const found = findBlock(text, path);
 
-  const placed = found ? trace : { created: before === undefined || undefined, gap: first ? "" : gapAfter(text) };
-  const ours: Trace = { kind: "block", digests: [digest(content)], created: placed?.created, gap: placed?.gap };
+  const placed = found
+    ? trace
+    : { created: before === undefined || undefined, gap: first ? "" : gapAfter(text) };
+  const ours: Trace = {
+    kind: "block",
+    digests: [digest(content)],
+    created: placed?.created,
+    gap: placed?.gap,
+  };
   if (found && digest(found.content) === digest(content)) return { trace: ours };
   // The whole file is a copy that was made by hand, so a block would say everything twice.
   if (!found && digest(text) === digest(content)) return {};
   if (!found && base && digest(text) === digest(base)) return { after: content };
-  if (!found || isUnedited(found.content, trace)) return { trace: ours, after: withBlock(text, path, content, first) };
+  if (!found || isUnedited(found.content, trace))
+    return { trace: ours, after: withBlock(text, path, content, first) };
 
-  const { after, ...change } = await mergeEdits(found.content, content, trace ?? { kind: "block" }, base);
+  const { after, ...change } = await mergeEdits(
+    found.content,
+    content,
+    trace ?? { kind: "block" },
+    base,
+  );
   return after === undefined ? change : { ...change, after: withBlock(text, path, after, first) };
 }
 
 /** Brings the kit's changes into a text that the user has edited. On a conflict the user's text stays whole. */
-async function mergeEdits(theirs: string, ours: string, trace: Trace, written?: string): Promise<Change> {
+async function mergeEdits(
+  theirs: string,
+  ours: string,
+  trace: Trace,
+  written?: string,
+): Promise<Change> {
   const base = trace.base ?? written;
   const kept: KeptText = { why: "edited", isBlock: trace.kind === "block", theirs, ours };
   if (base === undefined) return { trace, kept };
 
-  const upToDate: Trace = { ...trace, digests: [digest(ours)], base: undefined, conflict: undefined };
+  const upToDate: Trace = {
+    ...trace,
+    digests: [digest(ours)],
+    base: undefined,
+    conflict: undefined,
+  };
   if (digest(base) === digest(ours)) return { trace: upToDate, kept };
 
   const { text, hasConflict } = await mergeTexts(base, theirs, ours);
   const lacksNothing = digest(text) === digest(theirs);
   if (!hasConflict)
-    return lacksNothing ? { trace: upToDate, kept } : { trace: upToDate, after: text, mergedFrom: base };
+    return lacksNothing
+      ? { trace: upToDate, kept }
+      : { trace: upToDate, after: text, mergedFrom: base };
 
   // The user has seen this conflict, and has since brought in every change but those to their own lines.
-  const isSettled = lacksNothing && trace.conflict !== undefined && trace.conflict !== digest(theirs);
+  const isSettled =
+    lacksNothing && trace.conflict !== undefined && trace.conflict !== digest(theirs);
   if (isSettled) return { trace: upToDate, kept };
 
-  return { trace: { ...trace, base, conflict: digest(theirs) }, kept: { ...kept, why: "conflict", base } };
+  return {
+    trace: { ...trace, base, conflict: digest(theirs) },
+    kept: { ...kept, why: "conflict", base },
+  };
 }
 
 function takeFile(before: string, trace?: Trace): Change {
   if (trace?.copied) return {};
-  return isUnedited(before, trace) ? { after: undefined } : { kept: { why: "edited", isBlock: false, theirs: before } };
+  return isUnedited(before, trace)
+    ? { after: undefined }
+    : { kept: { why: "edited", isBlock: false, theirs: before } };
 }
 
 function takeBlock(path: string, before: string, trace?: Trace): Change {
   const found = findBlock(before, path);
   if (!found) return {};
-  if (!isUnedited(found.content, trace)) return { kept: { why: "edited", isBlock: true, theirs: found.content } };
+  if (!isUnedited(found.content, trace))
+    return { kept: { why: "edited", isBlock: true, theirs: found.content } };
 
   const after = withoutBlock(before, found, trace?.gap);
   return { after: trace?.created && !after ? undefined : after };

@@ -41,7 +41,8 @@ export function installedTexts({ root, bundles }: InstallTarget): KitTexts | und
 
 export function textOf(texts: KitTexts, path: string): string {
   const text = texts[path];
-  if (text === undefined) throw new Error(`This build of the kit has no ${path}. Build it again with "npm run build".`);
+  if (text === undefined)
+    throw new Error(`This build of the kit has no ${path}. Build it again with "npm run build".`);
   return text;
 }
 
@@ -59,7 +60,10 @@ export function promptsFor(client: Client, target: InstallTarget, source: Prompt
   });
 
   const skills = Object.keys(source.texts).filter((path) => path.startsWith(SKILLS));
-  return { agents, skills: Object.fromEntries(skills.map((path) => [path.slice(SKILLS.length), prompt(path)])) };
+  return {
+    agents,
+    skills: Object.fromEntries(skills.map((path) => [path.slice(SKILLS.length), prompt(path)])),
+  };
 }
 
 /** The rules for AGENTS.md. They name each agent as it is installed, and say so under their title. */
@@ -67,7 +71,8 @@ export function rulesText({ texts, renamed }: PromptSource): string {
   let rules = textOf(texts, "AGENTS.md");
   if (renamed.length === 0) return rules;
 
-  for (const role of renamed) rules = rules.replaceAll(`\`${role}\``, `\`${agentName(role, renamed)}\``);
+  for (const role of renamed)
+    rules = rules.replaceAll(`\`${role}\``, `\`${agentName(role, renamed)}\``);
   return rules.replace("\n", `\n\n${agentNamesNote(renamed)}\n`);
 }
 
@@ -76,12 +81,26 @@ export function withAgentName(text: string, name: string): string {
   return text.replace(/^(name *[:=] *["']?)[\w-]+/m, `$1${name}`);
 }
 
-function agentPrompt(client: Client, role: Role, name: string, text: string, source: PromptSource): AgentPrompt {
+function agentPrompt(
+  client: Client,
+  role: Role,
+  name: string,
+  text: string,
+  source: PromptSource,
+): AgentPrompt {
   const { data, body } = parseFrontMatter(text, `.claude/agents/${name}.md`);
   const choice = chooseModel(source, client, role, data);
 
-  const isAsWritten = client !== "claude" || (choice.model === data.model && choice.effort === data.effort);
+  const isAsWritten =
+    client !== "claude" || (choice.model === data.model && choice.effort === data.effort);
   const file = isAsWritten ? text : withFrontMatter({ ...data, ...choice }, body);
 
-  return { ...choice, role, name, description: String(data.description ?? ""), body, text: withAgentName(file, name) };
+  return {
+    ...choice,
+    role,
+    name,
+    description: String(data.description ?? ""),
+    body,
+    text: withAgentName(file, name),
+  };
 }

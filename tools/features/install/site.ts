@@ -23,7 +23,8 @@ export interface Site extends InstallTarget {
 }
 
 export function findSite(installers: Installers, dir: string | undefined, user = false): Site {
-  if (user && dir) throw new UsageError("--user is for all of your projects. Leave out the folder, or --user.");
+  if (user && dir)
+    throw new UsageError("--user is for all of your projects. Leave out the folder, or --user.");
   return { ...(user ? userSite() : projectSite(resolve(dir ?? defaultFolder()))), installers };
 }
 

@@ -42,7 +42,11 @@ interface KeptFile {
   edits?: string;
 }
 
-export async function summarise(site: Site, result: InstallResult, dryRun = false): Promise<InstallSummary> {
+export async function summarise(
+  site: Site,
+  result: InstallResult,
+  dryRun = false,
+): Promise<InstallSummary> {
   const { plans, next } = result;
   return {
     root: site.root,
@@ -53,7 +57,9 @@ export async function summarise(site: Site, result: InstallResult, dryRun = fals
       .filter(({ kept, before, after }) => !kept || before !== after)
       .map((plan) => ({ action: action(plan), path: plan.path })),
     merged: plans.filter(({ mergedFrom }) => mergedFrom !== undefined).map(({ path }) => path),
-    kept: await Promise.all(plans.flatMap(({ path, kept }) => (kept ? [describeKept(path, kept)] : []))),
+    kept: await Promise.all(
+      plans.flatMap(({ path, kept }) => (kept ? [describeKept(path, kept)] : [])),
+    ),
     warnings: await warnings(site, result, dryRun),
     next: dryRun ? [] : await nextSteps(site, result),
   };
@@ -76,7 +82,9 @@ export function renderSummary({ bundles }: Site, summary: InstallSummary): strin
 }
 
 function headline({ root, version, clients, dryRun, changes }: InstallSummary): string {
-  const subject = version ? `Four Powers ${version} for ${clients.join(", ")} in ${root}` : `Four Powers in ${root}`;
+  const subject = version
+    ? `Four Powers ${version} for ${clients.join(", ")} in ${root}`
+    : `Four Powers in ${root}`;
   if (changes.length === 0) return `${subject}: ${version ? "up to date" : "nothing to remove"}.`;
 
   return `${subject}: ${plural(changes.length, "file")} ${dryRun ? "would change" : "changed"}.`;
@@ -86,12 +94,16 @@ function headline({ root, version, clients, dryRun, changes }: InstallSummary): 
 function changeRows(changes: InstallSummary["changes"], bundles: string): string[] {
   const rows = new Map<string, string[]>();
   for (const { action, path } of changes) {
-    const group = path.startsWith(`${bundles}/`) ? `${bundles}/` : (/^.*\/skills\/[^/]+\//.exec(path)?.[0] ?? path);
+    const group = path.startsWith(`${bundles}/`)
+      ? `${bundles}/`
+      : (/^.*\/skills\/[^/]+\//.exec(path)?.[0] ?? path);
     const row = `  ${action.padEnd(8)}${group}`;
     rows.set(row, [...(rows.get(row) ?? []), `  ${action.padEnd(8)}${path}`]);
   }
 
-  return [...rows].flatMap(([row, files]) => (files.length > 1 ? `${row} (${files.length} files)` : files));
+  return [...rows].flatMap(([row, files]) =>
+    files.length > 1 ? `${row} (${files.length} files)` : files,
+  );
 }
 
 function action({ before, after }: FilePlan): InstallSummary["changes"][number]["action"] {
@@ -105,11 +117,15 @@ function renderKept({ path, reason, difference, edits }: KeptFile): string[] {
   return [`Kept ${path}: ${reason}`, indented(difference), ...ownEdits];
 }
 
-async function describeKept(path: string, { why, isBlock, ours, theirs, base }: KeptText): Promise<KeptFile> {
+async function describeKept(
+  path: string,
+  { why, isBlock, ours, theirs, base }: KeptText,
+): Promise<KeptFile> {
   const cause = {
     theirs: "it is your own, and stands in for the kit's.",
     edited: "you edited the kit's text.",
-    conflict: "you edited lines that the kit has changed too. That conflict leaves it without this upgrade.",
+    conflict:
+      "you edited lines that the kit has changed too. That conflict leaves it without this upgrade.",
   }[why];
   // The rest of a file that holds a block is the user's, and must not go with it.
   const clear = isBlock ? "delete the lines between the kit's markers" : "move the file away";
@@ -128,17 +144,21 @@ async function warnings(site: Site, result: InstallResult, dryRun: boolean): Pro
   const renamed = next?.renamed?.filter((role) => !previous?.renamed?.includes(role)) ?? [];
   const installers = await installersOf(site, next && !dryRun ? next.clients : []);
   const saved = plans.filter(({ backup }) => backup);
-  const added = plans.filter(({ trace, before }) => trace && before === undefined).map(({ path }) => path);
+  const added = plans
+    .filter(({ trace, before }) => trace && before === undefined)
+    .map(({ path }) => path);
   const personal = site.project && next && (await personalAgentsCheck(site, next));
 
   return [
     ...renamed.map(
-      (role) => `Your own "${role}" agent stays as it is. The kit's is installed as "${agentName(role, renamed)}".`,
+      (role) =>
+        `Your own "${role}" agent stays as it is. The kit's is installed as "${agentName(role, renamed)}".`,
     ),
     ...(personal?.problem ? [`${personal.problem} ${personal.fix}`] : []),
     ...installers.flatMap((installer) => installer.warnings?.(site) ?? []),
     ...saved.map(
-      (plan) => `${plan.path} was edited, and must match the rest. Your copy: ${backupPath(plan, site.backups)}`,
+      (plan) =>
+        `${plan.path} was edited, and must match the rest. Your copy: ${backupPath(plan, site.backups)}`,
     ),
     ...(site.project && added.length > 0 ? await unshared(site.root, added.filter(isShared)) : []),
     ...(result.warnings ?? []),
@@ -152,7 +172,8 @@ async function commitCheckWarnings(
   dryRun: boolean,
 ): Promise<string[]> {
   if (!project || !next) return [];
-  if (manual.length > 0) return [["The commit check is not active yet.", ...manual, CHECK_IN_CI].join("\n")];
+  if (manual.length > 0)
+    return [["The commit check is not active yet.", ...manual, CHECK_IN_CI].join("\n")];
 
   return gitHookWarnings(project, hookScript(root, next), !dryRun);
 }
@@ -161,35 +182,55 @@ async function commitCheckWarnings(
 async function unshared(root: string, paths: string[]): Promise<string[]> {
   const tops = [...new Set(paths.map((path) => path.replace(/\/.*/, "")))];
   const foreign = tops.filter((top) => findProject(destination(join(root, top))).root !== root);
+
   // Git refuses the whole question if one path leads through a link, and exits 1 if it ignores none.
-  const real = paths.map((path) => destination(join(root, path))).filter((file) => isInside(root, file));
+  const real = paths
+    .map((path) => destination(join(root, path)))
+    .filter((file) => isInside(root, file));
   const input = real.map((file) => relativePath(root, file)).join("\0");
-  const ignored = await gitList(root, ["check-ignore", "--no-index", "-z", "--stdin"], { input }).catch(() => []);
+  const ignored = await gitList(root, ["check-ignore", "--no-index", "-z", "--stdin"], {
+    input,
+  }).catch(() => []);
   const loss = "so teammates and worktrees will lack";
 
   return [
-    ...foreign.map((top) => `${top} is a submodule or a link out of this repository, ${loss} the kit's part of it.`),
-    ...(ignored.length > 0 ? [`Git ignores ${listSome(ignored, 3)}, ${loss} them. Add them with "git add -f".`] : []),
+    ...foreign.map(
+      (top) =>
+        `${top} is a submodule or a link out of this repository, ${loss} the kit's part of it.`,
+    ),
+    ...(ignored.length > 0
+      ? [`Git ignores ${listSome(ignored, 3)}, ${loss} them. Add them with "git add -f".`]
+      : []),
   ];
 }
 
 async function nextSteps(site: Site, { previous, next, plans }: InstallResult): Promise<string[]> {
   const { root, project } = site;
   if (!next) {
-    const left = [NOTES, WORKSPACE].filter((folder) => project && previous && existsSync(join(root, folder)));
-    return left.length > 0 ? [`Your records stay in ${left.map((folder) => `${folder}/`).join(" and ")}.`] : [];
+    const left = [NOTES, WORKSPACE].filter(
+      (folder) => project && previous && existsSync(join(root, folder)),
+    );
+    return left.length > 0
+      ? [`Your records stay in ${left.map((folder) => `${folder}/`).join(" and ")}.`]
+      : [];
   }
 
   const records = plans.filter(({ path }) => path.startsWith(`${RECORDS}/`));
   const commitRecords =
-    records.length > 0 ? [`Commit the new records in ${RECORDS}/, so that other clones see what is blocked.`] : [];
+    records.length > 0
+      ? [`Commit the new records in ${RECORDS}/, so that other clones see what is blocked.`]
+      : [];
   if (!plans.some(({ trace, kept }) => trace && !kept)) return commitRecords;
 
   const installers = await installersOf(site, next.clients);
   const test = `Test the installation with: ${site.init.replace(" init", " doctor")}`;
   if (!project) {
     const titles = installers.map(({ title }) => title).join(", ");
-    return [`Restart ${titles}.`, "For the rules, the archive and the gates, also run init in each project.", test];
+    return [
+      `Restart ${titles}.`,
+      "For the rules, the archive and the gates, also run init in each project.",
+      test,
+    ];
   }
 
   const hasNewState = plans.some(({ path }) => path === STATE_FILE);

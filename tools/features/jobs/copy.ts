@@ -12,7 +12,14 @@ import {
 } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { UsageError } from "../../platform/errors.ts";
-import { ifPresent, isInside, readText, realPath, relativePath, writeAtomic } from "../../platform/files.ts";
+import {
+  ifPresent,
+  isInside,
+  readText,
+  realPath,
+  relativePath,
+  writeAtomic,
+} from "../../platform/files.ts";
 import { git, gitAnswer, gitList, onDisk } from "../../platform/git.ts";
 import { findProject, type Project } from "../../platform/project.ts";
 import { copyHarness } from "./harness.ts";
@@ -39,7 +46,11 @@ const SUBMODULE = /^160000 commit (\w+)\t(.*)$/s;
  * Fills `dir` with a repository of its own: the history, the files that git does not ignore, submodules, and the
  * scripts in the workspace. Only the named links lead back to the original.
  */
-export async function frozenCopy(project: Project, dir: string, options: CopyOptions = {}): Promise<FrozenCopy> {
+export async function frozenCopy(
+  project: Project,
+  dir: string,
+  options: CopyOptions = {},
+): Promise<FrozenCopy> {
   mkdirSync(dir, { recursive: true });
   const copy = realpathSync(dir);
 
@@ -78,7 +89,12 @@ async function borrowHistory({ root, gitDir = "" }: Project, dir: string): Promi
   const shallow = readText(join(gitDir, "shallow"));
   if (shallow) writeAtomic(join(dir, ".git/shallow"), shallow);
 
-  const refs = await git(root, ["for-each-ref", "--format=create %(refname) %(objectname)", "refs/heads", "refs/tags"]);
+  const refs = await git(root, [
+    "for-each-ref",
+    "--format=create %(refname) %(objectname)",
+    "refs/heads",
+    "refs/tags",
+  ]);
   if (refs) await git(dir, ["update-ref", "--stdin"], { input: `${refs}\n` });
 
   const branch = await gitAnswer(root, ["symbolic-ref", "HEAD"]);
@@ -86,9 +102,19 @@ async function borrowHistory({ root, gitDir = "" }: Project, dir: string): Promi
   else await git(dir, ["update-ref", "--no-deref", "HEAD", await git(root, ["rev-parse", "HEAD"])]);
 }
 
-async function checkOut({ root, gitDir = "" }: Project, dir: string, revision: string): Promise<string[]> {
-  const commit = await gitAnswer(root, ["rev-parse", "--verify", "--end-of-options", `${revision}^{commit}`]);
-  if (!commit) throw new UsageError(`${root} has no commit ${revision}. Check the name, or fetch it.`);
+async function checkOut(
+  { root, gitDir = "" }: Project,
+  dir: string,
+  revision: string,
+): Promise<string[]> {
+  const commit = await gitAnswer(root, [
+    "rev-parse",
+    "--verify",
+    "--end-of-options",
+    `${revision}^{commit}`,
+  ]);
+  if (!commit)
+    throw new UsageError(`${root} has no commit ${revision}. Check the name, or fetch it.`);
 
   // The copy has no remote to fetch large files from, and the user's hooks are not meant for it.
   const settings = ["-c", `lfs.storage=${join(gitDir, "lfs")}`, "-c", "core.hooksPath=/dev/null"];
@@ -105,8 +131,11 @@ async function checkOut({ root, gitDir = "" }: Project, dir: string, revision: s
 async function copyFiles({ root, gitDir }: Project, dir: string): Promise<string[]> {
   const tracked = new Set(await gitList(root, ["ls-files", "-z"]));
   const untracked = await gitList(root, ["ls-files", "-zo", "--exclude-standard"]);
-  const links = untracked.filter((path) => lstatSync(onDisk(root, path), { throwIfNoEntry: false })?.isSymbolicLink());
-  const isBelowLink = (path: string): boolean => tracked.has(path) && links.some((link) => path.startsWith(`${link}/`));
+  const links = untracked.filter((path) =>
+    lstatSync(onDisk(root, path), { throwIfNoEntry: false })?.isSymbolicLink(),
+  );
+  const isBelowLink = (path: string): boolean =>
+    tracked.has(path) && links.some((link) => path.startsWith(`${link}/`));
   const skipped: string[] = [];
 
   for (const path of [...tracked, ...untracked]) {
@@ -120,7 +149,8 @@ async function copyFiles({ root, gitDir }: Project, dir: string): Promise<string
       // Clients put agents' worktrees inside the project.
       if (nested?.gitDir === gitDir) continue;
       mkdirSync(target, { recursive: true });
-      if (nested) skipped.push(...(await copyRepository(nested, target)).map((file) => join(path, file)));
+      if (nested)
+        skipped.push(...(await copyRepository(nested, target)).map((file) => join(path, file)));
     } else if (!stats.isSymbolicLink() && !isReadableFile(onDisk(root, path))) {
       if (tracked.has(path)) skipped.push(path);
     } else if (stats.size > MAX_UNTRACKED_BYTES && !tracked.has(path)) {
@@ -149,7 +179,8 @@ function nestedRepository(folder: string): Project | undefined {
 function link(root: string, dir: string, given: string): void {
   const source = resolve(root, given);
   const path = relativePath(root, source);
-  if (!existsSync(source)) throw new UsageError(`--link ${given}: there is no such file or folder.`);
+  if (!existsSync(source))
+    throw new UsageError(`--link ${given}: there is no such file or folder.`);
   if (path === "." || !isInside(root, source) || /^\.git(?:\/|$)/i.test(path))
     throw new UsageError(`--link ${given}: name a file or folder of the work, inside the project.`);
 

@@ -31,11 +31,15 @@ export async function describeRuns(project: Project, entries: Entry[]): Promise<
   const lines = all.length > 0 ? introduction(project, own) : [];
   lines.push(...(await groupLines(own, drift)));
   if (experiments.length > 0) {
-    lines.push(`Reviewers made ${plural(experiments.length, "run")} of their own. Those answer no blocker.`);
+    lines.push(
+      `Reviewers made ${plural(experiments.length, "run")} of their own. Those answer no blocker.`,
+    );
     lines.push(...(await groupLines(experiments, drift)));
   }
 
-  const machines = new Set(all.flatMap(({ run, end }) => end?.machine ?? run.machine ?? []).map(hardwareText));
+  const machines = new Set(
+    all.flatMap(({ run, end }) => end?.machine ?? run.machine ?? []).map(hardwareText),
+  );
   if (machines.size > 0) lines.push(`They ran on: ${[...machines].join("; ")}.`);
 
   const [first] = entries;
@@ -52,7 +56,9 @@ function introduction(project: Project, runs: TaskRun[]): string[] {
   return [
     `This task has ${plural(runs.length, "recorded run")}: ${tally}.`,
     `Each has a folder in ${folder}/ with its output, its scripts, and its uncommitted changes in ${FILES.patch}.`,
-    ...(comparisons > 1 ? [`${comparisons} are comparisons. Every attempt is listed: weigh them all.`] : []),
+    ...(comparisons > 1
+      ? [`${comparisons} are comparisons. Every attempt is listed: weigh them all.`]
+      : []),
   ];
 }
 
@@ -61,10 +67,21 @@ async function groupLines(runs: TaskRun[], drift: DriftReader): Promise<string[]
   for (const found of runs) {
     const { snapshot, scripts = [], session } = found.run;
     const changed = scripts.filter((script) => !drift.isUnchanged(snapshot, script));
-    const programs = programsOf(found).map((program) => programText(program, drift.isUnchanged(snapshot, program)));
+    const programs = programsOf(found).map((program) =>
+      programText(program, drift.isUnchanged(snapshot, program)),
+    );
 
-    const key = JSON.stringify([snapshot, changed.map(({ sha256 }) => sha256), programs, session === FROM_RECORD]);
-    const group = groups.get(key) ?? { runs: [], changedScripts: changed.map(({ path }) => path), programs };
+    const key = JSON.stringify([
+      snapshot,
+      changed.map(({ sha256 }) => sha256),
+      programs,
+      session === FROM_RECORD,
+    ]);
+    const group = groups.get(key) ?? {
+      runs: [],
+      changedScripts: changed.map(({ path }) => path),
+      programs,
+    };
     group.runs.push(found);
     groups.set(key, group);
   }
@@ -77,16 +94,27 @@ async function groupLines(runs: TaskRun[], drift: DriftReader): Promise<string[]
 
   const lines: string[] = [];
   for (const group of groups.values())
-    lines.push(await heading(group, drift), ...group.runs.flatMap((found) => runLines(found, label(found))));
+    lines.push(
+      await heading(group, drift),
+      ...group.runs.flatMap((found) => runLines(found, label(found))),
+    );
   return lines;
 }
 
-async function heading({ runs: [first], changedScripts, programs }: RunGroup, drift: DriftReader): Promise<string> {
+async function heading(
+  { runs: [first], changedScripts, programs }: RunGroup,
+  drift: DriftReader,
+): Promise<string> {
   const { snapshot, reviewer, session } = first?.run ?? {};
-  if (session === FROM_RECORD) return "In another clone, by the task's record. These have no folder here:";
+  if (session === FROM_RECORD)
+    return "In another clone, by the task's record. These have no folder here:";
   if (!snapshot) return ["With code that was not recorded:", ...programs].join(" ");
 
-  return [codeOf(snapshot), await drift.describe(snapshot, changedScripts, reviewer), ...programs].join(" ");
+  return [
+    codeOf(snapshot),
+    await drift.describe(snapshot, changedScripts, reviewer),
+    ...programs,
+  ].join(" ");
 }
 
 function codeOf({ head, files }: Snapshot): string {
@@ -98,17 +126,26 @@ function codeOf({ head, files }: Snapshot): string {
 /** Installed tools are archived too, but only the project's own programs and doubtful ones are worth a line. */
 function programsOf({ run, end }: TaskRun): (RunExecutable & { built: boolean })[] {
   const built = (end?.executables ?? []).map((program) => ({ ...program, built: true }));
-  const found = (run.executables ?? []).filter(({ path }) => !built.some((program) => program.path === path));
+  const found = (run.executables ?? []).filter(
+    ({ path }) => !built.some((program) => program.path === path),
+  );
 
   return [...built, ...found.map((program) => ({ ...program, built: false }))].filter(
     ({ path, doubt }) => doubt || !isAbsolute(path),
   );
 }
 
-function programText({ path, sha256, doubt, built }: RunExecutable & { built: boolean }, unchanged: boolean): string {
-  const origin = built ? "was built during the run" : "was built before the run, so that code need not be its source";
+function programText(
+  { path, sha256, doubt, built }: RunExecutable & { built: boolean },
+  unchanged: boolean,
+): string {
+  const origin = built
+    ? "was built during the run"
+    : "was built before the run, so that code need not be its source";
   const since = unchanged ? "" : " That program has changed since, or is gone.";
-  return oneLine(`The program ${path} (SHA-256 ${sha256.slice(0, 12)}) ${origin}${doubt ? `: ${doubt}` : ""}.${since}`);
+  return oneLine(
+    `The program ${path} (SHA-256 ${sha256.slice(0, 12)}) ${origin}${doubt ? `: ${doubt}` : ""}.${since}`,
+  );
 }
 
 function runLines(found: TaskRun, label = ""): string[] {
@@ -135,7 +172,11 @@ function conditions({ run, end }: TaskRun): string[] {
 }
 
 /** Leaving out --task must hide neither a run that went badly nor an attempt at a comparison. */
-async function unassignedLines(project: Project, since: string, hasRuns: boolean): Promise<string[]> {
+async function unassignedLines(
+  project: Project,
+  since: string,
+  hasRuns: boolean,
+): Promise<string[]> {
   const runs = await taskRuns(project, unassignedEntries(project, since));
   const comparisons = runs.filter(({ run }) => run.kind === "comparison");
   if (runs.length === 0 || (!hasRuns && comparisons.length === 0)) return [];
@@ -143,7 +184,10 @@ async function unassignedLines(project: Project, since: string, hasRuns: boolean
   const place = hasRuns ? "that folder" : `${RUNS}/`;
   const count = `${plural(runs.length, "other run")} in ${place} began during this task and named no task.`;
   if (comparisons.length === 0) return [count];
-  return [`${count} The comparisons among them:`, ...comparisons.flatMap((found) => runLines(found))];
+  return [
+    `${count} The comparisons among them:`,
+    ...comparisons.flatMap((found) => runLines(found)),
+  ];
 }
 
 /** From the archive, oldest first, so that removing a run's folder hides nothing. */

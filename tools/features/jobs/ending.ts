@@ -14,7 +14,11 @@ export interface Ending extends JobEnd {
 
 export function exited(status: number): Ending {
   const signal = signalName(status - 128);
-  return { ok: status === 0, status, text: `exit status ${status}${signal ? ` (as after ${signal})` : ""}` };
+  return {
+    ok: status === 0,
+    status,
+    text: `exit status ${status}${signal ? ` (as after ${signal})` : ""}`,
+  };
 }
 
 export function signalled(signal: string): Ending {
@@ -33,9 +37,14 @@ export function signalName(number: number): string | undefined {
 export function parseExitFile(content: string): Ending | undefined {
   const text = oneLine(content);
   if (!text) return undefined;
-  const label = /(?:(?:exit(?:ed)?|return)[ _-]?(?:with )?(?:code|status)?|status|code|rc)"? ?[:=]? ?/.source;
-  const status = new RegExp(`^(?:\\{ ?")?(?:${label})?(-?\\d{1,10})(?: ?\\})?$`, "i").exec(text)?.[1];
-  return status ? exited(Number(status)) : unknownEnd(`the exit file holds "${oneLine(text, 60)}", not one number`);
+  const label =
+    /(?:(?:exit(?:ed)?|return)[ _-]?(?:with )?(?:code|status)?|status|code|rc)"? ?[:=]? ?/.source;
+  const status = new RegExp(`^(?:\\{ ?")?(?:${label})?(-?\\d{1,10})(?: ?\\})?$`, "i").exec(
+    text,
+  )?.[1];
+  return status
+    ? exited(Number(status))
+    : unknownEnd(`the exit file holds "${oneLine(text, 60)}", not one number`);
 }
 
 export function duration(ms: number): string {

@@ -41,7 +41,8 @@ export async function notableRuns(project: Project): Promise<NotableRun[]> {
   return refreshed
     .filter(
       ({ run, job, jobStatus }) =>
-        !isRead(basename(run.dir)) && !(jobStatus.ending && job.memory.ended === jobStatus.ending.text),
+        !isRead(basename(run.dir)) &&
+        !(jobStatus.ending && job.memory.ended === jobStatus.ending.text),
     )
     .map(({ run, jobStatus }) => notable(run, jobStatus))
     .sort((a, b) => rank(a) - rank(b) || b.started.localeCompare(a.started));
@@ -53,6 +54,11 @@ function notable(run: Run, jobStatus: JobStatus): NotableRun {
   const folder = `${RUNS}/${basename(run.dir)}`;
   const next = `${ending ? "Unread" : "Wait"}: node ${BUNDLES}/wait-run.cjs --run ${shellQuote(folder)}`;
   const line = oneLine(`${id}${task ? ` (${task})` : ""} ${statusText(run, jobStatus)}. ${next}`);
-  const result = { ok: ending?.ok ?? null, exitStatus: ending?.status ?? null, signal: ending?.signal ?? null };
+  const result = {
+    ok: ending?.ok ?? null,
+    exitStatus: ending?.status ?? null,
+    signal: ending?.signal ?? null,
+  };
+
   return { line, id, task: task ?? null, folder, command, started, state, ...result };
 }

@@ -16,7 +16,9 @@ const LEFT_OUT = new Set([LOG_FOLDER, "node_modules", "__pycache__"]);
 
 /** Copies the small files of the workspace, which git ignores. If there are too many, scripts and new sessions go first. */
 export function copyHarness({ root, home }: Project, dir: string): void {
-  const files = [...new Set([root, home])].flatMap((top) => filesBelow(top, WORKSPACE).map((path) => ({ top, path })));
+  const files = [...new Set([root, home])].flatMap((top) =>
+    filesBelow(top, WORKSPACE).map((path) => ({ top, path })),
+  );
   const isHarness = ({ path }: { path: string }): boolean =>
     hasSourceName(path) || /\/(?:[^./]+|\.gitignore)$/.test(path);
   const wanted = [...files.filter(isHarness), ...files.filter((file) => !isHarness(file))];
@@ -45,7 +47,9 @@ function filesBelow(top: string, folder: string): string[] {
   const below = folders.filter((path) => path !== RUNS).flatMap((path) => filesBelow(top, path));
 
   // A session that holds only its log is no part of any harness.
-  return below.length === 0 && files.every((path) => path.endsWith("/.gitignore")) ? [] : [...files, ...below];
+  return below.length === 0 && files.every((path) => path.endsWith("/.gitignore"))
+    ? []
+    : [...files, ...below];
 }
 
 function childrenOf(folder: string): Dirent[] {

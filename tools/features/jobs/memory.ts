@@ -32,7 +32,11 @@ export interface Memory {
 
 /** For a job that has no run folder. It is kept away from the job's own files, in a folder that sandboxes leave writable. */
 export function temporaryMemory(subject: string): string {
-  return join(tmpdir(), `four-powers-${process.getuid?.() ?? "user"}`, `${sha256(subject).slice(0, 32)}.json`);
+  return join(
+    tmpdir(),
+    `four-powers-${process.getuid?.() ?? "user"}`,
+    `${sha256(subject).slice(0, 32)}.json`,
+  );
 }
 
 export function loadMemory(file: string): Memory {
@@ -44,12 +48,15 @@ export function saveMemory(file: string, memory: Memory): void {
   const folder = dirname(file);
   if (readText(file) === JSON.stringify(memory)) return;
   mkdirSync(folder, { recursive: true });
-  if (!isOurs(folder)) throw new Error(`${folder} belongs to another user. Set TMPDIR to a folder of your own`);
+  if (!isOurs(folder))
+    throw new Error(`${folder} belongs to another user. Set TMPDIR to a folder of your own`);
   writeOnce(join(folder, ".gitignore"), "*\n");
   writeAtomic(file, JSON.stringify(memory));
 }
 
 /** On a shared machine, anyone could have made a folder with this name in /tmp. */
 function isOurs(folder: string): boolean {
-  return dirname(folder) !== tmpdir() || !process.getuid || lstatSync(folder).uid === process.getuid();
+  return (
+    dirname(folder) !== tmpdir() || !process.getuid || lstatSync(folder).uid === process.getuid()
+  );
 }

@@ -74,9 +74,18 @@ export async function fromPs(pid: number): Promise<ProcessView> {
 
   const { execa } = await import("execa");
   const options = { env: { LC_ALL: "C", TZ: "UTC" }, reject: false };
-  const { stdout = "" } = await execa("ps", ["-o", "stat=", "-o", "lstart=", "-p", `${pid}`], options);
+  const { stdout = "" } = await execa(
+    "ps",
+    ["-o", "stat=", "-o", "lstart=", "-p", `${pid}`],
+    options,
+  );
   const [, letter = "R", birth] = /^\s*(\S)\S*\s+(.*\S)/.exec(stdout) ?? [];
-  const view = { pid, birth, state: stateOf(letter), started: birth ? Date.parse(`${birth} UTC`) : undefined };
+  const view = {
+    pid,
+    birth,
+    state: stateOf(letter),
+    started: birth ? Date.parse(`${birth} UTC`) : undefined,
+  };
   psAnswers.set(pid, { at: Date.now(), view });
   return view;
 }

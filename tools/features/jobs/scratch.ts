@@ -1,4 +1,11 @@
-import { existsSync, lstatSync, mkdtempSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isInside, listFolder } from "../../platform/files.ts";
@@ -58,7 +65,9 @@ function isAbandoned(dir: string): boolean {
   const stats = lstatSync(dir);
   const since = Date.now() - UNUSED_MS;
   const isOurs =
-    stats.isDirectory() && stats.uid === (process.getuid?.() ?? stats.uid) && existsSync(join(dir, ".git"));
+    stats.isDirectory() &&
+    stats.uid === (process.getuid?.() ?? stats.uid) &&
+    existsSync(join(dir, ".git"));
   if (!isOurs || stats.mtimeMs > since) return false;
 
   const origin = scratchOrigin({ home: dir });

@@ -15,7 +15,11 @@ import { liveStatusPath } from "./live-status.ts";
 const LITERAL = { env: { GIT_LITERAL_PATHSPECS: "1" } };
 
 /** Checks a commit before anything is written, and returns the step that makes it. */
-export async function planCommit(session: Session, message: string, extra: string[]): Promise<() => Promise<string>> {
+export async function planCommit(
+  session: Session,
+  message: string,
+  extra: string[],
+): Promise<() => Promise<string>> {
   if (!message.trim()) throw new UsageError("--commit needs a message.");
 
   const { root, gitDir } = findRepository(session.dir);
@@ -24,7 +28,8 @@ export async function planCommit(session: Session, message: string, extra: strin
   return () => {
     const files = [session.log, ...[liveStatusPath(session)].filter(existsSync), ...extra];
     const paths = files.map((file) => fromRoot(root, file));
-    const commit = (): Promise<string> => commitOnly(root, fromRoot(root, session.dir), paths, message);
+    const commit = (): Promise<string> =>
+      commitOnly(root, fromRoot(root, session.dir), paths, message);
     return withLock(join(gitDir, "four-powers-commit"), () => withFrozenIndex(session, commit));
   };
 }
@@ -59,13 +64,26 @@ async function withFrozenIndex(session: Session, commit: () => Promise<string>):
 }
 
 /** The session's folder ignores itself, so its files are added by name. Elsewhere git's ignore rules hold. */
-async function commitOnly(root: string, own: string, paths: string[], message: string): Promise<string> {
+async function commitOnly(
+  root: string,
+  own: string,
+  paths: string[],
+  message: string,
+): Promise<string> {
   const isOwn = (path: string): boolean => path.startsWith(`${own}/`);
-  const ownFresh = (await listFiles(root, ["-o"], paths.filter(isOwn))).filter((path) => !staysPrivate(path));
-  const otherFresh = (await listFiles(root, ["-o", "--exclude-standard"], paths)).filter((path) => !isOwn(path));
+  const ownFresh = (await listFiles(root, ["-o"], paths.filter(isOwn))).filter(
+    (path) => !staysPrivate(path),
+  );
+  const otherFresh = (await listFiles(root, ["-o", "--exclude-standard"], paths)).filter(
+    (path) => !isOwn(path),
+  );
   const fresh = [...ownFresh, ...otherFresh];
 
-  const status = await gitList(root, ["status", "--porcelain", "-z", "-uno", "--no-renames", "--", ...paths], LITERAL);
+  const status = await gitList(
+    root,
+    ["status", "--porcelain", "-z", "-uno", "--no-renames", "--", ...paths],
+    LITERAL,
+  );
   const edited = status.map((line) => line.slice(3));
   if (fresh.length + edited.length === 0) return "nothing has changed";
 
@@ -90,12 +108,16 @@ function staysPrivate(path: string): boolean {
 
 async function refuseSecrets(root: string, paths: string[]): Promise<void> {
   const { secretsInFiles } = await import("../../core/archive/secrets.ts");
-  const findings = await secretsInFiles(paths.map((file) => ({ file, content: readText(join(root, file)) ?? "" })));
+  const findings = await secretsInFiles(
+    paths.map((file) => ({ file, content: readText(join(root, file)) ?? "" })),
+  );
   if (findings.length > 0) throw new Error(`\n${describeFindings(findings)}`);
 }
 
 async function listFiles(root: string, flags: string[], paths: string[]): Promise<string[]> {
-  return paths.length > 0 ? gitList(root, ["ls-files", "-z", ...flags, "--", ...paths], LITERAL) : [];
+  return paths.length > 0
+    ? gitList(root, ["ls-files", "-z", ...flags, "--", ...paths], LITERAL)
+    : [];
 }
 
 /** Links are followed up to the file's folder. The file itself may be a link, which git commits as one. */

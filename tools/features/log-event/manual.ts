@@ -41,19 +41,30 @@ export function manualFields(
     const to = roleOf(given.to) ?? given.to ?? roleOf(agent);
     return { fields: { ...fields, to, escalate: brief?.escalate }, files: NO_FILES };
   }
+
   if (type === "result") {
     const worktree = relativePath(context.project.home, context.project.root);
-    return { fields: { ...fields, escalate: readReport(text).escalate, worktree }, files: NO_FILES };
+    return {
+      fields: { ...fields, escalate: readReport(text).escalate, worktree },
+      files: NO_FILES,
+    };
   }
+
   if (type !== "review") return { fields, files: NO_FILES };
 
   const review = readReview(text, isJudge(agent) ? agent : "reviewer");
   const { verdict, objections, escalate, established, opening, problems, gist } = review;
+
   // An option may supply the verdict that a reply lacks only if that opens no gate.
-  if (given.verdict && given.verdict !== verdict && (verdict || !given.verdict.startsWith("REQUEST")))
+  if (
+    given.verdict &&
+    given.verdict !== verdict &&
+    (verdict || !given.verdict.startsWith("REQUEST"))
+  )
     throw new UsageError(
       `--verdict says ${given.verdict}, but the reply ${verdict ? `says ${verdict}` : "has no clear verdict"}. Leave out --verdict, or log the right reply.`,
     );
+
   const trusted = (context.settings.trustManual && isJudge(agent)) || undefined;
   const judged = {
     ...fields,
@@ -72,8 +83,13 @@ export function manualFields(
 }
 
 /** With `trustManual`, entries logged by hand bind an approval to content as the hooks would. */
-export async function withScope(context: Context, fields: Fields, listed: FileList): Promise<Fields> {
-  if (!context.settings.trustManual || !fields.task || !(fields.trusted || roleOf(fields.to))) return fields;
+export async function withScope(
+  context: Context,
+  fields: Fields,
+  listed: FileList,
+): Promise<Fields> {
+  if (!context.settings.trustManual || !fields.task || !(fields.trusted || roleOf(fields.to)))
+    return fields;
 
   const { measureWork, saveCoveredWork, startingPoint } = await import("../../core/gates/scope.ts");
   const { coverage, judgedFields } = await import("../../core/gates/coverage.ts");
@@ -99,7 +115,9 @@ export async function withScope(context: Context, fields: Fields, listed: FileLi
     return { ...fields, snapshot, scope };
   }
 
-  const last = history.findLast((entry) => isPrompt(entry) || entry.type === "result" || entry.type === "review");
+  const last = history.findLast(
+    (entry) => isPrompt(entry) || entry.type === "result" || entry.type === "review",
+  );
   const start = last?.to === fields.agent && last.scope ? last : await begin();
   const { scope, flaw } = judgedFields(await coverage(context, start, listed), task, fields);
   return { ...fields, scope, flaw };

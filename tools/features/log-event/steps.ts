@@ -2,7 +2,12 @@ import { createReadStream, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { checkSize } from "../../core/archive/append.ts";
 import { extendIndex, indexPath } from "../../core/archive/index-view.ts";
-import { createSession, currentSession, entryFolder, sessionAt } from "../../core/archive/session.ts";
+import {
+  createSession,
+  currentSession,
+  entryFolder,
+  sessionAt,
+} from "../../core/archive/session.ts";
 import { lastNumber } from "../../core/archive/tail.ts";
 import { type Context, logEntry, openContext } from "../../core/gates/context.ts";
 import { STATE_FILE } from "../../core/protocol/layout.ts";
@@ -43,6 +48,7 @@ export async function planSteps(request: LogRequest): Promise<LogStep[]> {
   const session = request.session ? sessionAt(request.session) : currentSession(here);
   if (ifPresent(() => statSync(session.dir))?.isDirectory() === false)
     throw new UsageError(`--session ${request.session} is a file. Name the session's folder.`);
+
   const owner = findProject(session.dir);
   const project = owner.gitDir && owner.gitDir !== here.gitDir ? owner : here;
   const context = openContext(project, await loadSettings(project), session);
@@ -59,20 +65,28 @@ export async function planSteps(request: LogRequest): Promise<LogStep[]> {
       plan: shown(indexPath(session)),
       run: inSession(() => extendIndex(session, lastNumber(session))),
     });
-  if (from || Object.keys(described).length > 0) steps.push(await entryStep(context, described, from));
+  if (from || Object.keys(described).length > 0)
+    steps.push(await entryStep(context, described, from));
   if (status)
     steps.push({
       name: "status",
       plan: shown(liveStatusPath(session)),
       run: inSession(() => updateLiveStatus(session, { committing: commit !== undefined })),
     });
-  if (checkState) steps.push({ name: "check-state", plan: STATE_FILE, run: () => checkTheState(context) });
+  if (checkState)
+    steps.push({ name: "check-state", plan: STATE_FILE, run: () => checkTheState(context) });
   if (commit !== undefined) {
     const run = await (await import("./commit.ts")).planCommit(session, commit, path);
-    steps.push({ name: "commit", plan: [shown(session.log), "the status file", ...path].join(", "), run });
-  } else if (path.length > 0) throw new UsageError("--path names a file for --commit. Add --commit MESSAGE.");
+    steps.push({
+      name: "commit",
+      plan: [shown(session.log), "the status file", ...path].join(", "),
+      run,
+    });
+  } else if (path.length > 0)
+    throw new UsageError("--path names a file for --commit. Add --commit MESSAGE.");
   if (steps.length === 0)
     throw new UsageError("Nothing to do. Give --agent, --type and --from, or add --help for more.");
+
   return steps;
 }
 
@@ -81,27 +95,42 @@ export async function runSteps(steps: LogStep[]): Promise<LogStepResult[]> {
   const outcomes: LogStepResult[] = [];
   for (const { name: step, plan, run } of steps) {
     try {
-      if (outcomes.some(({ status }) => status === "failed")) outcomes.push({ step, status: "skipped", detail: plan });
+      if (outcomes.some(({ status }) => status === "failed"))
+        outcomes.push({ step, status: "skipped", detail: plan });
       else outcomes.push({ step, status: "done", detail: String((await run()) ?? plan) });
     } catch (error) {
       outcomes.push({ step, status: "failed", detail: explain(error) });
     }
   }
+
   return outcomes;
 }
 
-async function entryStep(context: Context, described: Partial<Described>, from: string | undefined): Promise<LogStep> {
+async function entryStep(
+  context: Context,
+  described: Partial<Described>,
+  from: string | undefined,
+): Promise<LogStep> {
   const { agent, type } = described;
-  if (!agent || !type || !from) throw new UsageError("An entry needs all of --agent, --type and --from.");
+  if (!agent || !type || !from)
+    throw new UsageError("An entry needs all of --agent, --type and --from.");
+
   const bytes = await readSource(from);
-  const { fields, files, notice } = manualFields(context, { ...described, agent, type }, decode(bytes));
+  const { fields, files, notice } = manualFields(
+    context,
+    { ...described, agent, type },
+    decode(bytes),
+  );
   const what = [fields.agent, fields.type, fields.task, fields.verdict].filter(Boolean).join(" ");
   const run = async (): Promise<string> => {
     const { entry, failures } = logEntry(context, await withScope(context, fields, files), bytes);
     const place = relativePath(process.cwd(), join(context.session.log, entryFolder(entry.seq)));
     if (failures.length > 0)
-      throw new Error(`${place} is safe, so do not log it again. Run "verify" to repair its ${failures.join(", ")}`);
-    if (entry.type === "review") await (await import("../../core/records/write.ts")).recordVerdict(context, entry);
+      throw new Error(
+        `${place} is safe, so do not log it again. Run "verify" to repair its ${failures.join(", ")}`,
+      );
+    if (entry.type === "review")
+      await (await import("../../core/records/write.ts")).recordVerdict(context, entry);
 
     const effect = entry.type === "review" && context.ledger().tasks.get(entry.task ?? "")?.note;
     return [`${place} (${what})`, notice ?? effect].filter(Boolean).join("\n");
@@ -120,12 +149,14 @@ async function readSource(from: string): Promise<Buffer> {
   checkSize(stats?.size ?? 0);
   const chunks: Buffer[] = stats?.isFile() ? [readFileSync(from)] : [];
   let size = 0;
+
   // A pipe has no size to check first, and may have no end.
   for await (const chunk of stats?.isFile() ? [] : stats ? createReadStream(from) : process.stdin) {
     size += chunk.length;
     checkSize(size);
     chunks.push(chunk);
   }
+
   const bytes = Buffer.concat(chunks);
   if (bytes.length === 0) throw new UsageError(`--from ${from} is empty. Give the whole message.`);
   return bytes;

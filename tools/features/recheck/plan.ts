@@ -30,7 +30,11 @@ export interface SkippedRun {
   reason: string;
 }
 
-export async function planRecheck(project: Project, task: string, withSlurm: boolean): Promise<RecheckPlan> {
+export async function planRecheck(
+  project: Project,
+  task: string,
+  withSlurm: boolean,
+): Promise<RecheckPlan> {
   const { source, runs } = findEvidence(project, task);
   const plan: RecheckPlan = { task, source, repeats: [], skipped: [] };
 
@@ -53,7 +57,9 @@ export function linkedInputs({ root }: Project, run: RecordedRun): string[] {
 
   const words = comparisonArguments(run);
   const options = words.slice(0, words.indexOf("--"));
-  const paths = options.filter((_, at) => options[at - 1] === "--link").map((path) => posix.join(run.subfolder, path));
+  const paths = options
+    .filter((_, at) => options[at - 1] === "--link")
+    .map((path) => posix.join(run.subfolder, path));
   return paths.filter((path) => isInProject(path) && existsSync(resolve(root, path)));
 }
 
@@ -63,10 +69,14 @@ function findEvidence(project: Project, id: string): { source: string; runs: Rec
   if (reading?.record?.evidence) return { source: recordPath(id), runs: reading.record.evidence };
 
   const task = loadLedger(project).tasks.get(id);
-  if (!task) throw new UsageError(`There is no task ${id}, and no ${recordPath(id)}. "status" lists the tasks.`);
+  if (!task)
+    throw new UsageError(
+      `There is no task ${id}, and no ${recordPath(id)}. "status" lists the tasks.`,
+    );
 
   const runs = evidenceOf(taskEntries(project, task));
-  if (runs.length > 0 || !reading) return { source: "this clone's archive", runs: withPlaceholders(project, runs) };
+  if (runs.length > 0 || !reading)
+    return { source: "this clone's archive", runs: withPlaceholders(project, runs) };
 
   throw new Error(
     `${recordPath(id)} holds no evidence to run. A record gets it when its task is accepted, unless the setting "records" is "claims". Recheck ${id} in the clone that ran it.`,
@@ -77,7 +87,9 @@ function findEvidence(project: Project, id: string): { source: string; runs: Rec
 function withPlaceholders(project: Project, runs: RecordedRun[]): RecordedRun[] {
   const tops = [project.home, ...linkedWorktrees(project)].sort((a, b) => b.length - a.length);
   const hide = (text: string, top: string): string =>
-    text.split(top).reduce((done, rest) => done + (/^[\w.-]/.test(rest) ? top : "<project>") + rest);
+    text
+      .split(top)
+      .reduce((done, rest) => done + (/^[\w.-]/.test(rest) ? top : "<project>") + rest);
 
   return mapTexts(runs, (text) => tops.reduce(hide, text));
 }
@@ -89,29 +101,43 @@ function reasonToSkip(run: RecordedRun, withSlurm: boolean): string | undefined 
   if (run.altered) return run.altered;
 
   const paths = [run.subfolder, ...(run.scripts ?? []).map(({ path }) => path)];
-  return paths.every(isInProject) ? undefined : "its folder or one of its scripts is outside the project";
+  return paths.every(isInProject)
+    ? undefined
+    : "its folder or one of its scripts is outside the project";
 }
 
 /** The project's own code is never put back as it was, not even where a commit has deleted it. */
-async function scriptsFromRecord({ root }: Project, { scripts = [] }: RecordedRun): Promise<RecordedScript[]> {
+async function scriptsFromRecord(
+  { root }: Project,
+  { scripts = [] }: RecordedRun,
+): Promise<RecordedScript[]> {
   const fromRecord: RecordedScript[] = [];
 
   for (const script of scripts.filter(({ text }) => text !== undefined)) {
     const pathspec = ["--", `:(literal)${script.path}`];
-    const untracked = script.path.startsWith(`${WORKSPACE}/`) ? [] : ["--others", "--exclude-standard"];
+    const untracked = script.path.startsWith(`${WORKSPACE}/`)
+      ? []
+      : ["--others", "--exclude-standard"];
     const listed = await gitList(root, ["ls-files", "-z", "--cached", ...untracked, ...pathspec]);
     const committed = await gitAnswer(root, ["rev-list", "-1", "HEAD", ...pathspec]);
-    if (listed.length === 0 && !committed && !isInNestedRepository(root, script.path)) fromRecord.push(script);
+    if (listed.length === 0 && !committed && !isInNestedRepository(root, script.path))
+      fromRecord.push(script);
   }
   return fromRecord;
 }
 
 function isInNestedRepository(root: string, path: string): boolean {
   const folder = posix.dirname(path);
-  return folder !== "." && (existsSync(join(root, folder, ".git")) || isInNestedRepository(root, folder));
+  return (
+    folder !== "." && (existsSync(join(root, folder, ".git")) || isInNestedRepository(root, folder))
+  );
 }
 
 /** A record is a committed file, so anyone may have written its paths. */
 function isInProject(path: string): boolean {
-  return path !== "" && !isAbsolute(path) && path.split(/[\\/]/).every((part) => !/^(?:\.\.|\.git)$/i.test(part));
+  return (
+    path !== "" &&
+    !isAbsolute(path) &&
+    path.split(/[\\/]/).every((part) => !/^(?:\.\.|\.git)$/i.test(part))
+  );
 }

@@ -31,12 +31,23 @@ const OUTPUT_LINES = 10;
 const SLURM_PATIENCE_MS = 20_000;
 
 /** Repeats the runs one after another in one copy of today's code, so that a build serves the runs that followed it. */
-export async function repeatRuns(project: Project, plan: RecheckPlan, options: RepeatOptions): Promise<RepeatResult[]> {
-  const links = [...options.links, ...plan.repeats.flatMap(({ run }) => linkedInputs(project, run))];
+export async function repeatRuns(
+  project: Project,
+  plan: RecheckPlan,
+  options: RepeatOptions,
+): Promise<RepeatResult[]> {
+  const links = [
+    ...options.links,
+    ...plan.repeats.flatMap(({ run }) => linkedInputs(project, run)),
+  ];
   const holder = copyHolder(project, plan);
 
   try {
-    const { dir } = await frozenCopy(project, mkdtempSync(join(holder ?? tmpdir(), SCRATCH_PREFIX)), { links });
+    const { dir } = await frozenCopy(
+      project,
+      mkdtempSync(join(holder ?? tmpdir(), SCRATCH_PREFIX)),
+      { links },
+    );
     return await repeatInCopy(dir, plan.repeats, options).finally(() => removeCopy(dir));
   } finally {
     if (holder) removeCopy(holder);
@@ -52,12 +63,22 @@ function copyHolder(project: Project, { repeats }: RecheckPlan): string | undefi
   return holder;
 }
 
-async function repeatInCopy(dir: string, repeats: Repeat[], options: RepeatOptions): Promise<RepeatResult[]> {
+async function repeatInCopy(
+  dir: string,
+  repeats: Repeat[],
+  options: RepeatOptions,
+): Promise<RepeatResult[]> {
   const { setup, signal, onResult } = options;
   if (setup) {
-    const { end, problem, output } = await runKit(dir, ["run", "--json", "--", "sh", "-c", setup], signal);
+    const { end, problem, output } = await runKit(
+      dir,
+      ["run", "--json", "--", "sh", "-c", setup],
+      signal,
+    );
     if (!end?.ok)
-      throw new Error([`--setup failed: ${end?.text ?? problem}. Nothing was checked.`, ...output].join("\n"));
+      throw new Error(
+        [`--setup failed: ${end?.text ?? problem}. Nothing was checked.`, ...output].join("\n"),
+      );
   }
 
   const results: RepeatResult[] = [];
@@ -67,7 +88,9 @@ async function repeatInCopy(dir: string, repeats: Repeat[], options: RepeatOptio
     const args = kitArguments(run).map((word) => expandPlaces(word, dir));
 
     const isInCopy = isInside(dir, realPath(cwd));
-    const ended = isInCopy ? await runKit(cwd, args, signal) : { problem: "its folder is a link", output: [] };
+    const ended = isInCopy
+      ? await runKit(cwd, args, signal)
+      : { problem: "its folder is a link", output: [] };
     const result = judgeRepeat(run, ended);
     results.push(result);
     onResult(result);
@@ -87,7 +110,8 @@ function writeScript(dir: string, { path, text = "", executable }: RecordedScrip
 
 function kitArguments(run: RecordedRun): string[] {
   const slurm = run.slurm ? ["--slurm", ...run.slurm] : [];
-  if (run.kind === "comparison") return ["compare", "--json", ...slurm, ...comparisonArguments(run)];
+  if (run.kind === "comparison")
+    return ["compare", "--json", ...slurm, ...comparisonArguments(run)];
   return ["run", "--json", ...slurm, "--", ...run.command];
 }
 

@@ -7,17 +7,21 @@ import { comparisonArguments, type RecheckPlan } from "./plan.ts";
 
 /** All that would be executed, whole, since a yes rests on it. */
 export function planLines({ task, source, repeats, skipped }: RecheckPlan): string[] {
-  const lines = repeats.length > 0 ? [`From ${source}, ${task} would run this in a copy of today's code:`] : [];
+  const lines =
+    repeats.length > 0 ? [`From ${source}, ${task} would run this in a copy of today's code:`] : [];
   const shown = new Set<string>();
 
   for (const { run, scripts } of repeats) {
     const place = run.subfolder === "." ? "" : `, in ${run.subfolder}`;
-    const slurm = run.slurm ? `, through ${["sbatch", ...run.slurm].map(shellQuote).join(" ")}` : "";
+    const slurm = run.slurm
+      ? `, through ${["sbatch", ...run.slurm].map(shellQuote).join(" ")}`
+      : "";
     lines.push(oneLine(`${run.id}${place}${slurm}:`), ...quoted(shownCommand(run), "$"));
 
     for (const { path, text = "" } of scripts) {
       const key = JSON.stringify([path, text]);
-      if (!shown.has(key)) lines.push(oneLine(`with ${path} as it was recorded:`), ...quoted(text, "|"));
+      if (!shown.has(key))
+        lines.push(oneLine(`with ${path} as it was recorded:`), ...quoted(text, "|"));
       shown.add(key);
     }
   }
@@ -33,7 +37,10 @@ export function resultLines(result: RepeatResult): string[] {
   if (repeated === null) return [oneLine(`${id} could not be run:`), ...quoted(problem ?? "", "|")];
 
   const ending = repeated === recorded ? repeated : `${repeated}, and it was ${recorded}`;
-  const rows = comparisons.flatMap((row) => [`  was ${row.recorded}`, `  now ${row.repeated ?? "without a result"}`]);
+  const rows = comparisons.flatMap((row) => [
+    `  was ${row.recorded}`,
+    `  now ${row.repeated ?? "without a result"}`,
+  ]);
   // The last line is usually the figure, which a reader can hold against the claim.
   const shown = same ? (comparisons.length > 0 ? [] : output.slice(-1)) : output;
 
@@ -56,14 +63,19 @@ export function conclusion({ task, skipped }: RecheckPlan, results: RepeatResult
   return [
     `${task} does not come out the same (${differing.length} of ${plural(results.length, "run")}${rest}).`,
     ...(failed
-      ? ["The copy lacks what git ignores: build it with --setup 'CMD', and share inputs with --link PATH."]
+      ? [
+          "The copy lacks what git ignores: build it with --setup 'CMD', and share inputs with --link PATH.",
+        ]
       : []),
     `Its state is unchanged. If the claim no longer holds: ${KIT} overturn ${task} --reason "…"`,
   ].join("\n");
 }
 
 function shownCommand(run: RecordedRun): string {
-  const command = run.kind === "comparison" ? ["four-powers", "compare", ...comparisonArguments(run)] : run.command;
+  const command =
+    run.kind === "comparison"
+      ? ["four-powers", "compare", ...comparisonArguments(run)]
+      : run.command;
   return commandLine({ command });
 }
 

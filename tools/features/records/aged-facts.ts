@@ -13,17 +13,22 @@ const MAX_HANDED = 20;
 export async function factsRestingOn(context: Context, paths: string[]): Promise<string> {
   const { tasks } = context.ledger();
   const reviewed = new Set(paths);
-  const overlap = (task: Task): string[] => acceptedFiles(task).flatMap(([path]) => (reviewed.has(path) ? path : []));
+  const overlap = (task: Task): string[] =>
+    acceptedFiles(task).flatMap(([path]) => (reviewed.has(path) ? path : []));
 
   // The parser is slow to load, so it waits for a sign that the state file cites a task on these files.
   const state = readText(join(context.project.root, STATE_FILE)) ?? "";
-  const named = [...new Set(state.toUpperCase().split(/[\s[\],;`]+/))].flatMap((word) => tasks.get(word) ?? []);
+  const named = [...new Set(state.toUpperCase().split(/[\s[\],;`]+/))].flatMap(
+    (word) => tasks.get(word) ?? [],
+  );
   if (!named.some((task) => isAccepted(task) && overlap(task).length > 0)) return "";
 
   const { factsIn } = await import("../state/facts.ts");
   const lines = factsIn(state).flatMap((fact) => {
     const files = new Set(sourcesOf(fact, tasks).flatMap(overlap));
-    return files.size > 0 ? `- ${oneLine(fact.text, 1000)} (rests on ${oneLine(listSome([...files]))})` : [];
+    return files.size > 0
+      ? `- ${oneLine(fact.text, 1000)} (rests on ${oneLine(listSome([...files]))})`
+      : [];
   });
   if (lines.length === 0) return "";
 

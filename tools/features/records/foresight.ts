@@ -8,7 +8,11 @@ import type { Project } from "../../platform/project.ts";
 const MAX_MEASURED = 3;
 
 /** Adds `willEscalate` to the newest unfinished tasks that have changed a protected file. */
-export async function withForesight(project: Project, ledger: Ledger, views: TaskView[]): Promise<TaskView[]> {
+export async function withForesight(
+  project: Project,
+  ledger: Ledger,
+  views: TaskView[],
+): Promise<TaskView[]> {
   const newest = views
     .filter(({ state, fromRecord }) => ["open", "blocked", "stale"].includes(state) && !fromRecord)
     .flatMap(({ id }) => ledger.tasks.get(id) ?? [])
@@ -21,10 +25,16 @@ export async function withForesight(project: Project, ledger: Ledger, views: Tas
   const foreseen = new Map<string, string[]>();
   try {
     const context = openContext(project, await loadSettings(project), undefined, ledger);
-    await Promise.all(newest.map(async (task) => foreseen.set(task.id, await foreseenProtectedFiles(context, task))));
+    await Promise.all(
+      newest.map(async (task) =>
+        foreseen.set(task.id, await foreseenProtectedFiles(context, task)),
+      ),
+    );
   } catch {
     // This is only a forecast. The review's own hook reports broken settings or a failure of git.
   }
 
-  return views.map((view) => (foreseen.get(view.id)?.length ? { ...view, willEscalate: foreseen.get(view.id) } : view));
+  return views.map((view) =>
+    foreseen.get(view.id)?.length ? { ...view, willEscalate: foreseen.get(view.id) } : view,
+  );
 }

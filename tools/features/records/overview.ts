@@ -10,8 +10,13 @@ const MAX_CLAIMS = 3;
 const MAX_AGED = 5;
 
 /** What `status` prints. Closed tasks are counted. Unfinished ones get a line each, the gates last, where the eye ends. */
-export async function overview(project: Project, { tasks }: Ledger, views: TaskView[]): Promise<string[]> {
-  if (views.length === 0) return ['No tasks yet. One begins with a delegation that has a "Task:" line.'];
+export async function overview(
+  project: Project,
+  { tasks }: Ledger,
+  views: TaskView[],
+): Promise<string[]> {
+  if (views.length === 0)
+    return ['No tasks yet. One begins with a delegation that has a "Task:" line.'];
 
   const closed = views.filter(isFinished).reverse().sort(newestFirst);
   const latest = closed.filter(({ state }) => state === "accepted").slice(0, MAX_CLAIMS);
@@ -27,7 +32,9 @@ export async function overview(project: Project, { tasks }: Ledger, views: TaskV
     ...listed.filter(isFinished).flatMap(claimLines),
     ...cautions(closed),
     ...(hidden > 0 ? [`${hidden} more unfinished tasks are in --json.`] : []),
-    ...listed.filter((view) => !isFinished(view)).flatMap((view) => [sentence(view), ...claimLines(view)]),
+    ...listed
+      .filter((view) => !isFinished(view))
+      .flatMap((view) => [sentence(view), ...claimLines(view)]),
   ];
 }
 
@@ -52,9 +59,14 @@ function cautions(closed: TaskView[]): string[] {
       : [],
   );
   const unreviewed = closed.flatMap(({ id, unreviewed }) =>
-    unreviewed ? `${id} has ${plural(unreviewed, "unreviewed result")} from after it was accepted.` : [],
+    unreviewed
+      ? `${id} has ${plural(unreviewed, "unreviewed result")} from after it was accepted.`
+      : [],
   );
-  const moreAged = aged.length > MAX_AGED ? [`So do ${plural(aged.length - MAX_AGED, "more task")}: see --json.`] : [];
+  const moreAged =
+    aged.length > MAX_AGED
+      ? [`So do ${plural(aged.length - MAX_AGED, "more task")}: see --json.`]
+      : [];
   const problems = closed.flatMap(({ recordProblem }) => recordProblem ?? []);
 
   return [

@@ -20,9 +20,13 @@ export async function unrecordedWork(
     .filter(({ files }) => files.some((path) => committing.has(path)));
   if (blocked.length === 0) return undefined;
 
-  const unstaged = new Set(await gitList(project.root, ["ls-files", "-z", "--modified", "--others", "--", RECORDS]));
+  const unstaged = new Set(
+    await gitList(project.root, ["ls-files", "-z", "--modified", "--others", "--", RECORDS]),
+  );
   const isMissing = (id: string): boolean => !existsSync(join(project.root, recordPath(id)));
-  const ids = blocked.map(({ id }) => id).filter((id) => isMissing(id) || unstaged.has(recordPath(id)));
+  const ids = blocked
+    .map(({ id }) => id)
+    .filter((id) => isMissing(id) || unstaged.has(recordPath(id)));
   if (ids.length === 0) return undefined;
 
   const add = `git add ${ids.map(recordPath).join(" ")}`;

@@ -50,7 +50,8 @@ function remarkOn({ id }: Blocker, moment: Moment, settles: boolean): string {
   const { entry, raised = [], ruledOn } = moment;
   if (isResult(entry)) return gist(moment);
 
-  const isAnother = (text: string): boolean => raised.some((other) => other.id !== id && other.text === text);
+  const isAnother = (text: string): boolean =>
+    raised.some((other) => other.id !== id && other.text === text);
   const lines = (entry.objections ?? []).filter((line) => line.id === id && !isAnother(line.text));
   if (lines.length > 0) return lines.map(({ text }) => text).join("\n");
 

@@ -15,7 +15,8 @@ export interface Diagnosis {
 
 /** How two assignments of models differ, in sentences that name the models. */
 export function comparisonText(comparison: ModelComparison, assignments: Assignment[]): string[] {
-  const labelled = (label: string): Assignment => assignments.find((one) => one.label === label) as Assignment;
+  const labelled = (label: string): Assignment =>
+    assignments.find((one) => one.label === label) as Assignment;
   const [before, after] = [labelled(comparison.before), labelled(comparison.after)];
   const { changed, reworked, overturned } = comparison;
 
@@ -27,9 +28,12 @@ export function comparisonText(comparison: ModelComparison, assignments: Assignm
 
   return [
     `With ${listed(swaps)}, ${rework}: ${differenceText(reworked)}.`,
-    after.overturned.of > 0 && before.overturned.of > 0 && `${overturns}: ${differenceText(overturned)}.`,
+    after.overturned.of > 0 &&
+      before.overturned.of > 0 &&
+      `${overturns}: ${differenceText(overturned)}.`,
     costText(after, before),
-    changed.length > 1 && "More than one role changed, so no difference can be put down to one of them.",
+    changed.length > 1 &&
+      "More than one role changed, so no difference can be put down to one of them.",
   ].filter((sentence) => typeof sentence === "string");
 }
 
@@ -49,16 +53,23 @@ export function costText({ tokensPerTask: now }: Figures, earlier?: Figures): st
 export function diagnosis(statistics: Statistics): Diagnosis {
   const { reviewed, signals } = statistics.overall;
   const present = columnsOf(statistics).flatMap(({ label, signals }) =>
-    signals.filter(({ finding }) => finding === "present").map((signal) => ({ where: label, signal })),
+    signals
+      .filter(({ finding }) => finding === "present")
+      .map((signal) => ({ where: label, signal })),
   );
 
   // A signal that comes from one assignment alone must not be laid at the door of all.
   const isEcho = ({ id, rate }: Signal): boolean =>
-    present.some(({ where, signal }) => where !== ALL && signal.id === id && signal.rate.count === rate.count);
+    present.some(
+      ({ where, signal }) => where !== ALL && signal.id === id && signal.rate.count === rate.count,
+    );
   const found = present.filter(({ where, signal }) => where !== ALL || !isEcho(signal));
 
   if (reviewed < MIN_TASKS)
-    return { found, rest: `Too few tasks for a diagnosis: ${reviewed} reviewed, and it takes ${MIN_TASKS}.` };
+    return {
+      found,
+      rest: `Too few tasks for a diagnosis: ${reviewed} reviewed, and it takes ${MIN_TASKS}.`,
+    };
 
   const undecided = signals.filter(
     ({ id, finding }) => finding !== "absent" && !found.some(({ signal }) => signal.id === id),
@@ -67,7 +78,10 @@ export function diagnosis(statistics: Statistics): Diagnosis {
     undecided.length > 0
       ? `, though it takes more tasks to settle ${undecided.length} of ${signals.length} checks`
       : "";
-  return { found, rest: `${found.length > 0 ? "Nothing else" : "Nothing"} points at a weak role${more}.` };
+  return {
+    found,
+    rest: `${found.length > 0 ? "Nothing else" : "Nothing"} points at a weak role${more}.`,
+  };
 }
 
 export function signalBasis({ rate: { count, of, low, high }, among, threshold }: Signal): string {
@@ -86,7 +100,12 @@ function share({ count, of }: Rate): string {
 function differenceText(found: Difference | null): string {
   if (!found) return `too few to compare, since each side needs ${plural(MIN_TASKS, "task")}`;
 
-  const points = (part: number): string => `${Math.round(part * 100) > 0 ? "+" : ""}${Math.round(part * 100)}`;
-  const finding = { lower: "clearly fewer", higher: "clearly more", unclear: "no clear difference" }[found.finding];
+  const points = (part: number): string =>
+    `${Math.round(part * 100) > 0 ? "+" : ""}${Math.round(part * 100)}`;
+  const finding = {
+    lower: "clearly fewer",
+    higher: "clearly more",
+    unclear: "no clear difference",
+  }[found.finding];
   return `${finding} (${points(found.change)} percentage points, 95% interval ${points(found.low)} to ${points(found.high)})`;
 }

@@ -1,5 +1,11 @@
 import { addTokens, NO_TOKENS, type Tokens, totalTokens } from "../../core/protocol/entry.ts";
-import { CLOSED_STATES, type ClosedState, ROLES, type Role, VERDICTS } from "../../core/protocol/names.ts";
+import {
+  CLOSED_STATES,
+  type ClosedState,
+  ROLES,
+  type Role,
+  VERDICTS,
+} from "../../core/protocol/names.ts";
 import { median, sum } from "./lists.ts";
 import type { TaskOutcome } from "./outcome.ts";
 import { type Rate, rate } from "./rates.ts";
@@ -48,7 +54,10 @@ export function figuresOf(outcomes: TaskOutcome[]): Figures {
 
   const usage = totalUsage(outcomes.flatMap((outcome) => outcome.usage));
   const seniors = usage.filter(({ role }) => role === "senior-reviewer");
-  const rulings = VERDICTS["senior-reviewer"].map((word) => [word, sum(seniors, (row) => row.verdicts[word] ?? 0)]);
+  const rulings = VERDICTS["senior-reviewer"].map((word) => [
+    word,
+    sum(seniors, (row) => row.verdicts[word] ?? 0),
+  ]);
 
   const rates = {
     reworked: share(reviewed, ({ rounds }) => rounds.R > 0),
@@ -68,7 +77,9 @@ export function figuresOf(outcomes: TaskOutcome[]): Figures {
     switched: sum(outcomes, ({ switched }) => switched),
     ...rates,
     reworkRounds: sum(outcomes, ({ rounds }) => rounds.R),
-    tasksByRounds: [0, 1, 2, 3].map((count) => sum(reviewed, ({ rounds }) => Math.min(rounds.R, 3) === count)),
+    tasksByRounds: [0, 1, 2, 3].map((count) =>
+      sum(reviewed, ({ rounds }) => Math.min(rounds.R, 3) === count),
+    ),
     evidenceRounds: sum(outcomes, ({ rounds }) => rounds.E),
     escalations: sum(outcomes, ({ escalations }) => escalations),
     seniorVerdicts: Object.fromEntries(rulings),
@@ -87,6 +98,10 @@ function tokensPerTask(outcomes: TaskOutcome[], usage: RoleUsage[]): Figures["to
   const measured = sum(outcomes, ({ tokens }) => tokens !== undefined);
   if (measured === 0) return null;
 
-  const total = (role: Role): number => sum(usage, (row) => row.role === role && totalTokens(row.tokens));
-  return Object.fromEntries(ROLES.map((role) => [role, total(role) / measured])) as Record<Role, number>;
+  const total = (role: Role): number =>
+    sum(usage, (row) => row.role === role && totalTokens(row.tokens));
+  return Object.fromEntries(ROLES.map((role) => [role, total(role) / measured])) as Record<
+    Role,
+    number
+  >;
 }

@@ -84,7 +84,8 @@ function watch(tasks: Tasks, entry: Entry, known: Task | undefined): Moment {
   if (!isJudgement(entry)) return moment;
 
   moment.raised = openBlockers(task).filter((blocker) => !open.includes(blocker));
-  moment.note = closed && task.closed ? "The task was already closed, so this has no effect." : task.note;
+  moment.note =
+    closed && task.closed ? "The task was already closed, so this has no effect." : task.note;
   if (entry.agent === "senior-reviewer" && !moment.note) moment.ruledOn = standing;
   return moment;
 }

@@ -19,8 +19,14 @@ export interface MaskedEntries extends Masker {
  * Masks entries before anything folds, cuts or escapes their words. Whole messages are scanned even where only
  * summaries are shown, since a summary may hold half of a secret. `others` are further texts that will be shown.
  */
-export async function maskEntries(project: Project, originals: Entry[], others: string[]): Promise<MaskedEntries> {
-  const messages = originals.map((entry) => readMessage(project, entry).slice(0, MAX_TEXT + SCAN_MARGIN));
+export async function maskEntries(
+  project: Project,
+  originals: Entry[],
+  others: string[],
+): Promise<MaskedEntries> {
+  const messages = originals.map((entry) =>
+    readMessage(project, entry).slice(0, MAX_TEXT + SCAN_MARGIN),
+  );
   const texts = [...messages, ...textsIn(originals.map(wordsOf)), ...others];
 
   const scan = await maskerFor(texts);

@@ -38,8 +38,10 @@ export function outcomeOf({ task, moments }: TaskHistory): TaskOutcome {
   const executors = modelsOf(moments, "executor");
   const reviewers = modelsOf(moments, "reviewer");
   const escalations = moments.filter(({ triggers }) => triggers);
+
   // An acceptance that an overlapping review undid is no acceptance, so the last closing counts.
-  const closing = task.closed && moments.findLast(({ became }) => became && CLOSINGS.includes(became));
+  const closing =
+    task.closed && moments.findLast(({ became }) => became && CLOSINGS.includes(became));
   const usage = usageOf(moments);
   return {
     state: recordedState(task),
@@ -49,7 +51,9 @@ export function outcomeOf({ task, moments }: TaskHistory): TaskOutcome {
     switched: executors.length > 1 || reviewers.length > 1,
     reviewed: moments.some(({ entry, raised }) => raised && entry.verdict),
     escalations: escalations.length,
-    disputed: escalations.some(({ triggers }) => triggers?.some(({ kind }) => kind !== "protected")),
+    disputed: escalations.some(({ triggers }) =>
+      triggers?.some(({ kind }) => kind !== "protected"),
+    ),
     ruling: moments.findLast(decidesDispute)?.entry.verdict,
     upheldApprovals: sum(moments, upholdsApproval),
     undecided: task.rounds.E > 0 ? leftUndecided(moments) : undefined,
@@ -69,22 +73,29 @@ function upholdsApproval({ entry, ruledOn }: Moment): boolean {
 function modelsOf(moments: Moment[], role: string): string[] {
   const models: string[] = [];
   let replied = false;
+
   for (const { entry } of moments) {
     if (entry.agent !== role || !isReply(entry) || entry.type === "failure") continue;
     replied = true;
     if (entry.model && !models.includes(modelOf(entry))) models.push(modelOf(entry));
   }
+
   return replied && models.length === 0 ? [UNKNOWN_MODEL] : models;
 }
 
 function decidesDispute(moment: Moment): boolean {
-  return moment.ruledOn !== undefined && moment.entry.verdict !== "REQUEST EVIDENCE" && !upholdsApproval(moment);
+  return (
+    moment.ruledOn !== undefined &&
+    moment.entry.verdict !== "REQUEST EVIDENCE" &&
+    !upholdsApproval(moment)
+  );
 }
 
 /** A round of evidence decides nothing if the next verdict asks for more, or the task is given up before any. */
 function leftUndecided(moments: Moment[]): boolean | undefined {
   let pending = false;
   let ended = false;
+
   for (const { entry, round, opens, became, raised } of moments) {
     if (opens && round?.startsWith("E")) pending = true;
     const verdict = raised && entry.verdict;
@@ -92,5 +103,6 @@ function leftUndecided(moments: Moment[]): boolean | undefined {
     if (!verdict || verdict === "REQUEST EVIDENCE") return true;
     [pending, ended] = [false, true];
   }
+
   return ended ? false : undefined;
 }

@@ -15,7 +15,13 @@ export function rate(count: number, of: number): Rate {
   if (of === 0) return { count, of, share: null, low: 0, high: 1 };
   const centre = (count + Z ** 2 / 2) / (of + Z ** 2);
   const half = (Z * Math.sqrt((count * (of - count)) / of + Z ** 2 / 4)) / (of + Z ** 2);
-  return { count, of, share: count / of, low: count === 0 ? 0 : centre - half, high: count === of ? 1 : centre + half };
+  return {
+    count,
+    of,
+    share: count / of,
+    low: count === 0 ? 0 : centre - half,
+    high: count === of ? 1 : centre + half,
+  };
 }
 
 export interface Difference {

@@ -18,8 +18,13 @@ export interface ReportedRun {
 }
 
 /** The runs that began in these moments, oldest first. `entries` holds their ends. */
-export function runsIn(moments: Moment[], entries = moments.map(({ entry }) => entry)): ReportedRun[] {
-  const ends = new Map(entries.flatMap((entry) => dataOf(entry, "run-end") ?? []).map((end) => [end.id, end]));
+export function runsIn(
+  moments: Moment[],
+  entries = moments.map(({ entry }) => entry),
+): ReportedRun[] {
+  const ends = new Map(
+    entries.flatMap((entry) => dataOf(entry, "run-end") ?? []).map((end) => [end.id, end]),
+  );
 
   return moments.flatMap((moment) => {
     const start = dataOf(moment.entry, "run");
@@ -47,17 +52,25 @@ export function commandOf(start: Entry): string {
   return dataOf(start, "run")?.command?.map(shellQuote).join(" ") ?? start.summary ?? "";
 }
 
-export function runStatus({ end }: ReportedRun): "succeeded" | "failed" | "stopped" | "with no end on record" {
+export function runStatus({
+  end,
+}: ReportedRun): "succeeded" | "failed" | "stopped" | "with no end on record" {
   if (!end) return "with no end on record";
   return end.ok ? "succeeded" : end.stopped ? "stopped" : "failed";
 }
 
 /** Why a run's result may not be what the code gives when it runs alone. */
 export function runCaveats({ start, end }: ReportedRun): string[] {
-  const programs = new Map([...(start.executables ?? []), ...(end?.executables ?? [])].map((one) => [one.path, one]));
-  const doubts = [...programs.values()].flatMap(({ path, doubt }) => (doubt ? `The program ${path}: ${doubt}.` : []));
+  const programs = new Map(
+    [...(start.executables ?? []), ...(end?.executables ?? [])].map((one) => [one.path, one]),
+  );
+  const doubts = [...programs.values()].flatMap(({ path, doubt }) =>
+    doubt ? `The program ${path}: ${doubt}.` : [],
+  );
 
-  return end?.overlapped ? [...doubts, `It shared its machine with ${listSome(end.overlapped)}.`] : doubts;
+  return end?.overlapped
+    ? [...doubts, `It shared its machine with ${listSome(end.overlapped)}.`]
+    : doubts;
 }
 
 /** Such as "6 runs: 5 succeeded, 1 failed". */
@@ -65,6 +78,8 @@ export function runTally(runs: ReportedRun[]): string {
   const statuses = [...new Set(runs.map(runStatus))];
   if (statuses.length === 1) return `${plural(runs.length, "run")} ${statuses[0]}`;
 
-  const counts = statuses.map((status) => `${sum(runs, (run) => runStatus(run) === status)} ${status}`);
+  const counts = statuses.map(
+    (status) => `${sum(runs, (run) => runStatus(run) === status)} ${status}`,
+  );
   return `${plural(runs.length, "run")}: ${counts.join(", ")}`;
 }

@@ -16,7 +16,8 @@ export interface ReportFilter {
 /** A filter never cuts a task in two, since a part of one folds to other states and other rounds. */
 export function select(units: ReportUnit[], filter: ReportFilter): ReportUnit[] {
   const { since, until, task } = filter;
-  if (since && until && since > until) throw new UsageError(`--since ${since} is after --until ${until}. Swap them.`);
+  if (since && until && since > until)
+    throw new UsageError(`--since ${since} is after --until ${until}. Swap them.`);
   const session = filter.session && findSession(units, filter.session);
   return units.filter(
     (unit) =>
@@ -41,11 +42,16 @@ function findSession(units: ReportUnit[], given: string): string {
 
   const wanted = sessionPart(given).toLowerCase();
   const exact = names.filter((name) => name.toLowerCase() === wanted);
-  const [found, ...others] = exact.length > 0 ? exact : names.filter((name) => name.toLowerCase().includes(wanted));
+  const [found, ...others] =
+    exact.length > 0 ? exact : names.filter((name) => name.toLowerCase().includes(wanted));
 
   if (found && others.length === 0) return found;
-  if (found) throw new UsageError(`"${given}" fits several sessions. Name one: ${listSome([found, ...others], 3)}.`);
-  const newest = names.length > 0 ? `The newest are: ${listSome(names, 3)}.` : "The archive is empty.";
+  if (found)
+    throw new UsageError(
+      `"${given}" fits several sessions. Name one: ${listSome([found, ...others], 3)}.`,
+    );
+  const newest =
+    names.length > 0 ? `The newest are: ${listSome(names, 3)}.` : "The archive is empty.";
   throw new UsageError(`No session is called "${given}". ${newest}`);
 }
 

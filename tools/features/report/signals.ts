@@ -68,7 +68,14 @@ export function readSignals(reviewed: TaskOutcome[]): Signal[] {
 
 function mostly(id: string, verdict: Verdict, pointsAt: string): SignalRule {
   const shows: SignalRule["shows"] = ({ ruling }) => ruling && ruling === verdict;
-  return { id, name: `Mostly ${verdict}`, pointsAt, among: "decided disputes", threshold: 0.5, shows };
+  return {
+    id,
+    name: `Mostly ${verdict}`,
+    pointsAt,
+    among: "decided disputes",
+    threshold: 0.5,
+    shows,
+  };
 }
 
 function findingOf({ of, low, high }: Rate, threshold: number): Signal["finding"] {

@@ -43,11 +43,17 @@ export function statisticsOf(units: ReportUnit[], receipts: Receipts): Statistic
   });
   // The senior reviewer shows only in tasks that went badly. As part of the key, it would sort tasks by their result.
   const groups = groupBy(outcomes, ({ executor, reviewer }) => `${executor}\n${reviewer}`);
-  const ordered = [...groups.values()].sort(([a], [b]) => Number(!a.reviewer) - Number(!b.reviewer));
+  const ordered = [...groups.values()].sort(
+    ([a], [b]) => Number(!a.reviewer) - Number(!b.reviewer),
+  );
   const assignments = ordered.map(assignmentOf);
+
   return {
     from: units[0]?.began ?? null,
-    to: units.reduce((last, { ended }) => (last && last > ended ? last : ended), null as string | null),
+    to: units.reduce(
+      (last, { ended }) => (last && last > ended ? last : ended),
+      null as string | null,
+    ),
     overall: figuresOf(outcomes),
     assignments,
     comparisons: compare(assignments),
@@ -63,7 +69,12 @@ function assignmentOf(outcomes: [TaskOutcome, ...TaskOutcome[]], index: number):
   );
   const named = seniors.length > 1 ? seniors.filter((model) => model !== UNKNOWN_MODEL) : seniors;
   const label = String.fromCharCode(65 + (index % 26)).repeat(1 + Math.floor(index / 26));
-  return { label, models: { executor, reviewer, "senior-reviewer": named.sort().join(" and ") || null }, ...figures };
+
+  return {
+    label,
+    models: { executor, reviewer, "senior-reviewer": named.sort().join(" and ") || null },
+    ...figures,
+  };
 }
 
 /** Each assignment meets the earlier one that tells most: with enough tasks, then the most alike, then the latest. */
@@ -76,7 +87,9 @@ function compare(assignments: Assignment[]): ModelComparison[] {
       .slice(0, i)
       .reverse()
       .map((before) => comparisonOf(before, after))
-      .sort((a, b) => Number(!a.reworked) - Number(!b.reworked) || a.changed.length - b.changed.length)
+      .sort(
+        (a, b) => Number(!a.reworked) - Number(!b.reworked) || a.changed.length - b.changed.length,
+      )
       .slice(0, 1),
   );
 }

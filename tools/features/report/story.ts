@@ -32,22 +32,34 @@ type StoryStep = [Moment, ...Moment[]];
  * A task from its delegation to now. Agents read this, so it holds no model and no cost. It is made to be pasted into
  * a pull request: secrets are masked, and archived words stay text in an indented Markdown code block.
  */
-export async function tellStory(project: Project, unmasked: TaskView, task: Task | undefined): Promise<string> {
+export async function tellStory(
+  project: Project,
+  unmasked: TaskView,
+  task: Task | undefined,
+): Promise<string> {
   const receipts = loadReceiptLines(project).filter(({ id }) => id === unmasked.id);
-  const { entries, mask } = await maskEntries(project, taskEntries(project, task), textsIn([unmasked, receipts]));
+  const { entries, mask } = await maskEntries(
+    project,
+    taskEntries(project, task),
+    textsIn([unmasked, receipts]),
+  );
   const view = mapTexts(unmasked, mask);
   const moments = replay(entries)[0]?.moments ?? [];
 
   const receipt = receipts.findLast(({ kind }) => kind === view.state);
   const onlyInLog = receipt && task?.closed?.state !== view.state;
-  const fromLog = onlyInLog && `Only the project log tells of it being ${view.state}: ${oneLine(mask(receipt.text))}`;
+  const fromLog =
+    onlyInLog &&
+    `Only the project log tells of it being ${view.state}: ${oneLine(mask(receipt.text))}`;
 
   const blocks = [
     (view.established ?? []).map((claim) => `Established: ${oneLine(claim)}`),
     timeline(stepsOf(moments), view, [...entries, ...lateEnds(project, moments)]),
     [...blockerLines(view, moments), ...standingLines(view), ...(fromLog ? [fromLog] : [])],
   ];
-  const indented = blocks.filter((lines) => lines.length > 0).map((lines) => `    ${lines.join("\n    ")}`);
+  const indented = blocks
+    .filter((lines) => lines.length > 0)
+    .map((lines) => `    ${lines.join("\n    ")}`);
   return [headline(view), ...indented].join("\n\n");
 }
 
@@ -72,12 +84,14 @@ function blockerLines({ blockers }: TaskView, moments: Moment[]): string[] {
 }
 
 function standingLines(view: TaskView): string[] {
-  const { triggers, changed, changedSince, willEscalate, unreviewed, reason, note, recordProblem } = view;
+  const { triggers, changed, changedSince, willEscalate, unreviewed, reason, note, recordProblem } =
+    view;
   const files = (paths: string[]): string => oneLine(listSome(paths));
 
   return [
     triggers && `Escalated: ${oneLine(triggers.join("; "), 2 * WIDTH)}`,
-    willEscalate && `Its review will need the senior reviewer, since a protected file changed: ${files(willEscalate)}`,
+    willEscalate &&
+      `Its review will need the senior reviewer, since a protected file changed: ${files(willEscalate)}`,
     changed && `Changed after the review began: ${files(changed)}`,
     changedSince && `Changed since its acceptance: ${files(changedSince)}`,
     unreviewed && `${plural(unreviewed, "result")} came after its acceptance, with no review.`,
@@ -107,9 +121,12 @@ function timeline(steps: StoryStep[], view: TaskView, entries: Entry[]): string[
 
   return shown.flatMap((step, i) => {
     const { session, seq, time, type } = step[0].entry;
-    const [first, ...rest] = type === "run" ? runLines(runsIn(step, entries)) : stepLines(step[0], view);
+    const [first, ...rest] =
+      type === "run" ? runLines(runsIn(step, entries)) : stepLines(step[0], view);
     const isRecorded = session === FROM_RECORD;
-    const source = isRecorded ? recordPath(view.id) : `${WORKSPACE}/${oneLine(session)}/${LOG_FOLDER}/`;
+    const source = isRecorded
+      ? recordPath(view.id)
+      : `${WORKSPACE}/${oneLine(session)}/${LOG_FOLDER}/`;
 
     return [
       ...(hidden > 1 && i === FIRST_STEPS ? [`… ${hidden} more steps …`] : []),
@@ -124,7 +141,8 @@ function runLines(runs: ReportedRun[]): string[] {
   const last = runs.at(-1) as ReportedRun;
   const { entry } = last.moment;
   const name = entry.summary ?? commandOf(entry);
-  const head = runs.length === 1 ? `run ${runStatus(last)}: ${name}` : `${runTally(runs)}. Last: ${name}`;
+  const head =
+    runs.length === 1 ? `run ${runStatus(last)}: ${name}` : `${runTally(runs)}. Last: ${name}`;
 
   const rows = runs.flatMap(({ end }) => end?.result?.comparisons ?? []);
   const earlier = rows.length - MAX_COMPARISONS;
@@ -136,14 +154,18 @@ function stepLines(moment: Moment, view: TaskView): string[] {
   const { entry, raised = [], triggers = [], note, unreviewed } = moment;
   const round = entry.type === "result" && !unreviewed && moment.round;
   const byHand = entry.origin === "manual" && (entry.type === "result" || entry.type === "review");
-  const aside = [round, byHand && "logged by hand", unreviewed && "unreviewed"].filter(Boolean).join(", ");
+  const aside = [round, byHand && "logged by hand", unreviewed && "unreviewed"]
+    .filter(Boolean)
+    .join(", ");
 
   const said = entry.summary === view.reason ? "" : oneLine(gist(moment), WIDTH);
   const words = [effectsText(moment), said].filter(Boolean).join(". ");
 
   // What still holds is told in full below the timeline.
   const pastBlockers = raised.filter(({ id }) => !view.blockers.some((open) => open.id === id));
-  const pastTriggers = triggers.map(({ text }) => text).filter((text) => !view.triggers?.includes(text));
+  const pastTriggers = triggers
+    .map(({ text }) => text)
+    .filter((text) => !view.triggers?.includes(text));
 
   return [
     `${oneLine(actionText(entry), 60)}${aside && ` (${aside})`}${words && `: ${words}`}`,

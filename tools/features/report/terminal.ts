@@ -18,14 +18,18 @@ export function terminalReport(statistics: Statistics, filter: ReportFilter): st
     return [none, ...outside].join("\n");
   }
 
-  const states = Object.entries(overall.states).flatMap(([state, count]) => (count > 0 ? `${count} ${state}` : []));
+  const states = Object.entries(overall.states).flatMap(([state, count]) =>
+    count > 0 ? `${count} ${state}` : [],
+  );
   const compared = comparisons.flatMap((one) => [
     `${one.after} against ${one.before}:`,
     ...comparisonText(one, assignments).map((sentence) => `  ${oneLine(sentence)}`),
   ]);
 
   return [
-    [`${plural(overall.tasks, "task")}, ${say.period(statistics)}${options && ` (${options})`}: ${states.join(", ")}.`],
+    [
+      `${plural(overall.tasks, "task")}, ${say.period(statistics)}${options && ` (${options})`}: ${states.join(", ")}.`,
+    ],
     signals(statistics),
     assignments.map((assignment) => `${assignment.label}  ${oneLine(say.modelsText(assignment))}`),
     ...figureTables(statistics),
@@ -55,7 +59,8 @@ function figureTables(statistics: Statistics): string[][] {
 
 function table(rows: say.TextTable): string[] {
   const cells = rows.map((row) => row.map((cell) => oneLine(String(cell))));
-  const widths = cells[0]?.map((_, i) => Math.max(...cells.map((row) => row[i]?.length ?? 0))) ?? [];
+  const widths =
+    cells[0]?.map((_, i) => Math.max(...cells.map((row) => row[i]?.length ?? 0))) ?? [];
   return cells.map((row) =>
     row
       .map((cell, i) => cell.padEnd(widths[i] ?? 0))

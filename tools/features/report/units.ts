@@ -23,7 +23,9 @@ export function unitsOf(entries: Entry[]): ReportUnit[] {
   return [...groupBy(entries, unitKey).values()].map((own) => {
     const [first] = own;
     const [history] = replay(own);
-    const others = own.flatMap(({ tokens, task, agent }) => (tokens && !(task && roleOf(agent)) ? tokens : []));
+    const others = own.flatMap(({ tokens, task, agent }) =>
+      tokens && !(task && roleOf(agent)) ? tokens : [],
+    );
 
     return {
       task: taskOf(first),
@@ -31,7 +33,8 @@ export function unitsOf(entries: Entry[]): ReportUnit[] {
       ended: (own.at(-1) ?? first).time,
       entries: own,
       outcome: history && outcomeOf(history),
-      otherTokens: others.length > 0 ? others.reduce((total, tokens) => addTokens(total, tokens)) : undefined,
+      otherTokens:
+        others.length > 0 ? others.reduce((total, tokens) => addTokens(total, tokens)) : undefined,
     };
   });
 }
@@ -42,5 +45,8 @@ export function isDiscussion({ type }: Entry): boolean {
 }
 
 function unitKey(entry: Entry): string {
-  return taskOf(entry) ?? (isDiscussion(entry) ? `thread ${entry.thread}` : `${entry.session}/${entry.seq}`);
+  return (
+    taskOf(entry) ??
+    (isDiscussion(entry) ? `thread ${entry.thread}` : `${entry.session}/${entry.seq}`)
+  );
 }

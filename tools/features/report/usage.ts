@@ -23,6 +23,7 @@ export function usageOf(moments: Moment[]): RoleUsage[] {
   const rows: RoleUsage[] = [];
   // A second reply to one prompt took only the time since the first.
   const replied = new Map<string | undefined, number>();
+
   for (const { entry, ruledOn } of moments) {
     const { agent, type, tokens, verdict, began, thread } = entry;
     const role = ROLES.find((name) => name === agent);
@@ -35,9 +36,11 @@ export function usageOf(moments: Moment[]): RoleUsage[] {
     replied.set(thread, time);
     row[type === "failure" ? "failures" : "replies"]++;
     if (type !== "review") continue;
-    if (verdict && (role === "reviewer" || ruledOn)) row.verdicts[verdict] = (row.verdicts[verdict] ?? 0) + 1;
+    if (verdict && (role === "reviewer" || ruledOn))
+      row.verdicts[verdict] = (row.verdicts[verdict] ?? 0) + 1;
     else row.uncounted++;
   }
+
   return rows;
 }
 
@@ -54,13 +57,24 @@ export function totalUsage(parts: RoleUsage[]): RoleUsage[] {
     for (const word of Object.keys(part.verdicts) as Verdict[])
       row.verdicts[word] = (row.verdicts[word] ?? 0) + (part.verdicts[word] ?? 0);
   }
+
   return rows.sort((a, b) => ROLES.indexOf(a.role) - ROLES.indexOf(b.role));
 }
 
 function rowFor(rows: RoleUsage[], role: Role, model: string): RoleUsage {
   const known = rows.find((row) => row.role === role && row.model === model);
   if (known) return known;
-  const row = { role, model, replies: 0, failures: 0, verdicts: {}, uncounted: 0, tokens: NO_TOKENS, workMs: 0 };
+
+  const row = {
+    role,
+    model,
+    replies: 0,
+    failures: 0,
+    verdicts: {},
+    uncounted: 0,
+    tokens: NO_TOKENS,
+    workMs: 0,
+  };
   rows.push(row);
   return row;
 }

@@ -32,7 +32,10 @@ const FIGURE_ROWS: [string, (figures: Figures) => string | number][] = [
     `Senior: ${word}`,
     (f) => ruled(f, word),
   ]),
-  ["Senior: no effect", (f) => sum(f.usage, ({ role, uncounted }) => role === "senior-reviewer" && uncounted)],
+  [
+    "Senior: no effect",
+    (f) => sum(f.usage, ({ role, uncounted }) => role === "senior-reviewer" && uncounted),
+  ],
   ["Tokens", (f) => amount(totalTokens(f.tokens))],
   ["Tokens per task, median", (f) => amount(f.medianTokens)],
   ...ROLES.map((role): (typeof FIGURE_ROWS)[number] => [
@@ -65,7 +68,10 @@ export function figureTable(columns: Column[]): TextTable {
 }
 
 export function usageTable({ usage }: Figures): TextTable {
-  return [USAGE_COLUMNS.map(([name]) => name), ...usage.map((row) => USAGE_COLUMNS.map(([, cell]) => cell(row)))];
+  return [
+    USAGE_COLUMNS.map(([name]) => name),
+    ...usage.map((row) => USAGE_COLUMNS.map(([, cell]) => cell(row))),
+  ];
 }
 
 /** An assignment without a reviewed task has no rates to show, and one alone says the same as the overall column. */
@@ -93,7 +99,9 @@ export function roleName(role: string): string {
 }
 
 export function rateText({ count, of, share, low, high }: Rate): string {
-  return share === null ? NOTHING : `${count}/${of} = ${percent(share)}% (${percent(low)}-${percent(high)})`;
+  return share === null
+    ? NOTHING
+    : `${count}/${of} = ${percent(share)}% (${percent(low)}-${percent(high)})`;
 }
 
 /** A count of tokens. Clients that report none leave a zero, which is not a measurement. */
@@ -114,7 +122,13 @@ export function percent(share: number): string {
   return whole === 0 && share > 0 ? "<1" : whole === 100 && share < 1 ? ">99" : String(whole);
 }
 
-function ruled({ seniorVerdicts, upheldApprovals }: Figures, word: keyof Figures["seniorVerdicts"]): string {
-  const aside = word === "UPHOLD REVIEWER" && upheldApprovals > 0 ? ` (${plural(upheldApprovals, "approval")})` : "";
+function ruled(
+  { seniorVerdicts, upheldApprovals }: Figures,
+  word: keyof Figures["seniorVerdicts"],
+): string {
+  const aside =
+    word === "UPHOLD REVIEWER" && upheldApprovals > 0
+      ? ` (${plural(upheldApprovals, "approval")})`
+      : "";
   return `${seniorVerdicts[word]}${aside}`;
 }

@@ -10,7 +10,8 @@ const MAX_READ_BYTES = 64 * MAX_PARSED_BYTES;
 
 export function checkStateFile(path: string, file: string, limits: Settings["state"]): Finding[] {
   const stats = ifPresent(() => statSync(path));
-  if (!stats?.isFile()) throw new UsageError(`${file} is not a file. Name the state file, or create it with "init".`);
+  if (!stats?.isFile())
+    throw new UsageError(`${file} is not a file. Name the state file, or create it with "init".`);
   if (stats.size > MAX_READ_BYTES)
     throw new UsageError(`${file} is far too large for a state file. Name the right one.`);
   return checkState(decode(readFileSync(path)), file, limits).findings;
@@ -26,5 +27,8 @@ export function checkState(
   const problems = text.includes("\0")
     ? [{ line: 1, problem: "the file is not UTF-8 text", remedy: "Save it as UTF-8." }]
     : [...sizeProblems(text, limits), ...(readable ? contentProblems(blocks, limits) : [])];
-  return { findings: problems.sort((a, b) => a.line - b.line).map((problem) => ({ file, ...problem })), blocks };
+  return {
+    findings: problems.sort((a, b) => a.line - b.line).map((problem) => ({ file, ...problem })),
+    blocks,
+  };
 }

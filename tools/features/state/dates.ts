@@ -1,4 +1,7 @@
-const MONTHS = "january february march april may june july august september october november december".split(" ");
+const MONTHS =
+  "january february march april may june july august september october november december".split(
+    " ",
+  );
 const WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split(" ");
 const LEAD_INS = ["on", "update", "updated"];
 
@@ -21,7 +24,8 @@ export function startsWithDate(text: string): boolean {
 
 function classify(word: string): string {
   const number = Number.parseInt(word, 10);
-  if (number >= 0) return number >= 1900 && number < 2100 ? "Y" : number >= 1 && number <= 31 ? "D" : "n";
+  if (number >= 0)
+    return number >= 1900 && number < 2100 ? "Y" : number >= 1 && number <= 31 ? "D" : "n";
   const abbreviates = (name: string): boolean => word.length >= 3 && name.startsWith(word);
   if (MONTHS.some(abbreviates)) return "M";
   if (WEEKDAYS.some(abbreviates) || LEAD_INS.includes(word)) return "L";

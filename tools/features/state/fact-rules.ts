@@ -38,7 +38,8 @@ export function checkFacts(
     });
 
     const isNew = !known.has(identity(fact));
-    const refusal = overturned(fact, sources) ?? (isNew ? unsupported(fact, cited, sources) : undefined);
+    const refusal =
+      overturned(fact, sources) ?? (isNew ? unsupported(fact, cited, sources) : undefined);
     if (refusal) report.problems.push({ line: fact.line, ...refusal });
     else if (isNew && cited.includes(GIVEN)) report.given.push(fact);
   }
@@ -71,7 +72,9 @@ function unsupported(fact: Fact, cited: string[], sources: Citation[]): Refusal 
   if (sources.length === 0 && !cited.includes(GIVEN)) {
     return {
       problem:
-        cited.length > 0 ? `this fact cites ${cited[0]}, and no such task is on record` : "this fact has no source",
+        cited.length > 0
+          ? `this fact cites ${cited[0]}, and no such task is on record`
+          : "this fact has no source",
       remedy:
         'Cite an accepted task, as [CACHE_T1], or [given] if the user or a specification states it. Otherwise move it to "Open hypotheses".',
     };
@@ -81,7 +84,9 @@ function unsupported(fact: Fact, cited: string[], sources: Citation[]): Refusal 
 }
 
 function overstated({ text }: Fact, sources: Citation[]): Refusal | undefined {
-  const stating = sources.filter(({ state, established }) => state === "accepted" && established?.length);
+  const stating = sources.filter(
+    ({ state, established }) => state === "accepted" && established?.length,
+  );
   if (stating.length === 0) return undefined;
 
   const claims = sources.flatMap(({ established, opening }) => established ?? opening ?? []);

@@ -39,7 +39,8 @@ export function factsOf(blocks: Block[]): Fact[] {
     const inherits = handedDown.get(above) ?? [];
     if (statement.holdsOthers) handedDown.set(statement, [...new Set([...cites, ...inherits])]);
 
-    const statesNothing = PLACEHOLDER.test(text) || LINK_DEFINITION.test(text) || isLabel(statement, cites);
+    const statesNothing =
+      PLACEHOLDER.test(text) || LINK_DEFINITION.test(text) || isLabel(statement, cites);
     if (!statesNothing) facts.push({ line: block.line, text: oneLine(text), cites, inherits });
   }
   return facts;
@@ -60,9 +61,12 @@ function statementsIn(blocks: Block[]): Statement[] {
   for (const block of blocks) {
     const holder = statements.get(block.parent);
     const isLabelled = previous?.block.kind === "heading" && previous.block.line === block.line;
-    const continued = block.kind === "code" && previous?.block.kind !== "heading" ? previous : undefined;
+    const continued =
+      block.kind === "code" && previous?.block.kind !== "heading" ? previous : undefined;
     const owner =
-      block.kind === "item" || block.kind === "row" ? undefined : (holder ?? (isLabelled ? previous : continued));
+      block.kind === "item" || block.kind === "row"
+        ? undefined
+        : (holder ?? (isLabelled ? previous : continued));
     if (owner) {
       owner.text += ` ${block.text}`;
       if (isLabelled && !block.text.endsWith(":")) headings.pop();
@@ -89,8 +93,10 @@ function isLabel({ block, text, holdsOthers }: Statement, cites: string[]): bool
   if (cites.length > 0 || figuresIn(text).length > 0) return false;
   if (holdsOthers && text.endsWith(":")) return true;
 
-  const isTitle = text === block.text && text.split(" ").length <= MAX_TITLE_WORDS && !/[.!]$/.test(text);
-  if (block.kind === "heading") return isTitle && (holdsOthers || !/\b(?:is|are|was|has|gives|takes)\b/.test(text));
+  const isTitle =
+    text === block.text && text.split(" ").length <= MAX_TITLE_WORDS && !/[.!]$/.test(text);
+  if (block.kind === "heading")
+    return isTitle && (holdsOthers || !/\b(?:is|are|was|has|gives|takes)\b/.test(text));
   return holdsOthers === true && /^\*\*[^*]+\*\*$|^\S+$/.test(block.source);
 }
 

@@ -11,7 +11,8 @@ export interface Figure {
 
 const NUMBER_WORDS = "zero one two three four five six seven eight nine ten".split(" ");
 const NUMBER = "\\d+(?:[.,]\\d+)*";
-const GAIN = "(?:as|faster|slower|quicker|speed|less|more|fewer|smaller|larger|lower|higher|better|worse|the)\\b";
+const GAIN =
+  "(?:as|faster|slower|quicker|speed|less|more|fewer|smaller|larger|lower|higher|better|worse|the)\\b";
 /** "4x4" is a size, and "8x A100" a machine. */
 const RATIO_UNIT = ` ?[xX×✕](?![\\p{L}\\d]| \\d| [A-Z]\\w*\\d| [GC]PU)|[ -]?fold\\b| times (?=${GAIN})`;
 const PERCENT_UNIT = " ?(?:[%％]|per ?cent\\b|pct\\b)(?! (?:CI\\b|confidence|interval))";
@@ -31,10 +32,14 @@ export function figuresIn(text: string): Figure[] {
   return [...spelt.matchAll(FIGURE)].flatMap(({ 0: written, groups = {}, index }) => {
     const kind = groups.percent ? "percentage" : "ratio";
     const before = spelt.slice(Math.max(0, index - 40), index);
-    const denied = /\b(?:not|rather than|instead of) (?:(?:the|a|about|claimed|reported) )*$/i.test(before);
+    const denied = /\b(?:not|rather than|instead of) (?:(?:the|a|about|claimed|reported) )*$/i.test(
+      before,
+    );
 
     const numbers = [groups.low, groups.high, groups.bare].filter((number) => number !== undefined);
-    return numbers.map((number): Figure => ({ kind, written: written.trim(), denied, ...readNumber(number) }));
+    return numbers.map(
+      (number): Figure => ({ kind, written: written.trim(), denied, ...readNumber(number) }),
+    );
   });
 }
 
@@ -64,7 +69,10 @@ function readNumber(written: string): Pick<Figure, "value" | "slack"> {
 }
 
 function withDigits(text: string): string {
-  const spelt = new RegExp(`\\b(${NUMBER_WORDS.join("|")})(?=[ -]?fold\\b| times | per ?cent)`, "gi");
+  const spelt = new RegExp(
+    `\\b(${NUMBER_WORDS.join("|")})(?=[ -]?fold\\b| times | per ?cent)`,
+    "gi",
+  );
   return text
     .replace(/\s+/g, " ")
     .replace(/[*`]/g, "")

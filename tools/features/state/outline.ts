@@ -6,7 +6,8 @@ export const NEXT_ACTION = /^next highest value actions?\b/;
 export const FACTS =
   /^(?!.*\b(?:not|un|former\w*|previously)\b)(?:(?:\w+ ){0,3}established (?:facts?|findings|results)\b|(?:facts )?established ?$)/;
 /** The usual sections. Their titles end the section above them, however deep they are. */
-const OTHER_SECTION = /^(?:next highest value actions?\b|(?:\w+ )?hypothes[ei]s\b|open questions\b)/;
+const OTHER_SECTION =
+  /^(?:next highest value actions?\b|(?:\w+ )?hypothes[ei]s\b|open questions\b)/;
 /** Under a title in bold, only these tell the next section from a label inside it. */
 const OTHER_BOLD_SECTION =
   /^(?:current |open |key |known )?(?:goals?|phase|status|next\b.*|questions|risks|decisions|constraints|blockers|dead ends|ruled out|tasks|notes) ?$/;
@@ -38,7 +39,9 @@ const TYPED_BULLET = /^( *)(?:[•◦▪▸‣●○■·] *|[–—] +|-(?=\p{L
 const NEXT_STATEMENT = /\n(?=\*\*[^*\n]+(?::\*\*|\*\*(?::| *$))|(?<=\]\.? *\n)\p{Lu})/mu;
 
 export function outline(markdown: string): Block[] {
-  const typed = markdown.replace(/[\u00a0\u2000-\u200a\u202f\u3000]/g, " ").replace(TYPED_BULLET, "$1- ");
+  const typed = markdown
+    .replace(/[\u00a0\u2000-\u200a\u202f\u3000]/g, " ")
+    .replace(TYPED_BULLET, "$1- ");
   const tokens = blockParser.parse(typed, {});
   const blocks: Block[] = [];
   /** The list items that are open. Each is undefined until its first words come. */
@@ -64,7 +67,11 @@ export function outline(markdown: string): Block[] {
     else if (opener?.type === "td_open" && row) {
       addCell(row, content);
     } else if (opener?.type === "heading_open") {
-      blocks.push({ kind: "heading", ...inline(content, line), level: Number(opener.tag.slice(1)) });
+      blocks.push({
+        kind: "heading",
+        ...inline(content, line),
+        level: Number(opener.tag.slice(1)),
+      });
     } else if (items.length > 0 && !items.at(-1)) {
       const item: Block = { kind: "item", ...inline(content, line), parent };
       items.splice(-1, 1, item);
@@ -119,7 +126,9 @@ function addCell(row: Block, content: string): void {
 
 /** Each line of HTML that shows words is a paragraph. */
 function htmlBlocks(html: string, line: number, parent: Block | undefined): Block[] {
-  const shown = html.replace(/<!--.*?(?:-->|$)|<summary>[^<]*/gs, (hidden) => hidden.replace(/[^\n]/g, ""));
+  const shown = html.replace(/<!--.*?(?:-->|$)|<summary>[^<]*/gs, (hidden) =>
+    hidden.replace(/[^\n]/g, ""),
+  );
   return shown.split("\n").flatMap((source, i): Block[] => {
     const words = source.replace(/<[^<>]*>/g, " ").trim();
     return words ? [{ kind: "paragraph", ...inline(words, line + i), parent }] : [];
@@ -143,11 +152,16 @@ function withLabel(content: string, line: number): Block[] {
   const heading: Block = { kind: "heading", ...inline(label, line), level: BOLD_LEVEL };
   const rest = content.slice(label.length);
   const restLine = /^\s*\n/.test(rest) ? line + 1 : line;
-  return rest.trim() ? [heading, { kind: "paragraph", ...inline(rest.trim(), restLine) }] : [heading];
+  return rest.trim()
+    ? [heading, { kind: "paragraph", ...inline(rest.trim(), restLine) }]
+    : [heading];
 }
 
 function inline(content: string, line: number): Pick<Block, "line" | "source" | "text" | "struck"> {
-  const text = content.replace(/(`[^`]*`)|\\(\W|_)|<!--(?:(?!<!--)[^>])*-->|\*+|\b_+|(?<!_)_+\b/g, "$1$2");
+  const text = content.replace(
+    /(`[^`]*`)|\\(\W|_)|<!--(?:(?!<!--)[^>])*-->|\*+|\b_+|(?<!_)_+\b/g,
+    "$1$2",
+  );
   return {
     line,
     source: content,
@@ -160,9 +174,12 @@ function struckLine(source: string, line: number): number | undefined {
   wordParser ??= new MarkdownIt({ html: true });
   const words = wordParser.parseInline(source, {})[0]?.children ?? [];
   const at = words.findIndex(
-    ({ type, content }) => type === "s_open" || (type === "html_inline" && /^<(?:s|del|strike)\b/i.test(content)),
+    ({ type, content }) =>
+      type === "s_open" || (type === "html_inline" && /^<(?:s|del|strike)\b/i.test(content)),
   );
-  return at < 0 ? undefined : line + words.slice(0, at).filter(({ type }) => type.endsWith("break")).length;
+  return at < 0
+    ? undefined
+    : line + words.slice(0, at).filter(({ type }) => type.endsWith("break")).length;
 }
 
 function wordsOf(title: string): string {

@@ -9,8 +9,22 @@ import { gitBlobs, gitList } from "../../platform/git.ts";
 import type { Project } from "../../platform/project.ts";
 
 /** A merge can keep only one record under an ID. The other task must be given up first, or its facts would change sides. */
-export async function sharedIdFindings(project: Project, ledger: Ledger, incoming: string): Promise<Finding[]> {
-  const args = ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=M", "HEAD", incoming, "--", RECORDS];
+export async function sharedIdFindings(
+  project: Project,
+  ledger: Ledger,
+  incoming: string,
+): Promise<Finding[]> {
+  const args = [
+    "diff-tree",
+    "-r",
+    "-z",
+    "--name-only",
+    "--diff-filter=M",
+    "HEAD",
+    incoming,
+    "--",
+    RECORDS,
+  ];
   // A squash's message may name a commit that is gone.
   const paths = await gitList(project.root, args).catch(() => []);
   const findings: Finding[] = [];
@@ -19,16 +33,28 @@ export async function sharedIdFindings(project: Project, ledger: Ledger, incomin
     const id = taskOfRecord(file);
     if (!id) continue;
 
-    const blobs = await gitBlobs(project.root, [`HEAD:${file}`, `${incoming}:${file}`, `:0:${file}`]);
+    const blobs = await gitBlobs(project.root, [
+      `HEAD:${file}`,
+      `${incoming}:${file}`,
+      `:0:${file}`,
+    ]);
     const [ours, theirs, kept] = blobs.map((blob) => blob && parseRecord(decode(blob), id).record);
     if (!ours || !theirs || !areDifferentTasks(ours, theirs)) continue;
 
     const lost = [ours, theirs].filter((record) => !kept || areDifferentTasks(record, kept));
     const task = ledger.tasks.get(id);
-    const setAside = [...(kept?.superseded ?? []), ...(task ? taskLine(project, task).superseded : [])];
+    const setAside = [
+      ...(kept?.superseded ?? []),
+      ...(task ? taskLine(project, task).superseded : []),
+    ];
     if (kept && lost.every((record) => isGivenUp(record, setAside))) continue;
 
-    findings.push({ file, line: 1, problem: `two different tasks have the ID ${id}`, remedy: sharedIdRemedy(id) });
+    findings.push({
+      file,
+      line: 1,
+      problem: `two different tasks have the ID ${id}`,
+      remedy: sharedIdRemedy(id),
+    });
   }
   return findings;
 }
@@ -44,5 +70,9 @@ function areDifferentTasks(one: TaskRecord, other: TaskRecord): boolean {
 
 function isGivenUp(record: TaskRecord, setAside: string[]): boolean {
   const state = foldLine(record.id, lineOf(record)).closed?.state;
-  return state === "dropped" || state === "overturned" || record.steps.some(({ id }) => setAside.includes(id));
+  return (
+    state === "dropped" ||
+    state === "overturned" ||
+    record.steps.some(({ id }) => setAside.includes(id))
+  );
 }

@@ -16,7 +16,8 @@ import { type Fact, factsIn, factsOf } from "./facts.ts";
 import { sharedIdFindings } from "./shared-ids.ts";
 
 /** The same files as the git hook's own list, which decides whether to start Node at all. */
-const ARCHIVED = /(?:^|\/)(?:agent_log\/|(?:live_status_|committee-review-)[^/]*\.md$)|^workspace\/.{10}_.{36}\//;
+const ARCHIVED =
+  /(?:^|\/)(?:agent_log\/|(?:live_status_|committee-review-)[^/]*\.md$)|^workspace\/.{10}_.{36}\//;
 
 export interface StagedReport {
   findings: Finding[];
@@ -38,7 +39,8 @@ export async function checkStaged(project: Project, stateFile: string): Promise<
     ? await checkStagedState(project, ledger, file, parents)
     : { findings: [], given: [] };
 
-  for (const incoming of parents.slice(1)) findings.push(...(await sharedIdFindings(project, ledger, incoming)));
+  for (const incoming of parents.slice(1))
+    findings.push(...(await sharedIdFindings(project, ledger, incoming)));
   const secrets = await stagedSecrets(project, staged);
 
   const reminder = await unrecordedWork(project, ledger, [...staged, ...deleted]);
@@ -52,7 +54,9 @@ async function stagedSecrets({ root }: Project, staged: string[]): Promise<Findi
   const { secretsInFiles } = await import("../../core/archive/secrets.ts");
   const names = archived.map((path) => `:0:${path}`);
   const blobs = await gitBlobs(root, names);
-  return secretsInFiles(archived.map((file, i) => ({ file, content: decode(blobs[i] ?? Buffer.of()) })));
+  return secretsInFiles(
+    archived.map((file, i) => ({ file, content: decode(blobs[i] ?? Buffer.of()) })),
+  );
 }
 
 async function checkStagedState(
@@ -61,7 +65,9 @@ async function checkStagedState(
   file: string,
   parents: string[],
 ): Promise<StagedReport> {
-  const inherited = [file, LOG_FILE].flatMap((path) => parents.map((parent) => `${parent}:${path}`));
+  const inherited = [file, LOG_FILE].flatMap((path) =>
+    parents.map((parent) => `${parent}:${path}`),
+  );
   const blobs = await gitBlobs(project.root, [`:0:${file}`, `:0:${SETTINGS_FILE}`, ...inherited]);
   const [text = "", written, ...rest] = blobs.map((blob) => blob && decode(blob));
 
@@ -75,13 +81,20 @@ async function checkStagedState(
   const { problems, given } = checkFacts(factsOf(blocks), earlier, sources(project, ledger, logs));
 
   return {
-    findings: [...findings, ...(await masked(project, problems)).map((problem) => ({ file, ...problem }))],
+    findings: [
+      ...findings,
+      ...(await masked(project, problems)).map((problem) => ({ file, ...problem })),
+    ],
     given: given.map((fact) => ({ file, ...fact })),
   };
 }
 
 /** A cited task, by the archive and the records, or else by the committed receipts. */
-function sources(project: Project, { tasks }: Ledger, committedLogs: string): (id: string) => FactSource | undefined {
+function sources(
+  project: Project,
+  { tasks }: Ledger,
+  committedLogs: string,
+): (id: string) => FactSource | undefined {
   const committed = parseReceipts(committedLogs);
   const present = loadReceipts(project);
 
@@ -109,7 +122,9 @@ async function parentsOf({ root }: Project): Promise<string[]> {
   const noted = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"].flatMap(
     (name) => readText(`${own}/${name}`)?.split(/\s+/) ?? [],
   );
-  const merging = Object.keys(process.env).flatMap((name) => /^GITHEAD_(\w+)$/.exec(name)?.[1] ?? []);
+  const merging = Object.keys(process.env).flatMap(
+    (name) => /^GITHEAD_(\w+)$/.exec(name)?.[1] ?? [],
+  );
   const squashed = /^commit (\w+)$/m.exec(readText(`${own}/SQUASH_MSG`) ?? "")?.[1];
   return [...new Set(["HEAD", ...noted, ...merging, squashed ?? ""])].filter(Boolean);
 }

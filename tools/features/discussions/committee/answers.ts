@@ -14,14 +14,19 @@ const finding = v.object({
   ...claim,
   file: words("The name of the material, or a path from the top of the project."),
   line: field(v.number(), "The line where the quotation begins. For a PDF, the page."),
-  quote: passage("A few words or lines from that place, copied exactly, without line numbers or diff marks."),
+  quote: passage(
+    "A few words or lines from that place, copied exactly, without line numbers or diff marks.",
+  ),
 });
 
 const review = v.object({
   summary: words("What you examined and what you conclude, in a short paragraph."),
   findings: v.array(finding),
   doneWell: v.array(words("Something that you checked and found sound.")),
-  recommendations: field(v.array(words("One step.")), "Only what goes beyond the fixes in your findings."),
+  recommendations: field(
+    v.array(words("One step.")),
+    "Only what goes beyond the fixes in your findings.",
+  ),
   earlier: field(
     v.array(
       v.object({
@@ -39,14 +44,20 @@ const vote = v.object({
   counter: text("The strongest argument against the finding. Needed before you may agree."),
   reason: words("Your message to its author: why the finding stands or falls, with evidence."),
   vote: v.picklist(["agree", "disagree", "abstain"]),
-  apart: field(v.boolean(), "True only if a finding of yours was merged into this one and is not the same."),
+  apart: field(
+    v.boolean(),
+    "True only if a finding of yours was merged into this one and is not the same.",
+  ),
 });
 
 const reply = v.object({
   finding: words("Its ID."),
   message: words("Your answer to those who wrote to you."),
   decision: v.picklist(["maintain", "revise", "withdraw"]),
-  revised: field(v.nullable(v.object(claim)), "The finding as it now stands if you revise it, or else null."),
+  revised: field(
+    v.nullable(v.object(claim)),
+    "The finding as it now stands if you revise it, or else null.",
+  ),
 });
 
 /** A conversation has one schema, so it has a part for each phase. */
@@ -54,7 +65,9 @@ export const MEMBER_ANSWER = v.object({
   review: field(v.nullable(review), "Null unless you were asked for your review."),
   votes: field(v.array(vote), "Empty unless you were asked to vote."),
   replies: field(v.array(reply), "Empty unless you were asked to reply."),
-  missingExpertise: text("A field, in a few words, that this target needs and nobody on the panel has. Usually empty."),
+  missingExpertise: text(
+    "A field, in a few words, that this target needs and nobody on the panel has. Usually empty.",
+  ),
 });
 
 export const NOMINATION = v.object({
@@ -69,7 +82,10 @@ export const NOMINATION = v.object({
 });
 
 export const DUPLICATES = v.object({
-  groups: field(v.array(v.array(words("An ID."))), "Each group holds the IDs of findings that are one and the same."),
+  groups: field(
+    v.array(v.array(words("An ID."))),
+    "Each group holds the IDs of findings that are one and the same.",
+  ),
 });
 
 export type Severity = (typeof SEVERITIES)[number];

@@ -31,7 +31,10 @@ export async function candidates(
 ): Promise<Member[]> {
   const { past, config } = discussion;
   if (state.members.length > 0) {
-    if (members) throw new UsageError("This panel has its members. Bring another with --add, or start a new panel.");
+    if (members)
+      throw new UsageError(
+        "This panel has its members. Bring another with --add, or start a new panel.",
+      );
     return add ? latecomers(discussion, state, add) : [];
   }
 
@@ -41,7 +44,8 @@ export async function candidates(
       "--yes approves a panel that you have named or seen. Add --members a,b,c, or leave --yes out to see a nomination.",
     );
 
-  const refs = members || add ? [...(members ?? known.map(({ ref }) => `${ref}`)), ...(add ?? [])] : undefined;
+  const refs =
+    members || add ? [...(members ?? known.map(({ ref }) => `${ref}`)), ...(add ?? [])] : undefined;
   const nomination = refs || known.length > 0 ? undefined : await nominate(discussion, brief);
   const nominees = refs ? await named(discussion, refs, known, []) : (nomination?.value ?? known);
   if (past && yes) return nominees;
@@ -49,7 +53,11 @@ export async function candidates(
   const message = `${prose(intakeText(brief, config))}\n\nNominated:\n\n${bullets(nominees.map(memberText))}`;
   const summary = `Review of ${brief.target.understood}`;
   const data = { nominees, config: config };
-  discussion.record({ agent: "committee", type: past ? "turn" : "committee", summary, data }, message, nomination);
+  discussion.record(
+    { agent: "committee", type: past ? "turn" : "committee", summary, data },
+    message,
+    nomination,
+  );
 
   return nominees;
 }
@@ -65,7 +73,9 @@ export async function approve(
   const late = state.members.length > 0;
   for (let nominees = proposed; ; ) {
     const text = await proposalText(discussion, brief, nominees);
-    const answer = await ask?.(`\n${text}\n\nSeat them? Answer yes, no, or other names with commas between: `);
+    const answer = await ask?.(
+      `\n${text}\n\nSeat them? Answer yes, no, or other names with commas between: `,
+    );
     if (answer === undefined || /^no?$/i.test(answer))
       return { outcome: "nominated", target: brief.target.understood, nominees, late, text };
     if (/^y(es)?$/i.test(answer)) return nominees;
@@ -73,7 +83,9 @@ export async function approve(
     const refs = listField(answer);
     if (refs.length === 0) continue;
 
-    const change = late ? latecomers(discussion, state, refs) : named(discussion, refs, proposed, []);
+    const change = late
+      ? latecomers(discussion, state, refs)
+      : named(discussion, refs, proposed, []);
     nominees = (await retryable(discussion, change)) ?? nominees;
   }
 }
@@ -93,6 +105,7 @@ export async function inviteExpert(
     const joining = await retryable(discussion, latecomers(discussion, state, listField(answer)));
     if (joining) return joining;
   }
+
   return [];
 }
 

@@ -28,7 +28,8 @@ export function readContext(access: SeatAccess): string[] {
     throw new UsageError(`${CONTEXT_FILE} is over 100 KB, and goes to every member. Shorten it.`);
 
   const text = asText(bytes)?.trim();
-  const use = "The project keeps these known issues, decisions and limits of scope. Raise one only with something new.";
+  const use =
+    "The project keeps these known issues, decisions and limits of scope. Raise one only with something new.";
   return text ? [`${quoted("context", text)}\n${use}`] : [];
 }
 
@@ -38,7 +39,10 @@ export function readContext(access: SeatAccess): string[] {
  */
 export function targetText(target: ReviewTarget, handouts: string, personas: string[]): string {
   const { understood, isChange } = target;
-  const withheld = target.materials.length > 1 ? target.materials.filter(({ name }) => personas.includes(name)) : [];
+  const withheld =
+    target.materials.length > 1
+      ? target.materials.filter(({ name }) => personas.includes(name))
+      : [];
   const materials = target.materials.filter((material) => !withheld.includes(material));
   const leftOut = [...target.leftOut, ...withheld.map(({ name }) => name)];
   const sent: string[] = [];
@@ -48,7 +52,9 @@ export function targetText(target: ReviewTarget, handouts: string, personas: str
   for (const [index, material] of materials.entries()) {
     const { name, content } = material;
     const text =
-      typeof content === "string" && content.length <= room && (material.numbered ? content : withNumbers(content));
+      typeof content === "string" &&
+      content.length <= room &&
+      (material.numbered ? content : withNumbers(content));
     if (text !== false && text.length <= room) {
       sent.push(quoted("material", text, { name }));
       room -= text.length;
@@ -60,7 +66,8 @@ export function targetText(target: ReviewTarget, handouts: string, personas: str
     `The target is ${understood}.`,
     isChange &&
       "In a change, + marks an added line and - a removed one. Numbers are those after the change. The files on disk may be at another revision.",
-    leftOut.length > 0 && `These are part of it, but are withheld or unreadable: ${listSome(leftOut, 20)}.`,
+    leftOut.length > 0 &&
+      `These are part of it, but are withheld or unreadable: ${listSome(leftOut, 20)}.`,
     ...sent,
     listed.length > 0 &&
       `These belong to the target too. Read them yourself, and cite them by the name before any colon:\n${listed.join("\n")}`,

@@ -5,35 +5,64 @@ import { git, gitAnswer, gitList } from "../../../platform/git.ts";
 import { oneLine } from "../../../platform/text.ts";
 import { needsApproval, type SeatAccess } from "../seats/access.ts";
 import type { CitableSource } from "../seats/sources.ts";
-import { type Gathered, isLeftOut, listedFiles, type Material, refuseTooLarge, textMaterial } from "./material.ts";
+import {
+  type Gathered,
+  isLeftOut,
+  listedFiles,
+  type Material,
+  refuseTooLarge,
+  textMaterial,
+} from "./material.ts";
 
 /** The user's git settings must not change the form of the diff, or run a program over it. */
-const DIFF = ["--no-ext-diff", "--no-textconv", "--no-color", "--unified=25", "--src-prefix=a/", "--dst-prefix=b/"];
+const DIFF = [
+  "--no-ext-diff",
+  "--no-textconv",
+  "--no-color",
+  "--unified=25",
+  "--src-prefix=a/",
+  "--dst-prefix=b/",
+];
 const PLAIN = ["-c", "diff.suppressBlankEmpty=false"];
 
 /** The change that `A..B` or one commit stands for, or undefined if git knows no such thing. */
 export async function gitChange(access: SeatAccess, word: string): Promise<Gathered | undefined> {
   const { root } = access;
   const ends = word.split(/\.{2,3}/).map((end) => end || "HEAD");
-  const known = (end: string) => gitAnswer(root, ["rev-parse", "--verify", "--end-of-options", `${end}^{commit}`]);
+  const known = (end: string) =>
+    gitAnswer(root, ["rev-parse", "--verify", "--end-of-options", `${end}^{commit}`]);
   const commits = await Promise.all(ends.map(known));
   if (ends.length > 2 || commits.includes(undefined)) return undefined;
 
   // Three dots leave out what the base has gained since, as a pull request does.
   const asked = ends.length === 2 ? ["diff"] : ["show", "--format=", "--first-parent"];
-  return parseDiff(access, await git(root, [...PLAIN, ...asked, ...DIFF, commits.join("..."), "--"]));
+  return parseDiff(
+    access,
+    await git(root, [...PLAIN, ...asked, ...DIFF, commits.join("..."), "--"]),
+  );
 }
 
 export async function uncommitted(access: SeatAccess): Promise<Gathered> {
   const { root } = access;
   const changed = parseDiff(access, await git(root, [...PLAIN, "diff", ...DIFF, "HEAD", "--"]));
-  const added = listedFiles(access, root, await gitList(root, ["ls-files", "-z", "--others", "--exclude-standard"]));
-  return { materials: [...changed.materials, ...added.materials], leftOut: [...changed.leftOut, ...added.leftOut] };
+  const added = listedFiles(
+    access,
+    root,
+    await gitList(root, ["ls-files", "-z", "--others", "--exclude-standard"]),
+  );
+  return {
+    materials: [...changed.materials, ...added.materials],
+    leftOut: [...changed.leftOut, ...added.leftOut],
+  };
 }
 
-export async function pullRequest(access: SeatAccess, which: string): Promise<Gathered & { title: string }> {
+export async function pullRequest(
+  access: SeatAccess,
+  which: string,
+): Promise<Gathered & { title: string }> {
   // gh would send the address to whatever host it names.
-  if (access.preApproved && !/^(\d+$|https:\/\/github\.com\/)/i.test(which)) throw needsApproval(`Fetching ${which}`);
+  if (access.preApproved && !/^(\d+$|https:\/\/github\.com\/)/i.test(which))
+    throw needsApproval(`Fetching ${which}`);
 
   const gh = async (...args: string[]): Promise<string> => {
     const { failed, code, stdout, stderr } = await execa("gh", ["pr", ...args], {
@@ -44,7 +73,9 @@ export async function pullRequest(access: SeatAccess, which: string): Promise<Ga
     });
     if (!failed) return stdout;
     const cause =
-      code === "ENOENT" ? "gh is not on PATH" : oneLine(stderr, 300).replace(/\.$/, "") || "gh gave no answer";
+      code === "ENOENT"
+        ? "gh is not on PATH"
+        : oneLine(stderr, 300).replace(/\.$/, "") || "gh gave no answer";
     throw new UsageError(
       `Pull request ${which} could not be fetched: ${cause}. Set up gh, or check the branch out and name a range such as main..HEAD.`,
     );
@@ -57,11 +88,16 @@ export async function pullRequest(access: SeatAccess, which: string): Promise<Ga
 
   const { title, body }: { title: string; body: string } = JSON.parse(view);
   const { materials, leftOut } = parseDiff(access, diff);
-  return { title, leftOut, materials: [textMaterial("pull-request", `${title}\n\n${body}`), ...materials] };
+  return {
+    title,
+    leftOut,
+    materials: [textMaterial("pull-request", `${title}\n\n${body}`), ...materials],
+  };
 }
 
 function parseDiff(access: SeatAccess, diff: string): Gathered {
-  const isWithheld = (path: string): boolean => isLeftOut(path) || access.isDenied(join(access.root, path));
+  const isWithheld = (path: string): boolean =>
+    isLeftOut(path) || access.isDenied(join(access.root, path));
   const files = diff.split(/(?:^|\n)diff --git /).slice(1);
   refuseTooLarge(files.length, diff.length);
 

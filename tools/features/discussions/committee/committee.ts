@@ -55,7 +55,8 @@ function finished(
 ): PanelResult | undefined {
   const { verdict } = storedData(past?.entries.at(-1), "committee");
   const earlier = latestData(past, "committee", "config");
-  const same = !add && !members && earlier?.task === config.task && earlier?.rounds === config.rounds;
+  const same =
+    !add && !members && earlier?.task === config.task && earlier?.rounds === config.rounds;
   return verdict && same && isComplete(verdict) ? verdict : undefined;
 }
 
@@ -73,18 +74,27 @@ async function runPanel(
   const brief = await intake(discussion, state);
   const proposed = await candidates(discussion, brief, state, request);
   const approved =
-    proposed.length === 0 || request.yes ? proposed : await approve(discussion, brief, state, proposed, ask);
+    proposed.length === 0 || request.yes
+      ? proposed
+      : await approve(discussion, brief, state, proposed, ask);
   if (!Array.isArray(approved)) return approved;
 
   for (let joining = approved; ; ) {
     seat(discussion, brief, state, joining);
-    const personas = await Promise.all(state.members.map(({ ref }) => findPersona(context.project.root, ref)));
+    const personas = await Promise.all(
+      state.members.map(({ ref }) => findPersona(context.project.root, ref)),
+    );
     const panel = new Panel(discussion, brief, state, personas);
     const stopped = await orFailure(deliberate(panel));
     void panel.close();
-    if (stopped instanceof SeatFailure) return conclude(panel, { outcome: "budget", reason: stopped.message }, began);
+    if (stopped instanceof SeatFailure)
+      return conclude(panel, { outcome: "budget", reason: stopped.message }, began);
     if (panel.present.length < 2)
-      return conclude(panel, { outcome: "failed", reason: "fewer than two members were left" }, began);
+      return conclude(
+        panel,
+        { outcome: "failed", reason: "fewer than two members were left" },
+        began,
+      );
 
     joining = ask && !request.yes ? await inviteExpert(discussion, state, ask) : [];
     if (joining.length === 0) return conclude(panel, { outcome: "complete" }, began);
@@ -93,7 +103,10 @@ async function runPanel(
 
 function checkTask({ context, tell }: Discussion<CommitteeConfig>, id: string): void {
   const task = context.ledger().tasks.get(id);
-  if (!task) tell(`No task is called ${id} yet. If that is a slip, the task that you meant will not be blocked.`);
+  if (!task)
+    tell(
+      `No task is called ${id} yet. If that is a slip, the task that you meant will not be blocked.`,
+    );
   if (!task?.closed) return;
   throw new UsageError(
     `${id} is ${task.closed.state}, so a panel cannot block it. Give --task an open task or a new ID.`,
@@ -113,7 +126,12 @@ async function intake(
       "The target has changed since its reviews were written. Start a new panel, with --again if this one has a report.",
     );
 
-  const brief = { target, context: readContext(access), earlier: config.again?.findings ?? [], web: web === "asked" };
+  const brief = {
+    target,
+    context: readContext(access),
+    earlier: config.again?.findings ?? [],
+    web: web === "asked",
+  };
   tell(intakeText(brief, config));
   return brief;
 }

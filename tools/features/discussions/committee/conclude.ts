@@ -13,7 +13,13 @@ import type { Panel } from "./panel.ts";
 import { redact } from "./redact.ts";
 import { actions, counts, countsText, reportText, warnings } from "./report.ts";
 import { PanelState } from "./state.ts";
-import { consequences, type EarlierStatus, type FindingStanding, type Tally, tally } from "./tally.ts";
+import {
+  consequences,
+  type EarlierStatus,
+  type FindingStanding,
+  type Tally,
+  tally,
+} from "./tally.ts";
 import { placeOf } from "./wording.ts";
 
 export interface PanelResult {
@@ -25,7 +31,13 @@ export interface PanelResult {
   counts: ReturnType<typeof counts>;
   warnings: string[];
   recommendation?: string;
-  findings: { id: string; severity: Severity; title: string; place: string; standing: FindingStanding }[];
+  findings: {
+    id: string;
+    severity: Severity;
+    title: string;
+    place: string;
+    standing: FindingStanding;
+  }[];
   earlier: { id: string; title: string; progress: EarlierStatus }[];
   members: string[];
   absent: string[];
@@ -43,6 +55,7 @@ export async function conclude(
 ): Promise<PanelResult> {
   const { discussion, brief, present } = panel;
   const { config, context, absent } = discussion;
+
   // Scanned before it becomes Markdown, whose escapes would hide a secret from the scan.
   const { clean, removed } = await redact({
     steps: panel.state.steps,
@@ -53,7 +66,10 @@ export async function conclude(
   });
 
   if (removed > 0)
-    discussion.tell(`The report leaves out ${plural(removed, "likely secret")}. Replace any that is real.`);
+    discussion.tell(
+      `The report leaves out ${plural(removed, "likely secret")}. Replace any that is real.`,
+    );
+
   const state = new PanelState(config.rounds, clean.steps);
   const counted = tally(state, present, clean.earlier);
   const footer = `Panel ${discussion.id}. The members are language models. Code checked the quotations and counted the votes. Cost: ${discussion.budget}.`;
@@ -85,10 +101,16 @@ export async function conclude(
     absent: [...absent.keys()],
     missingExpertise: [...new Set(state.missing.values())],
     placesLeft: placesLeft(state),
-    task: config.task && report ? await blockTask(panel, config.task, counted, { report, text, began }) : undefined,
+    task:
+      config.task && report
+        ? await blockTask(panel, config.task, counted, { report, text, began })
+        : undefined,
   };
 
-  discussion.record({ agent: "committee", type: "synthesis", summary: verdict.summary, data: { verdict } }, text);
+  discussion.record(
+    { agent: "committee", type: "synthesis", summary: verdict.summary, data: { verdict } },
+    text,
+  );
   return verdict;
 }
 
@@ -115,23 +137,39 @@ async function blockTask(
   { report, text, began }: Record<"report" | "text" | "began", string>,
 ): Promise<PanelResult["task"]> {
   // A new context, since the task may have moved on while the panel met.
-  const context = openContext(discussion.context.project, discussion.context.settings, discussion.context.session);
+  const context = openContext(
+    discussion.context.project,
+    discussion.context.settings,
+    discussion.context.session,
+  );
   const task = context.ledger().tasks.get(id);
   const blockers = task ? openBlockers(task).map((blocker) => blocker.text) : [];
   const { blocking, escalating } = consequences(counted);
-  const claim = ({ title, severity }: (typeof blocking)[number]): string => `${oneLine(title, 300)} (${severity},`;
-  const cited = (each: (typeof blocking)[number]): string => `${claim(each)} ${each.id} in ${report})`;
+  const claim = ({ title, severity }: (typeof blocking)[number]): string =>
+    `${oneLine(title, 300)} (${severity},`;
+  const cited = (each: (typeof blocking)[number]): string =>
+    `${claim(each)} ${each.id} in ${report})`;
   const objections = blocking
     .filter((each) => !blockers.some((old) => old.startsWith(claim(each))))
     .map((each) => ({ status: "new", text: cited(each) }) as const);
   const contested = escalating
     .filter((each) => !task?.escalation.some((old) => old.text.includes(claim(each))))
     .map(cited);
-  const escalate = contested.length > 0 ? `a panel could not settle: ${contested.join("; ")}` : undefined;
+  const escalate =
+    contested.length > 0 ? `a panel could not settle: ${contested.join("; ")}` : undefined;
   if (objections.length > 0 || escalate) {
-    const fields = { type: "panel", agent: "committee", origin: "manual", verdict: "REQUEST CHANGES" } as const;
+    const fields = {
+      type: "panel",
+      agent: "committee",
+      origin: "manual",
+      verdict: "REQUEST CHANGES",
+    } as const;
     const summary = countsText(counted);
-    const { entry } = logEntry(context, { ...fields, task: id, began, objections, escalate, summary }, text);
+    const { entry } = logEntry(
+      context,
+      { ...fields, task: id, began, objections, escalate, summary },
+      text,
+    );
     await recordVerdict(context, entry);
   }
 

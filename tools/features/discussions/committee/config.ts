@@ -33,15 +33,23 @@ export interface CommitteeRequest {
   yes?: boolean;
 }
 
-export function committeeConfig(project: Project, request: CommitteeRequest, past?: DiscussionThread): CommitteeConfig {
+export function committeeConfig(
+  project: Project,
+  request: CommitteeRequest,
+  past?: DiscussionThread,
+): CommitteeConfig {
   const options = readOptions(OPTIONS, request.options);
   if (past) {
     if (request.target.length > 0 || request.again)
-      throw new UsageError("A resumed panel keeps its target. Leave the target out, or start a new panel.");
+      throw new UsageError(
+        "A resumed panel keeps its target. Leave the target out, or start a new panel.",
+      );
     return { ...storedConfig(past), ...options };
   }
   if (request.add)
-    throw new UsageError("--add brings a member to a panel that has met. Give --resume too, or use --members.");
+    throw new UsageError(
+      "--add brings a member to a panel that has met. Give --resume too, or use --members.",
+    );
 
   const here = { target: request.target, from: relativePath(project.root, process.cwd()) };
   if (!request.again) return { ...DEFAULTS, ...here, ...options };

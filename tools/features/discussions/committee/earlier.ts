@@ -6,13 +6,16 @@ import type { Severity } from "./answers.ts";
 import type { EarlierFinding } from "./tally.ts";
 
 /** A finding's heading, a minor item, or an earlier finding that was not resolved. */
-const FINDING = /^(?:### |[-*] (?:\*\*(?!Resolved)[^*]+\*\* )?)[FE][\d.]+ \((critical|major|minor|nit)\): (.+)$/i;
+const FINDING =
+  /^(?:### |[-*] (?:\*\*(?!Resolved)[^*]+\*\* )?)[FE][\d.]+ \((critical|major|minor|nit)\): (.+)$/i;
 
 /** The findings that a report left standing. The report is read, not the archive, so that it can travel and be edited. */
 export function readEarlier(path: string): { findings: EarlierFinding[]; thread?: string } {
   const text = ifPresent(() => statSync(path).isFile()) ? (readText(path) ?? "") : "";
   if (!/^# Committee review/im.test(text))
-    throw new UsageError(`${path} is not a committee's report. Give --again a committee-review file.`);
+    throw new UsageError(
+      `${path} is not a committee's report. Give --again a committee-review file.`,
+    );
 
   const lines = text.split(/\r\n|\r|\n/).filter((line) => line.trim());
   const findings: EarlierFinding[] = [];
@@ -23,7 +26,9 @@ export function readEarlier(path: string): { findings: EarlierFinding[]; thread?
 
     const next = lines.slice(index + 1, index + 3);
     const end = next.findIndex((each) => FINDING.test(each) || /^(#|\s*[-*] \*\*)/.test(each));
-    const detail = next.slice(0, end < 0 ? undefined : end).map((each) => plain(each.replace(/^\s*[-*] /, "")));
+    const detail = next
+      .slice(0, end < 0 ? undefined : end)
+      .map((each) => plain(each.replace(/^\s*[-*] /, "")));
     findings.push({
       id: `E${findings.length + 1}`,
       severity: severity.toLowerCase() as Severity,

@@ -5,7 +5,13 @@ import { UsageError } from "../../../platform/errors.ts";
 import { ifPresent, isInside, relativePath } from "../../../platform/files.ts";
 import type { SeatAccess } from "../seats/access.ts";
 import { HIDDEN, matcher } from "../seats/hidden.ts";
-import { asText, type CitableSource, listFiles, MAX_SOURCE_BYTES, textSource } from "../seats/sources.ts";
+import {
+  asText,
+  type CitableSource,
+  listFiles,
+  MAX_SOURCE_BYTES,
+  textSource,
+} from "../seats/sources.ts";
 
 const MAX_FILES = 5000;
 const MAX_BYTES = 64 * 2 ** 20;
@@ -73,9 +79,11 @@ export function listedFiles(access: SeatAccess, folder: string, paths: string[])
     if (!real) continue;
 
     const stats = statSync(real);
-    const isWithheld = isLeftOut(name) || isLeftOut(relativePath(top, real)) || access.isDenied(join(folder, path));
+    const isWithheld =
+      isLeftOut(name) || isLeftOut(relativePath(top, real)) || access.isDenied(join(folder, path));
     const allowed = isInside(folder, real) && !isWithheld;
-    const material = allowed && stats.isFile() && stats.size <= MAX_SOURCE_BYTES && fileMaterial(root, real, name);
+    const material =
+      allowed && stats.isFile() && stats.size <= MAX_SOURCE_BYTES && fileMaterial(root, real, name);
     if (material) gathered.materials.push(material);
     else gathered.leftOut.push(name);
     bytes += material ? stats.size : 0;
@@ -87,13 +95,18 @@ export function listedFiles(access: SeatAccess, folder: string, paths: string[])
 
 export function refuseTooLarge(files: number, bytes: number): void {
   if (files <= MAX_FILES && bytes <= MAX_BYTES) return;
-  throw new UsageError(`A target holds at most ${MAX_FILES} files and 64 MB. Name the part that matters.`);
+  throw new UsageError(
+    `A target holds at most ${MAX_FILES} files and 64 MB. Name the part that matters.`,
+  );
 }
 
 function fileMaterial(root: string, real: string, name: string): Material | undefined {
   const bytes = readFileSync(real);
   const text = asText(bytes);
-  const path = isInside(root, real) && !isLeftOut(relativePath(root, real)) ? relativePath(root, real) : undefined;
+  const path =
+    isInside(root, real) && !isLeftOut(relativePath(root, real))
+      ? relativePath(root, real)
+      : undefined;
   if (text !== undefined) return { ...textMaterial(name, text), path };
 
   return VIEWABLE.test(name) ? { name, content: bytes, sources: [{ name }], path } : undefined;

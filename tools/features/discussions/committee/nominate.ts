@@ -23,17 +23,24 @@ export async function nominate(
   const { root } = discussion.context.project;
   const personas = await catalogue(root);
   const list = `The list:\n${personas.map(({ name, description }) => `- ${name}: ${description}`).join("\n")}`;
+
   // Nothing else passes, so the target cannot talk the nominator into a file or another vendor.
   const allowed = (name: string): boolean =>
     personas.some((persona) => persona.name === name) || /^expert:[^@,]{2,60}$/.test(name);
   const seat = discussion.seat("nominator", NOMINATOR);
   discussion.tell("Choosing a panel.");
 
-  const answer = await seat.askOnce([targetOutline(target), ...context, list].join("\n\n"), [], ({ members }) => {
-    const valid = members.filter(({ name }) => allowed(name));
-    const names = new Set(valid.map(({ name }) => name.replace(/^expert:\s*/, "").toLowerCase()));
-    return members.length === 3 && names.size === 3 ? undefined : "it must hold three different names from the list";
-  });
+  const answer = await seat.askOnce(
+    [targetOutline(target), ...context, list].join("\n\n"),
+    [],
+    ({ members }) => {
+      const valid = members.filter(({ name }) => allowed(name));
+      const names = new Set(valid.map(({ name }) => name.replace(/^expert:\s*/, "").toLowerCase()));
+      return members.length === 3 && names.size === 3
+        ? undefined
+        : "it must hold three different names from the list";
+    },
+  );
   if (answer instanceof SeatFailure)
     throw new Error(`No panel could be nominated: ${answer.message}. Name one with --members.`);
 
@@ -62,7 +69,9 @@ export async function named(
 
   const size = seated.length + personas.length;
   if (size < 2 || size > MAX_MEMBERS)
-    throw new UsageError(`A panel has 2 to ${MAX_MEMBERS} members, and this one would have ${size}.`);
+    throw new UsageError(
+      `A panel has 2 to ${MAX_MEMBERS} members, and this one would have ${size}.`,
+    );
 
   return personas.map(({ name, description, ref }) => ({
     role: "",
@@ -73,7 +82,10 @@ export async function named(
   }));
 }
 
-export function intakeText({ target, context, earlier, web }: PanelBrief, { again, task }: CommitteeConfig): string {
+export function intakeText(
+  { target, context, earlier, web }: PanelBrief,
+  { again, task }: CommitteeConfig,
+): string {
   return joined([
     `Target: ${target.understood}.`,
     target.leftOut.length > 0 &&
@@ -92,7 +104,9 @@ export async function proposalText(
   members: Member[],
 ): Promise<string> {
   const entries = members.map(async ({ ref, name, role, perspective, hope }, index) => {
-    const { client, model } = discussion.cast(await findPersona(discussion.context.project.root, ref));
+    const { client, model } = discussion.cast(
+      await findPersona(discussion.context.project.root, ref),
+    );
     const lines = [
       `${index + 1}. ${name}${role && `: ${role}`} (${[client, model].filter(Boolean).join(", ")})`,
       perspective,
@@ -106,9 +120,18 @@ export async function proposalText(
 }
 
 /** The low end. A member reads the target and some of its surroundings once, and hears them again in each request. */
-function estimate(bytes: number, members: number, rounds: number): { duration: number; dollars: number } {
+function estimate(
+  bytes: number,
+  members: number,
+  rounds: number,
+): { duration: number; dollars: number } {
   const read = Math.min(bytes / 4, 150_000) + 15_000;
   const answers = 2 + 2 * rounds;
-  const each = nominalCost({ input: 0, cacheWrite: read, cacheRead: 2 * answers * read, output: 2500 * answers });
+  const each = nominalCost({
+    input: 0,
+    cacheWrite: read,
+    cacheRead: 2 * answers * read,
+    output: 2500 * answers,
+  });
   return { duration: Math.round(answers * 0.75 + read / 50_000), dollars: members * each };
 }

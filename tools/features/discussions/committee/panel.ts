@@ -40,11 +40,17 @@ export class Panel {
   }
 
   get present(): string[] {
-    return this.state.members.map(({ name }) => name).filter((name) => !this.discussion.absent.has(name));
+    return this.state.members
+      .map(({ name }) => name)
+      .filter((name) => !this.discussion.absent.has(name));
   }
 
   /** One round. `work` gives a few words for the line of progress. */
-  async round(phase: string, members: string[], work: (member: string) => Promise<string>): Promise<void> {
+  async round(
+    phase: string,
+    members: string[],
+    work: (member: string) => Promise<string>,
+  ): Promise<void> {
     if (members.length === 0) return;
 
     const { budget, tell } = this.discussion;
@@ -78,7 +84,8 @@ export class Panel {
       })),
       ...messages.flatMap((message, at) => {
         const text = quoted("message", messageText(message), { about: finding.id, at: at + 1 });
-        const meant = [message.from, finding.author].includes(member) || message.from === finding.author;
+        const meant =
+          [message.from, finding.author].includes(member) || message.from === finding.author;
         return meant ? { text, own: message.from === member } : [];
       }),
     ]);
@@ -87,7 +94,13 @@ export class Panel {
   }
 
   /** Archives a step, and only then counts it. */
-  enter(agent: string, step: PanelStep, summary: string, message: string, by?: SeatAnswer<unknown>): string {
+  enter(
+    agent: string,
+    step: PanelStep,
+    summary: string,
+    message: string,
+    by?: SeatAnswer<unknown>,
+  ): string {
     this.discussion.record({ agent, type: "turn", summary, data: { step } }, message, by);
     this.state.add(step);
     return summary;
@@ -103,10 +116,18 @@ export class Panel {
     const persona = this.personas[place] as Persona;
 
     const { hidden } = this.projectFiles;
-    const seat = this.discussion.seat(member, { ...MEMBER, tools: "read", among: members.length, persona, hidden });
+    const seat = this.discussion.seat(member, {
+      ...MEMBER,
+      tools: "read",
+      among: members.length,
+      persona,
+      hidden,
+    });
     seat.connect();
     const hope = members[place]?.hope;
-    const files = this.personas.flatMap(({ file }) => (file ? relativePath(this.projectFiles.root, file) : []));
+    const files = this.personas.flatMap(({ file }) =>
+      file ? relativePath(this.projectFiles.root, file) : [],
+    );
     const texts = [
       targetText(this.brief.target, seat.handouts, files),
       ...this.brief.context,

@@ -4,7 +4,15 @@ import { prepare, type Seat, type SeatAnswer } from "../seats/seat.ts";
 import { bullets, prose, quoted } from "../seats/writing.ts";
 import { isSerious, type MemberAnswer, type WrittenReview } from "./answers.ts";
 import type { Panel } from "./panel.ts";
-import { CLERK, EARLIER, REVIEW, redoRequest, replyRequest, revoteRequest, voteRequest } from "./prompts.ts";
+import {
+  CLERK,
+  EARLIER,
+  REVIEW,
+  redoRequest,
+  replyRequest,
+  revoteRequest,
+  voteRequest,
+} from "./prompts.ts";
 import { checkReview, withKept } from "./review.ts";
 import type { DebatedFinding, MemberReview, PanelStep } from "./state.ts";
 import { findingText, headline, messageText, reviewText } from "./wording.ts";
@@ -15,7 +23,9 @@ export async function deliberate(panel: Panel): Promise<void> {
   const votes = (phase: string) => exchange(panel, phase, (name) => state.votesOwed(name), vote);
   const clerk = discussion.seat("clerk", { ...CLERK, tier: "light" });
   const unwritten = panel.present.filter((name) => !state.reviews.has(name));
-  await panel.round("Blind reviews", unwritten, (name) => review(panel, name).finally(() => prepare([clerk])));
+  await panel.round("Blind reviews", unwritten, (name) =>
+    review(panel, name).finally(() => prepare([clerk])),
+  );
   await merge(panel, clerk);
   void clerk.close();
   await votes("Cross-examination");
@@ -43,7 +53,13 @@ async function merge(panel: Panel, clerk: Seat<{ groups: string[][] }>): Promise
     ? `Duplicates stay apart, since the clerk failed: ${answer.message}.`
     : `Duplicates: ${groups.map((group) => group.join(" = ")).join("; ") || "none"}.`;
   if (failed) panel.discussion.tell(said);
-  panel.enter("clerk", { kind: "merge", groups, covers }, said, prose(said), failed ? undefined : answer);
+  panel.enter(
+    "clerk",
+    { kind: "merge", groups, covers },
+    said,
+    prose(said),
+    failed ? undefined : answer,
+  );
 }
 
 /** A round for the members who owe something. A lone member has nobody to argue with. */
@@ -53,29 +69,45 @@ function exchange(
   owed: (member: string) => DebatedFinding[],
   work: typeof vote,
 ): Promise<void> {
-  const owing = panel.present.length > 1 ? panel.present.filter((member) => owed(member).length > 0) : [];
+  const owing =
+    panel.present.length > 1 ? panel.present.filter((member) => owed(member).length > 0) : [];
   return panel.round(phase, owing, (member) => work(panel, member, owed(member)));
 }
 
 async function review(panel: Panel, member: string): Promise<string> {
   const { brief, state, projectFiles, discussion } = panel;
   const place = state.members.findIndex(({ name }) => name === member) + 1;
-  const earlier = brief.earlier.map((finding) => `${headline(finding)} ${finding.detail}`).join("\n");
+  const earlier = brief.earlier
+    .map((finding) => `${headline(finding)} ${finding.detail}`)
+    .join("\n");
   const request = earlier ? `${quoted("earlier", earlier)}\n${EARLIER}\n\n${REVIEW}` : REVIEW;
   const write = async (draft?: MemberReview) => {
     // The draft goes along, since a conversation that breaks now would start without it.
-    const again = draft ? `\n\n${quoted("draft", reviewText(draft))}\n${redoRequest(draft.faults)}` : "";
+    const again = draft
+      ? `\n\n${quoted("draft", reviewText(draft))}\n${redoRequest(draft.faults)}`
+      : "";
     const answer = await panel.ask(member, request + again, [], ({ review }) =>
-      review ? lacks("a judgement", brief.earlier.map(idOf), review.earlier.map(idOf)) : "it holds no review",
+      review
+        ? lacks("a judgement", brief.earlier.map(idOf), review.earlier.map(idOf))
+        : "it holds no review",
     );
     const written = withKept(answer.value.review as WrittenReview, draft);
     const review = await checkReview(written, member, place, brief.target, projectFiles);
 
-    return { answer, step: { kind: "review", member, review, missing: missing(answer.value) } as const };
+    return {
+      answer,
+      step: { kind: "review", member, review, missing: missing(answer.value) } as const,
+    };
   };
 
   const enter = (step: PanelStep & { review: MemberReview }, by?: SeatAnswer<unknown>): string =>
-    panel.enter(member, step, plural(step.review.findings.length, "finding"), reviewText(step.review), by);
+    panel.enter(
+      member,
+      step,
+      plural(step.review.findings.length, "finding"),
+      reviewText(step.review),
+      by,
+    );
   const first = await write();
   const draft = first.step.review;
   if (draft.faults.length === 0) return enter(first.step, first.answer);
@@ -96,12 +128,15 @@ async function review(panel: Panel, member: string): Promise<string> {
 }
 
 async function vote(panel: Panel, member: string, items: DebatedFinding[]): Promise<string> {
-  const voted = ({ messages }: DebatedFinding): boolean => messages.some(({ from }) => from === member);
-  const mine = ({ duplicates }: DebatedFinding): boolean => duplicates.some(({ author }) => author === member);
+  const voted = ({ messages }: DebatedFinding): boolean =>
+    messages.some(({ from }) => from === member);
+  const mine = ({ duplicates }: DebatedFinding): boolean =>
+    duplicates.some(({ author }) => author === member);
   const required = items.filter((item) => isSerious(item.finding) || voted(item) || mine(item));
   const optional = items.filter((item) => !required.includes(item));
   const fresh = ids(items.filter((item) => !voted(item)));
-  const request = fresh.length === 0 ? revoteRequest(ids(items)) : voteRequest(ids(required), ids(optional));
+  const request =
+    fresh.length === 0 ? revoteRequest(ids(items)) : voteRequest(ids(required), ids(optional));
   const answer = await panel.ask(member, request, items, ({ votes }) => {
     const cast = votes.map(subject);
     const answered = panel.state.items.filter(
@@ -119,7 +154,13 @@ async function vote(panel: Panel, member: string, items: DebatedFinding[]): Prom
   });
 
   const votes = answer.value.votes.filter(({ finding }) => ids(items).includes(finding));
-  const step = { kind: "votes", member, asked: ids(items), votes, missing: missing(answer.value) } as const;
+  const step = {
+    kind: "votes",
+    member,
+    asked: ids(items),
+    votes,
+    missing: missing(answer.value),
+  } as const;
   const summary = `${plural(votes.length, "vote")}, ${votes.filter(({ vote }) => vote === "disagree").length} against`;
 
   return panel.enter(member, step, summary, letters(member, votes), answer);
@@ -132,13 +173,27 @@ async function reply(panel: Panel, member: string, items: DebatedFinding[]): Pro
     return lacks("a reply", ids(items), replies.map(subject)) ?? unworded;
   });
   const replies = answer.value.replies.filter(({ finding }) => ids(items).includes(finding));
-  const step = { kind: "replies", member, asked: ids(items), replies, missing: missing(answer.value) } as const;
-  return panel.enter(member, step, plural(replies.length, "reply", "replies"), letters(member, replies), answer);
+  const step = {
+    kind: "replies",
+    member,
+    asked: ids(items),
+    replies,
+    missing: missing(answer.value),
+  } as const;
+  return panel.enter(
+    member,
+    step,
+    plural(replies.length, "reply", "replies"),
+    letters(member, replies),
+    answer,
+  );
 }
 
 function letters(from: string, messages: MemberAnswer["votes" | "replies"]): string {
   return (
-    bullets(messages.map((message) => `${message.finding}: ${messageText({ ...message, from })}`))[0] ?? "No votes."
+    bullets(
+      messages.map((message) => `${message.finding}: ${messageText({ ...message, from })}`),
+    )[0] ?? "No votes."
   );
 }
 

@@ -43,7 +43,8 @@ export function voteRequest(required: string[], optional: string[]): string {
   return joined([
     "Cross-examine these findings. Each vote goes to the finding's author as a direct message.",
     required.length > 0 && `Vote on each of ${required.join(", ")}.`,
-    optional.length > 0 && `You may vote on ${optional.join(", ")}. Answer at least one finding of each author.`,
+    optional.length > 0 &&
+      `You may vote on ${optional.join(", ")}. Answer at least one finding of each author.`,
     "Check a finding against the target, and give the strongest argument against it before you decide. Disagree if it is wrong or its severity is too high. If it is graver than stated, agree and say so. Abstain if you cannot judge it.",
     "If you have a disagreement, argue the strongest one in full. Do not invent one.",
     'If a finding of yours was merged into one that does not say what you meant, set "apart" in your vote on that one.',

@@ -2,12 +2,35 @@ import { plural } from "../../../platform/text.ts";
 import { bullets, joined, prose, section } from "../seats/writing.ts";
 import { isSerious } from "./answers.ts";
 import type { PanelFinding, PanelState } from "./state.ts";
-import { type Counted, consequences, type Rechecked, type FindingStanding, type Tally } from "./tally.ts";
-import { citationText, findingText, headline, memberText, messageText, placeOf } from "./wording.ts";
+import {
+  type Counted,
+  consequences,
+  type FindingStanding,
+  type Rechecked,
+  type Tally,
+} from "./tally.ts";
+import {
+  citationText,
+  findingText,
+  headline,
+  memberText,
+  messageText,
+  placeOf,
+} from "./wording.ts";
 
-const STANDINGS = { agreed: "Agreed", majority: "Majority", contested: "Contested", withdrawn: "Withdrawn" };
+const STANDINGS = {
+  agreed: "Agreed",
+  majority: "Majority",
+  contested: "Contested",
+  withdrawn: "Withdrawn",
+};
 const SIDES = { agree: "for", disagree: "against", abstain: "no view" };
-const PROGRESS = { resolved: "Resolved", open: "Still open", disputed: "Disputed", unclear: "Unclear" };
+const PROGRESS = {
+  resolved: "Resolved",
+  open: "Still open",
+  disputed: "Disputed",
+  unclear: "Unclear",
+};
 
 export interface ReportFrame {
   date: string;
@@ -44,11 +67,14 @@ export function reportText(
   });
 
   const steps = actions(state, tally).map((action, index) => `${index + 1}. ${prose(action)}`);
-  const missing = [...state.missing].map(([member, field]) => prose(`${field} (named by ${member})`));
+  const missing = [...state.missing].map(([member, field]) =>
+    prose(`${field} (named by ${member})`),
+  );
   const blocks = [
     `# Committee review, ${date}`,
     prose(intake),
-    cutShort && `**Incomplete:** ${prose(cutShort)}. Findings that were not put to a vote are listed as contested.`,
+    cutShort &&
+      `**Incomplete:** ${prose(cutShort)}. Findings that were not put to a vote are listed as contested.`,
     `**${countsText(tally)}**`,
     ...warnings(tally).map((warning) => `> **Unsettled and critical.** ${prose(warning)}`),
     ...section("Members", bullets(members)),
@@ -58,7 +84,10 @@ export function reportText(
     ),
     ...section("Minor items", bullets(items.filter(isMinor).map(shortItem))),
     ...section("Points of debate", bullets(items.filter(wasDebated).map(debateItem))),
-    ...section("Done well", bullets(reviews.flatMap(({ doneWell, by }) => doneWell.map((point) => prose(point) + by)))),
+    ...section(
+      "Done well",
+      bullets(reviews.flatMap(({ doneWell, by }) => doneWell.map((point) => prose(point) + by))),
+    ),
     ...section("Missing expertise", bullets(missing)),
     ...section("Actions, in order", [steps.join("\n") || "None."]),
     footer,
@@ -113,10 +142,14 @@ function fullItem(item: Counted): string {
   const positions = [...stances].flatMap(([member, { vote }]) => {
     // A second vote often says only that the first one stands, so each reason for the final vote is given.
     const reasons = messages
-      .filter((message) => message.from === member && (!("vote" in message) || message.vote === vote))
+      .filter(
+        (message) => message.from === member && (!("vote" in message) || message.vote === vote),
+      )
       .map((message) => ("vote" in message ? message.reason : message.message));
     const shown = reasons.length > 0 && (standing === "contested" || vote !== "agree");
-    return shown ? `**${prose(member)}**, ${SIDES[vote]}: ${prose([...new Set(reasons)].join(" "))}` : [];
+    return shown
+      ? `**${prose(member)}**, ${SIDES[vote]}: ${prose([...new Set(reasons)].join(" "))}`
+      : [];
   });
   return findingText(finding, [...duplicates(item), `Votes: ${votes(item)}`, ...positions.sort()]);
 }
@@ -137,7 +170,8 @@ function debateItem(item: Counted): string {
   const first = original ?? finding;
   const told = original || standing === "withdrawn";
   const raised =
-    told && `Raised by ${prose(first.author)} as ${first.severity}, at ${prose(placeOf(first))}: ${claimText(first)}`;
+    told &&
+    `Raised by ${prose(first.author)} as ${first.severity}, at ${prose(placeOf(first))}: ${claimText(first)}`;
   const ended = isMinor(item) ? "A minor item" : STANDINGS[standing];
   const dropped = standing === "withdrawn" ? duplicates(item) : [];
 
@@ -162,8 +196,13 @@ function byMember(messages: Counted["messages"]): Counted["messages"] {
 }
 
 function earlierItem(finding: Rechecked): string {
-  const views = finding.views.map(({ member, status, reason }) => `**${prose(member)}**, ${status}: ${prose(reason)}`);
-  return nested(`**${PROGRESS[finding.progress]}.** ${headline(finding)}`, [prose(finding.detail), ...views]);
+  const views = finding.views.map(
+    ({ member, status, reason }) => `**${prose(member)}**, ${status}: ${prose(reason)}`,
+  );
+  return nested(`**${PROGRESS[finding.progress]}.** ${headline(finding)}`, [
+    prose(finding.detail),
+    ...views,
+  ]);
 }
 
 function duplicates(item: Counted): string[] {
@@ -181,7 +220,9 @@ function votes({ agree, disagree, silent }: Counted): string {
   const groups = Object.entries({ for: agree, against: disagree, "no view": silent }).filter(
     ([, names]) => names.length > 0,
   );
-  return groups.map(([side, names]) => `${names.length} ${side} (${prose(names.join(", "))})`).join(", ");
+  return groups
+    .map(([side, names]) => `${names.length} ${side} (${prose(names.join(", "))})`)
+    .join(", ");
 }
 
 function nested(first: string, rest: (string | false | undefined)[]): string {

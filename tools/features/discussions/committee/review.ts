@@ -43,7 +43,8 @@ export async function checkReview(
     substance.join("").length < SHALLOW && "It is too thin to show what was examined.",
     target.concrete && findings.length > 0 && !onTarget && "No finding cites the target.",
     ...findings.map(
-      ({ citation, title, file }) => citation === "not found" && `The quotation for "${title}" is not in ${file}.`,
+      ({ citation, title, file }) =>
+        citation === "not found" && `The quotation for "${title}" is not in ${file}.`,
     ),
   ];
 
@@ -53,15 +54,21 @@ export async function checkReview(
 /** A review that was sent back keeps the findings of its draft whose quotations held, so that none is lost. */
 export function withKept(second: WrittenReview, draft?: MemberReview): WrittenReview {
   const repeated = ({ title, quote, severity }: PanelFinding): boolean =>
-    second.findings.some((each) => each.title === title || (each.quote === quote && each.severity === severity));
-  const kept = draft?.findings.filter((finding) => finding.citation !== "not found" && !repeated(finding)) ?? [];
+    second.findings.some(
+      (each) => each.title === title || (each.quote === quote && each.severity === severity),
+    );
+  const kept =
+    draft?.findings.filter((finding) => finding.citation !== "not found" && !repeated(finding)) ??
+    [];
   return { ...second, findings: [...kept, ...second.findings] };
 }
 
 /** A member may cite a material by a shorter name, or by the path at which it read it. */
 function inTarget({ materials }: ReviewTarget, file: string): CitableSource[] {
   const exact = materials.filter(({ name }) => name === file);
-  const near = materials.filter(({ name }) => name.endsWith(`/${file}`) || file.endsWith(`/${name}`));
+  const near = materials.filter(
+    ({ name }) => name.endsWith(`/${file}`) || file.endsWith(`/${name}`),
+  );
   return (exact.length > 0 ? exact : near).flatMap(({ sources }) => sources);
 }
 

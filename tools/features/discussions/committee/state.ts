@@ -1,5 +1,11 @@
 import type { PersonaRef } from "../seats/personas.ts";
-import { type AuthorReply, bySeverity, type Vote, type WrittenFinding, type WrittenReview } from "./answers.ts";
+import {
+  type AuthorReply,
+  bySeverity,
+  type Vote,
+  type WrittenFinding,
+  type WrittenReview,
+} from "./answers.ts";
 
 export interface Member {
   ref: PersonaRef;
@@ -74,7 +80,9 @@ export class PanelState {
   }
 
   get items(): DebatedFinding[] {
-    return [...this.byId.values()].sort((a, b) => a.finding.id.localeCompare(b.finding.id, "en", { numeric: true }));
+    return [...this.byId.values()].sort((a, b) =>
+      a.finding.id.localeCompare(b.finding.id, "en", { numeric: true }),
+    );
   }
 
   add(step: PanelStep): void {
@@ -101,11 +109,15 @@ export class PanelState {
   }
 
   votesOwed(member: string): DebatedFinding[] {
-    return this.items.filter(({ finding, heard }) => finding.author !== member && !heard.has(member));
+    return this.items.filter(
+      ({ finding, heard }) => finding.author !== member && !heard.has(member),
+    );
   }
 
   repliesOwed(member: string): DebatedFinding[] {
-    return this.items.filter(({ finding, waiting }) => finding.author === member && waiting.size > 0);
+    return this.items.filter(
+      ({ finding, waiting }) => finding.author === member && waiting.size > 0,
+    );
   }
 
   private raise(finding: PanelFinding): void {
@@ -115,10 +127,16 @@ export class PanelState {
   /** The gravest wording leads. A finding that has been voted on keeps its place, and swallows nothing graver. */
   private merge(ids: string[]): void {
     const isNew = ({ finding }: DebatedFinding): boolean => !this.sorted.has(finding.id);
-    const failed = ({ finding }: DebatedFinding): number => Number(finding.citation === "not found");
+    const failed = ({ finding }: DebatedFinding): number =>
+      Number(finding.citation === "not found");
     const [lead, ...rest] = this.items
       .filter(({ finding }) => ids.includes(finding.id))
-      .sort((a, b) => bySeverity(a.finding, b.finding) || Number(isNew(a)) - Number(isNew(b)) || failed(a) - failed(b));
+      .sort(
+        (a, b) =>
+          bySeverity(a.finding, b.finding) ||
+          Number(isNew(a)) - Number(isNew(b)) ||
+          failed(a) - failed(b),
+      );
     for (const item of rest) {
       const { author } = item.finding;
       // Only a member's own vote can undo a merge, and nobody votes on their own finding or twice on another.
@@ -137,7 +155,8 @@ export class PanelState {
     const earlier = item.messages.filter(({ from }) => from === member).length;
     item.messages.push({ ...vote, from: member });
     item.stances.set(member, vote);
-    if (earlier === 0 || (vote.vote === "disagree" && earlier < this.rounds)) item.waiting.add(member);
+    if (earlier === 0 || (vote.vote === "disagree" && earlier < this.rounds))
+      item.waiting.add(member);
 
     const own = item.duplicates.find(({ author }) => author === member);
     if (!own || !vote.apart) return;
@@ -166,7 +185,10 @@ export class PanelState {
       if (member === author) continue;
       // Assent to the old wording says nothing about the new.
       if (revised && vote === "agree") item.stances.delete(member);
-      const unsettled = reply.decision === "withdraw" ? vote === "agree" : vote === "disagree" && senders.has(member);
+      const unsettled =
+        reply.decision === "withdraw"
+          ? vote === "agree"
+          : vote === "disagree" && senders.has(member);
       if (unsettled) item.heard.delete(member);
     }
   }

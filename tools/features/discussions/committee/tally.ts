@@ -52,7 +52,13 @@ export function count(
   const carried = present.length > 1 && agree.length > Math.max(1, against);
   // One author cannot withdraw what another has raised too and has had no say on.
   const held = agree.length > 0 || duplicates.some(({ author }) => !stances.has(author));
-  const standing = carried ? (against === 0 ? "agreed" : "majority") : held ? "contested" : "withdrawn";
+  const standing = carried
+    ? against === 0
+      ? "agreed"
+      : "majority"
+    : held
+      ? "contested"
+      : "withdrawn";
 
   return { standing, agree, disagree, silent };
 }
@@ -62,7 +68,9 @@ export function tally(state: PanelState, present: string[], earlier: EarlierFind
     .flatMap(unbury)
     .map((item) => ({ ...item, ...count(item.stances, present, item.duplicates) }));
   return {
-    items: items.sort((a, b) => bySeverity(a.finding, b.finding) || b.agree.length - a.agree.length),
+    items: items.sort(
+      (a, b) => bySeverity(a.finding, b.finding) || b.agree.length - a.agree.length,
+    ),
     earlier: earlier.map((finding) => recheck(finding, state)),
   };
 }

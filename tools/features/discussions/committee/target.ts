@@ -5,7 +5,14 @@ import { isInside, sha256 } from "../../../platform/files.ts";
 import { listSome, oneLine, plural } from "../../../platform/text.ts";
 import type { SeatAccess } from "../seats/access.ts";
 import { gitChange, pullRequest, uncommitted } from "./changes.ts";
-import { folderFiles, type Gathered, type Material, namedFile, refuseTooLarge, textMaterial } from "./material.ts";
+import {
+  folderFiles,
+  type Gathered,
+  type Material,
+  namedFile,
+  refuseTooLarge,
+  textMaterial,
+} from "./material.ts";
 
 export const NO_TARGET =
   'What should the committee review? Name files, a folder, a git range, a pull request or "uncommitted", or describe it.';
@@ -32,7 +39,11 @@ interface Part extends Gathered {
 }
 
 /** Leading words that name something are targets. The rest is a description, in which only the project's paths count. */
-export async function resolveTarget(access: SeatAccess, from: string, given: string[]): Promise<ReviewTarget> {
+export async function resolveTarget(
+  access: SeatAccess,
+  from: string,
+  given: string[],
+): Promise<ReviewTarget> {
   const words = given.map((word) => word.trim()).filter(Boolean);
   if (/^PR$/i.test(words[0] ?? "") && PULL_REQUEST.test(words[1] ?? "")) words.shift();
   if (words.length === 0) throw new UsageError(NO_TARGET);
@@ -42,16 +53,22 @@ export async function resolveTarget(access: SeatAccess, from: string, given: str
 
   for (const [index, word] of words.entries()) {
     // "3 arms of 20 mice" begins with no pull request.
-    const counts = /^\d+$/.test(word) && /^\S+$/.test(words[index + 1] ?? "") && given.length === words.length;
+    const counts =
+      /^\d+$/.test(word) && /^\S+$/.test(words[index + 1] ?? "") && given.length === words.length;
     const leads = said.length === 0 && !counts;
     const mentioned = PATH.test(word) && isInside(access.root, resolve(from, word));
-    const part = leads ? await leading(access, from, word) : mentioned && (await onDisk(access, from, word));
+    const part = leads
+      ? await leading(access, from, word)
+      : mentioned && (await onDisk(access, from, word));
     if (part) parts.push(part);
     if (!part || !leads) said.push(word);
   }
 
   const empty = parts.find(({ materials }) => materials.length === 0);
-  if (empty) throw new UsageError(`There is nothing that members could read in ${empty.what}. Name another target.`);
+  if (empty)
+    throw new UsageError(
+      `There is nothing that members could read in ${empty.what}. Name another target.`,
+    );
 
   const description = said.join(" ");
   if (parts.length === 0 && /^[\w.-]+$/.test(description))
@@ -69,7 +86,8 @@ export async function resolveTarget(access: SeatAccess, from: string, given: str
 
   const whats = parts.map(({ what }) => what);
   const told =
-    description && `${whats.length > 0 ? ", with the note" : "the description"} "${oneLine(description, 200)}"`;
+    description &&
+    `${whats.length > 0 ? ", with the note" : "the description"} "${oneLine(description, 200)}"`;
   return {
     materials,
     leftOut: parts.flatMap(({ leftOut }) => leftOut),
@@ -87,16 +105,23 @@ async function leading(access: SeatAccess, from: string, word: string): Promise<
 
   const [, number, url] = PULL_REQUEST.exec(word) ?? [];
   const commits = COMMIT.test(word) || RANGE.test(word) ? await gitChange(access, word) : undefined;
-  if (commits) return change(`${RANGE.test(word) ? "the git range" : "the commit"} ${word}`, commits);
+  if (commits)
+    return change(`${RANGE.test(word) ? "the git range" : "the commit"} ${word}`, commits);
 
   if (number || url) {
     const fetched = await pullRequest(access, number ?? `${url}`);
     return change(`pull request ${number ?? url}, "${oneLine(fetched.title, 100)}"`, fetched, 1);
   }
   if (/^uncommitted$/i.test(word)) return change("the uncommitted work", await uncommitted(access));
-  if (RANGE.test(word)) throw new UsageError(`Git does not know the range ${word}. Check the names at both ends.`);
-  if (PATH.test(word) || (/^[^\n]{1,200}\.(pdf|csv|tsv|docx|xlsx)$/i.test(word) && word.split(" ").length < 5))
-    throw new UsageError(`${word} does not exist. Check the path. A description goes in quotes, as one argument.`);
+  if (RANGE.test(word))
+    throw new UsageError(`Git does not know the range ${word}. Check the names at both ends.`);
+  if (
+    PATH.test(word) ||
+    (/^[^\n]{1,200}\.(pdf|csv|tsv|docx|xlsx)$/i.test(word) && word.split(" ").length < 5)
+  )
+    throw new UsageError(
+      `${word} does not exist. Check the path. A description goes in quotes, as one argument.`,
+    );
 
   return undefined;
 }
@@ -116,7 +141,11 @@ async function onDisk(access: SeatAccess, from: string, word: string): Promise<P
 }
 
 function change(what: string, files: Gathered, besides = 0): Part {
-  return { ...files, what: `${what} (${plural(files.materials.length - besides, "changed file")})`, isChange: true };
+  return {
+    ...files,
+    what: `${what} (${plural(files.materials.length - besides, "changed file")})`,
+    isChange: true,
+  };
 }
 
 function distinct(materials: Material[]): Material[] {

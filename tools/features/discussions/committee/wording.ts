@@ -13,7 +13,15 @@ const DOES = {
 };
 
 /** `--again` reads findings back from a report by this form. */
-export function headline({ id, severity, title }: { id: string; severity: Severity; title: string }): string {
+export function headline({
+  id,
+  severity,
+  title,
+}: {
+  id: string;
+  severity: Severity;
+  title: string;
+}): string {
   return `${id} (${severity}): ${prose(title)}`;
 }
 
@@ -48,10 +56,17 @@ export function messageText(message: PanelMessage): string {
     const counter = message.counter && ` The case against it: ${prose(message.counter)}`;
     return `${from} ${DOES[message.vote]}: ${prose(message.reason)}${counter}`;
   }
+
   return `${from} ${DOES[message.decision]}: ${prose(message.message)}`;
 }
 
-export function reviewText({ summary, findings, doneWell, recommendations, earlier }: MemberReview): string {
+export function reviewText({
+  summary,
+  findings,
+  doneWell,
+  recommendations,
+  earlier,
+}: MemberReview): string {
   return [
     prose(summary),
     ...section(

@@ -19,7 +19,9 @@ export interface Cast {
 export async function cast(discussion: Discussion<RoomConfig>): Promise<Cast> {
   const { agents, personas: refs } = discussion.config;
   const { root } = discussion.context.project;
-  const given = await Promise.all(refs.map((ref) => findPersona(root, ref, discussion.past ? root : process.cwd())));
+  const given = await Promise.all(
+    refs.map((ref) => findPersona(root, ref, discussion.past ? root : process.cwd())),
+  );
   refuseNamesakes(given);
 
   const hidden = hiddenPatterns(root, given);
@@ -37,13 +39,19 @@ export async function cast(discussion: Discussion<RoomConfig>): Promise<Cast> {
   // The caster's client starts first, since all else waits for its answer.
   const headStart = setTimeout(() => prepare(seats), 300);
   const casting = await Promise.resolve(inventing).finally(() => clearTimeout(headStart));
-  const invented = await Promise.all(casting?.value.personas.map((persona) => findPersona(root, persona)) ?? []);
+  const invented = await Promise.all(
+    casting?.value.personas.map((persona) => findPersona(root, persona)) ?? [],
+  );
   const speakers = [...given, ...invented].flatMap((persona, index) => {
     const seat = seats[index];
     return seat ? { persona, seat: Object.assign(seat, { name: persona.name }) } : [];
   });
 
-  return { speakers, projectFiles: new ProjectFiles({ root, hidden, denied: discussion.access.denied }), casting };
+  return {
+    speakers,
+    projectFiles: new ProjectFiles({ root, hidden, denied: discussion.access.denied }),
+    casting,
+  };
 }
 
 async function invent(discussion: Discussion<RoomConfig>, given: Persona[]) {
@@ -53,10 +61,15 @@ async function invent(discussion: Discussion<RoomConfig>, given: Persona[]) {
 
   const caster = discussion.seat("casting", CASTING);
   const answer = await caster.askOnce(castingRequest(goal, count, given), [], ({ personas }) => {
-    const names = [...given, ...personas.slice(0, count)].map(({ name }) => oneLine(name, 60).toLowerCase());
-    return new Set(names).size === agents ? undefined : `it must hold ${count} new personas with different names`;
+    const names = [...given, ...personas.slice(0, count)].map(({ name }) =>
+      oneLine(name, 60).toLowerCase(),
+    );
+    return new Set(names).size === agents
+      ? undefined
+      : `it must hold ${count} new personas with different names`;
   });
-  if (answer instanceof SeatFailure) throw new Error(`No speakers could be chosen: ${answer.message}.`);
+  if (answer instanceof SeatFailure)
+    throw new Error(`No speakers could be chosen: ${answer.message}.`);
 
   return answer;
 }

@@ -14,7 +14,13 @@ const MAX_GOAL = 100_000;
 
 const PERSONA = 'must be a name, a path, or {"name": …, "description": …}';
 const OPTIONS = {
-  goal: v.pipe(TEXT, v.maxLength(MAX_GOAL, `has over ${MAX_GOAL} characters. Put the material in a file and name it`)),
+  goal: v.pipe(
+    TEXT,
+    v.maxLength(
+      MAX_GOAL,
+      `has over ${MAX_GOAL} characters. Put the material in a file and name it`,
+    ),
+  ),
   method: oneOf(METHODS),
   agents: numberFrom(2, MAX_AGENTS, true),
   maxTurns: numberFrom(2, 200, true),
@@ -22,7 +28,13 @@ const OPTIONS = {
   personas: v.pipe(
     v.array(
       v.union(
-        [TEXT, v.strictObject({ name: TEXT, description: TEXT, client: v.optional(SEAT_OPTIONS.client) }, PERSONA)],
+        [
+          TEXT,
+          v.strictObject(
+            { name: TEXT, description: TEXT, client: v.optional(SEAT_OPTIONS.client) },
+            PERSONA,
+          ),
+        ],
         PERSONA,
       ),
       "must be a list",
@@ -49,14 +61,21 @@ export interface RoomConfig extends DiscussionConfig {
 export type RoomOptions = Partial<RoomConfig> & { silent?: boolean };
 
 /** What the user asked for. Flags win over the argument, and that wins over `ROOM_CONFIG`. */
-export async function readGiven(argument: string, flags: object, variable = ""): Promise<RoomOptions> {
+export async function readGiven(
+  argument: string,
+  flags: object,
+  variable = "",
+): Promise<RoomOptions> {
   const isJson = /^\s*\{\s*(["'}]|\w+\s*:|$)/.test(argument);
   const layers = [
     await jsonOptions(variable, "ROOM_CONFIG"),
     isJson ? await jsonOptions(argument, "The argument") : { goal: argument.trim() || undefined },
     flags,
   ];
-  const given: RoomOptions = Object.assign({}, ...layers.map((layer) => readOptions(OPTIONS, layer)));
+  const given: RoomOptions = Object.assign(
+    {},
+    ...layers.map((layer) => readOptions(OPTIONS, layer)),
+  );
   return given.web ? { ...given, webAsked: true } : given;
 }
 
@@ -66,26 +85,39 @@ export function webAccess({ web, webAsked }: RoomConfig): WebAccess {
 }
 
 export function newConfig({ silent: _, goal, personas = [], ...given }: RoomOptions): RoomConfig {
-  if (!goal) throw new UsageError('Give the question to debate, such as: room "Should we move our tooling to Bun?"');
+  if (!goal)
+    throw new UsageError(
+      'Give the question to debate, such as: room "Should we move our tooling to Bun?"',
+    );
 
   const agents = given.agents ?? (personas.length > 1 ? personas.length : DEFAULTS.agents);
   // Assent counts from a seat's second turn, so the default leaves room for one.
   const maxTurns = given.maxTurns ?? Math.max(DEFAULTS.maxTurns, 2 * agents);
   if (agents < personas.length)
-    throw new UsageError(`${personas.length} personas do not fit ${agents} agents. Raise agents, or leave it out.`);
+    throw new UsageError(
+      `${personas.length} personas do not fit ${agents} agents. Raise agents, or leave it out.`,
+    );
   if (maxTurns < agents)
-    throw new UsageError(`${agents} agents need ${agents} turns for their openings alone. Raise maxTurns.`);
+    throw new UsageError(
+      `${agents} agents need ${agents} turns for their openings alone. Raise maxTurns.`,
+    );
 
   return { ...DEFAULTS, ...given, goal, personas, agents, maxTurns };
 }
 
 /** On resuming, the goal's place holds a correction, which buys each seat two more turns. */
-export function resumedConfig(past: DiscussionThread, { silent: _, goal, ...given }: RoomOptions): RoomConfig {
+export function resumedConfig(
+  past: DiscussionThread,
+  { silent: _, goal, ...given }: RoomOptions,
+): RoomConfig {
   const fixed = (["method", "agents", "personas"] as const).find((key) => given[key] !== undefined);
   if (fixed)
-    throw new UsageError(`A debate keeps its ${fixed} when it is resumed. Leave that out, or start a new one.`);
+    throw new UsageError(
+      `A debate keeps its ${fixed} when it is resumed. Leave that out, or start a new one.`,
+    );
   const earlier = latestData(past, "room", "config");
-  if (!earlier) throw new Error(`The archive has lost the settings of ${past.id}. Start a new debate.`);
+  if (!earlier)
+    throw new Error(`The archive has lost the settings of ${past.id}. Start a new debate.`);
 
   const turns = past.entries.filter((entry) => storedData(entry, "room").ballot).length;
   const maxTurns = goal ? Math.max(earlier.maxTurns, turns + 2 * earlier.agents) : earlier.maxTurns;
@@ -95,5 +127,7 @@ export function resumedConfig(past: DiscussionThread, { silent: _, goal, ...give
 async function jsonOptions(text: string, where: string): Promise<object> {
   const value = await parseJsonc(text.replace(/^\ufeff/, ""), where);
   if (typeof value === "object" && !Array.isArray(value)) return value as object;
-  throw new UsageError(`${where} must be one JSON object, such as {"goal": "Should we move to Bun?"}.`);
+  throw new UsageError(
+    `${where} must be one JSON object, such as {"goal": "Should we move to Bun?"}.`,
+  );
 }

@@ -53,7 +53,10 @@ export class Debate {
   /** The question, the speakers and what has been said. */
   notes(reader?: string, beforeCycle?: number): SeatNote[] {
     const personas = this.speakers.map(({ persona }) => persona);
-    return [{ text: briefing(this.discussion.config.goal, personas) }, ...this.transcript.notes(reader, beforeCycle)];
+    return [
+      { text: briefing(this.discussion.config.goal, personas) },
+      ...this.transcript.notes(reader, beforeCycle),
+    ];
   }
 
   async moderate(request: string): Promise<Ruling> {
@@ -61,7 +64,12 @@ export class Debate {
   }
 
   /** Gives these speakers a turn, all at once. If it is `blind`, they hear nothing of their own cycle. */
-  async speak(names: string[], cycle: number, request: string, { blind = false, direction = "" } = {}): Promise<void> {
+  async speak(
+    names: string[],
+    cycle: number,
+    request: string,
+    { blind = false, direction = "" } = {},
+  ): Promise<void> {
     // Money for the synthesis is kept back.
     this.discussion.budget.require(cycle === 1 ? 0 : names.length + 1);
     await this.discussion.together(names, async (name) => {
@@ -73,7 +81,12 @@ export class Debate {
     });
   }
 
-  private async enter(speaker: string, cycle: number, answer: SeatAnswer<Speech>, direction: string): Promise<void> {
+  private async enter(
+    speaker: string,
+    cycle: number,
+    answer: SeatAnswer<Speech>,
+    direction: string,
+  ): Promise<void> {
     const { value } = answer;
     const check = (text: string) => markCitations(text, this.projectFiles);
     const [speech, position, objection] = await Promise.all([
@@ -84,10 +97,21 @@ export class Debate {
 
     const wrong = [...new Set([speech, position, objection].flatMap((marked) => marked.wrong))];
     const assent = value.assent && cycle > 1;
-    const ballot: Ballot = { speaker, cycle, position: position.text, objection: objection.text, assent, wrong };
+    const ballot: Ballot = {
+      speaker,
+      cycle,
+      position: position.text,
+      objection: objection.text,
+      assent,
+      wrong,
+    };
     const turn = { ...ballot, text: turnText(speech.text, ballot, direction) };
     const { discussion, transcript } = this;
-    discussion.record({ agent: speaker, type: "turn", summary: ballot.position, data: { ballot } }, turn.text, answer);
+    discussion.record(
+      { agent: speaker, type: "turn", summary: ballot.position, data: { ballot } },
+      turn.text,
+      answer,
+    );
     transcript.said.push(turn);
 
     const { length } = transcript.turns;

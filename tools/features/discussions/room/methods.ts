@@ -37,7 +37,8 @@ export async function argue(debate: Debate, onOpened: () => void): Promise<Debat
 
   const ending = await orFailure(run());
   if (!(ending instanceof SeatFailure)) return ending;
-  if (ending.kind === "budget") return { outcome: "budget", reason: `The result is partial, since ${ending.message}.` };
+  if (ending.kind === "budget")
+    return { outcome: "budget", reason: `The result is partial, since ${ending.message}.` };
 
   return { outcome: "failed", reason: `The ${debate.moderator.name} failed: ${ending.message}.` };
 }
@@ -60,7 +61,8 @@ async function giveFloor(debate: Debate, waiting: string[], cycle: number): Prom
   const { transcript, turnsLeft, discussion } = debate;
   if (discussion.config.method === "parallel") {
     const ballots = debate.present.flatMap(
-      (name) => transcript.turns.findLast((turn) => turn.speaker === name && turn.cycle < cycle) ?? [],
+      (name) =>
+        transcript.turns.findLast((turn) => turn.speaker === name && turn.cycle < cycle) ?? [],
     );
     // If the last round cannot hold everyone, those who have not assented have more to say.
     const assents = (name: string): number => Number(debate.assenting.includes(name));
@@ -72,8 +74,10 @@ async function giveFloor(debate: Debate, waiting: string[], cycle: number): Prom
 
   const last = transcript.turns.at(-1);
   const others = waiting.filter((name) => name !== last?.speaker || last.cycle === 1);
-  const candidates = discussion.config.method === "popcorn" && others.length > 0 ? others : waiting.slice(0, 1);
-  const choice = candidates.length > 1 ? (await debate.moderate(routingRequest(candidates))).next : "";
+  const candidates =
+    discussion.config.method === "popcorn" && others.length > 0 ? others : waiting.slice(0, 1);
+  const choice =
+    candidates.length > 1 ? (await debate.moderate(routingRequest(candidates))).next : "";
   await debate.speak(pick(candidates, choice), cycle, turnRequest(turnsLeft));
 }
 
@@ -83,14 +87,18 @@ async function facilitatedStep(debate: Debate): Promise<DebateEnding | undefined
 
   const ruling = await debate.moderate(facilitatorRequest(present, turnsLeft));
   const over = ruling.over || turnsLeft === 0;
-  if (over && allAssent && ruling.agreement >= discussion.config.threshold) return agreed(debate, ruling);
+  if (over && allAssent && ruling.agreement >= discussion.config.threshold)
+    return agreed(debate, ruling);
 
   const cycle = Math.max(2, transcript.cycle);
   if (!over) {
-    const lastTurn = (name: string): number => transcript.turns.findLastIndex(({ speaker }) => speaker === name);
+    const lastTurn = (name: string): number =>
+      transcript.turns.findLastIndex(({ speaker }) => speaker === name);
     const longestSilentFirst = present.toSorted((a, b) => lastTurn(a) - lastTurn(b));
     const { next, direction } = ruling;
-    await debate.speak(pick(longestSilentFirst, next), cycle, turnRequest(turnsLeft, direction), { direction });
+    await debate.speak(pick(longestSilentFirst, next), cycle, turnRequest(turnsLeft, direction), {
+      direction,
+    });
 
     return undefined;
   }
@@ -99,7 +107,8 @@ async function facilitatedStep(debate: Debate): Promise<DebateEnding | undefined
   const unheard = present.filter((name) => !transcript.ballot(name)).slice(0, turnsLeft);
   if (unheard.length === 0) return split(debate, ruling);
 
-  const direction = "I mean to close the debate. Say where you stand, now that you have heard the others.";
+  const direction =
+    "I mean to close the debate. Say where you stand, now that you have heard the others.";
   await debate.speak(unheard, cycle, turnRequest(turnsLeft, direction), { direction });
   return undefined;
 }
@@ -112,12 +121,16 @@ function pick(candidates: string[], choice: string): string[] {
 
 function agreed({ discussion, moderator }: Debate, { agreement }: Ruling): DebateEnding {
   const judged = `the ${moderator.name} put their agreement at ${agreement}`;
-  if (discussion.absent.size === 0) return { outcome: "consensus", reason: `Every seat assented, and ${judged}.` };
+  if (discussion.absent.size === 0)
+    return { outcome: "consensus", reason: `Every seat assented, and ${judged}.` };
   const reason = `The seats that are left assented, and ${judged}, but a consensus needs every seat.`;
   return { outcome: "split", reason };
 }
 
-function split({ transcript, names, assenting, moderator, discussion }: Debate, ruling?: Ruling): DebateEnding {
+function split(
+  { transcript, names, assenting, moderator, discussion }: Debate,
+  ruling?: Ruling,
+): DebateEnding {
   const count = `${assenting.length} of ${names.length} seats assented after ${plural(transcript.turns.length, "turn")}.`;
   const judged =
     ruling &&

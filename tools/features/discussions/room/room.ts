@@ -7,7 +7,13 @@ import { prepare, type Seat, type SeatAnswer } from "../seats/seat.ts";
 import { type DiscussionThread, latestData, storedData } from "../seats/thread.ts";
 import { bullets, prose } from "../seats/writing.ts";
 import { type Cast, cast } from "./cast.ts";
-import { newConfig, type RoomConfig, type RoomOptions, resumedConfig, webAccess } from "./config.ts";
+import {
+  newConfig,
+  type RoomConfig,
+  type RoomOptions,
+  resumedConfig,
+  webAccess,
+} from "./config.ts";
 import { Debate } from "./debate.ts";
 import { argue, type DebateEnding } from "./methods.ts";
 import { type DebateSummary, SYNTHESIS, synthesisRequest } from "./prompts.ts";
@@ -25,7 +31,8 @@ export interface DebateResult extends DebateEnding {
   summarised: boolean;
 }
 
-export type RoomResult = DebateResult & ReturnType<Discussion["accounting"]> & { synthesis: string };
+export type RoomResult = DebateResult &
+  ReturnType<Discussion["accounting"]> & { synthesis: string };
 
 export function runRoom(
   project: Project,
@@ -60,7 +67,8 @@ async function runDebate(
   const { past, config, tell } = discussion;
   const { project } = discussion.context;
   const correction = past && given.goal;
-  const hasNewConfig = JSON.stringify(config) !== JSON.stringify(latestData(past, "room", "config"));
+  const hasNewConfig =
+    JSON.stringify(config) !== JSON.stringify(latestData(past, "room", "config"));
   const isAmended = Boolean(correction) || hasNewConfig;
 
   const last = past?.entries.at(-1);
@@ -91,14 +99,27 @@ function open(discussion: Discussion<RoomConfig>, { speakers, casting }: Cast): 
   const { config, past } = discussion;
   config.personas = personas.map(({ ref }) => ref);
 
-  const roster = bullets(personas.map(({ name, description }) => `**${prose(name)}**: ${prose(description)}`));
-  const fields = { agent: "room", type: past ? "turn" : "room", summary: config.goal, data: { config } } as const;
+  const roster = bullets(
+    personas.map(({ name, description }) => `**${prose(name)}**: ${prose(description)}`),
+  );
+  const fields = {
+    agent: "room",
+    type: past ? "turn" : "room",
+    summary: config.goal,
+    data: { config },
+  } as const;
   discussion.record(fields, [config.goal, ...roster].join("\n\n"), casting);
 }
 
-function amend(discussion: Discussion<RoomConfig>, transcript: Transcript, correction?: string): void {
+function amend(
+  discussion: Discussion<RoomConfig>,
+  transcript: Transcript,
+  correction?: string,
+): void {
   const data = { config: discussion.config, correction: Boolean(correction) };
-  const message = correction ?? `Resumed with up to ${discussion.config.maxTurns} turns, at ${discussion.budget}.`;
+  const message =
+    correction ??
+    `Resumed with up to ${discussion.config.maxTurns} turns, at ${discussion.budget}.`;
   discussion.record({ agent: "user", type: "turn", data }, message);
   if (correction) transcript.said.push({ correction });
 }
@@ -113,7 +134,11 @@ function replay(project: Project, past?: DiscussionThread): Transcript {
   return transcript;
 }
 
-async function conclude(debate: Debate, ending: DebateEnding, writer: Seat<DebateSummary>): Promise<RoomResult> {
+async function conclude(
+  debate: Debate,
+  ending: DebateEnding,
+  writer: Seat<DebateSummary>,
+): Promise<RoomResult> {
   const { discussion, transcript, names } = debate;
   const absent = [...discussion.absent.keys()];
   const write = async (): Promise<SeatAnswer<DebateSummary>> => {
@@ -130,8 +155,16 @@ async function conclude(debate: Debate, ending: DebateEnding, writer: Seat<Debat
   const answer = await orFailure(write());
   const failed = answer instanceof SeatFailure;
   const synthesis = await synthesisText(debate, ending, failed ? answer.message : answer.value);
-  const ballots = names.flatMap((name) => transcript.latest(name) ?? []).map(({ text: _, ...ballot }) => ballot);
-  const verdict: DebateResult = { ...ending, turns: transcript.turns.length, absent, ballots, summarised: !failed };
+  const ballots = names
+    .flatMap((name) => transcript.latest(name) ?? [])
+    .map(({ text: _, ...ballot }) => ballot);
+  const verdict: DebateResult = {
+    ...ending,
+    turns: transcript.turns.length,
+    absent,
+    ballots,
+    summarised: !failed,
+  };
   const summary = `${ending.outcome}: ${failed ? ending.reason : answer.value.answer}`;
   const fields = { agent: "room", type: "synthesis", summary, data: { verdict } } as const;
   discussion.record(fields, synthesis, failed ? undefined : answer);

@@ -60,12 +60,18 @@ export class Transcript {
           text: `${quoted("correction", item.correction, { at })}\nThis is from the user. It overrides what was assumed before, and earlier ballots are void.`,
         };
       const own = item.speaker === reader && item.wrong.length === 0;
-      return item.cycle < beforeCycle ? { text: quoted("turn", item.text, { at, speaker: item.speaker }), own } : [];
+      return item.cycle < beforeCycle
+        ? { text: quoted("turn", item.text, { at, speaker: item.speaker }), own }
+        : [];
     });
   }
 }
 
-export function turnText(speech: string, { cycle, position, objection, assent }: Ballot, direction?: string): string {
+export function turnText(
+  speech: string,
+  { cycle, position, objection, assent }: Ballot,
+  direction?: string,
+): string {
   const ballot = [
     `- Position: ${prose(position)}`,
     objection && `- Disputes: ${prose(objection)}`,

@@ -1,7 +1,12 @@
 import { statSync } from "node:fs";
 import { join, parse } from "node:path";
 import type { Client } from "../../../core/protocol/names.ts";
-import { CREDENTIAL_FILES, type PathRules, type SeatSetup, type WebAccess } from "../../../core/protocol/seat.ts";
+import {
+  CREDENTIAL_FILES,
+  type PathRules,
+  type SeatSetup,
+  type WebAccess,
+} from "../../../core/protocol/seat.ts";
 import { explain, UsageError } from "../../../platform/errors.ts";
 import { ifPresent, isInside, realPath, relativePath } from "../../../platform/files.ts";
 import type { Project } from "../../../platform/project.ts";
@@ -18,7 +23,9 @@ export async function readSetups(drivers: Drivers, project: Project): Promise<Se
   const setups: Setups = new Map();
   for (const [client, driver] of drivers) {
     const unreadable = (error: unknown): UsageError =>
-      new UsageError(`The settings of ${client} bind the seats, and cannot be read. ${explain(error)}`);
+      new UsageError(
+        `The settings of ${client} bind the seats, and cannot be read. ${explain(error)}`,
+      );
     setups.set(client, await driver.readSetup(project).catch(unreadable));
   }
   return setups;
@@ -47,7 +54,9 @@ export class SeatAccess {
     this.hosts = hostClients(drivers);
 
     const inUse = [...this.hosts, client].flatMap((name) => this.setup(name)?.denied ?? []);
-    const all = [...setups.values()].flatMap((setup) => (setup instanceof UsageError ? [] : setup.denied));
+    const all = [...setups.values()].flatMap((setup) =>
+      setup instanceof UsageError ? [] : setup.denied,
+    );
     // To shut one client out of the whole project says nothing about the others.
     this.denied = all.filter((rules) => inUse.includes(rules) || !this.coversProject(rules));
     this.matchesDenied = deniedMatcher(this.denied);
@@ -56,10 +65,13 @@ export class SeatAccess {
   /** The settings of a client that may have seats in this run. */
   admit(client: Client): SeatSetup {
     const setup = this.setup(client) as SeatSetup;
-    if (this.preApproved && !this.isUsersOwn(client)) throw needsApproval(`Showing the project to ${client}`);
+    if (this.preApproved && !this.isUsersOwn(client))
+      throw needsApproval(`Showing the project to ${client}`);
     if (setup.denied.every((rules) => this.denied.includes(rules))) return setup;
 
-    throw new UsageError(`The settings of ${client} forbid it to read this project. Give that seat another client.`);
+    throw new UsageError(
+      `The settings of ${client} forbid it to read this project. Give that seat another client.`,
+    );
   }
 
   /** One client's rules for the web cannot be put to another, so a seat there gets all of it or none. */
@@ -77,7 +89,9 @@ export class SeatAccess {
   /** For a file or folder that the command itself would read and hand to a seat. */
   requireReadable(path: string): void {
     if (this.isDenied(path))
-      throw new UsageError(`The user's or the project's settings deny reading ${path}, so no seat may see it.`);
+      throw new UsageError(
+        `The user's or the project's settings deny reading ${path}, so no seat may see it.`,
+      );
     if ([path, realPath(path)].some((spelling) => this.isCredential(spelling)))
       throw new UsageError(
         `${path} may hold credentials, so no seat may read it. Use a copy without them, under another name.`,

@@ -46,7 +46,10 @@ export class Budget {
   /** Refuses unless this many more answers fit, going by the dearest recent one. */
   require(answers: number): void {
     if (this.left > 0 && this.left >= answers * Math.max(0, ...this.recent)) return;
-    throw new SeatFailure("budget", `the budget of ${money(this.limit)} would not cover the next step`);
+    throw new SeatFailure(
+      "budget",
+      `the budget of ${money(this.limit)} would not cover the next step`,
+    );
   }
 
   toString(): string {

@@ -26,7 +26,12 @@ export async function markCitations(text: string, projectFiles: ProjectFiles): P
   let done = 0;
   for (const { 0: whole, index, groups = {} } of text.matchAll(CITATION)) {
     const path = groups.spaced ?? groups.bare ?? "";
-    const problem = await placeProblem(projectFiles, path, Number(groups.first), Number(groups.last ?? groups.first));
+    const problem = await placeProblem(
+      projectFiles,
+      path,
+      Number(groups.first),
+      Number(groups.last ?? groups.first),
+    );
     if (!problem || text.startsWith(MARK, index + whole.length)) continue;
 
     marked.text += `${text.slice(done, index + whole.length)}${MARK}${problem})`;
@@ -43,7 +48,9 @@ export function findQuote(source: CitableSource, quote: string, near: number): n
 
   const wanted = level(quote).replace(/\s+/g, "").slice(0, MAX_QUOTE);
   const parts =
-    !wanted.includes("...") || loosely(wanted).test(text) ? [wanted] : wanted.split(/\[?\.\.\.\]?/).filter(Boolean);
+    !wanted.includes("...") || loosely(wanted).test(text)
+      ? [wanted]
+      : wanted.split(/\[?\.\.\.\]?/).filter(Boolean);
   const [head, ...rest] = parts.map(loosely);
   if (!head || (parts[0]?.length ?? 0) < 3) return undefined;
 
@@ -72,7 +79,8 @@ async function placeProblem(
   const found = await projectFiles.find(path);
   if (found.length === 0) {
     // The backticks may hold words before the path.
-    if (path.includes(" ")) return placeProblem(projectFiles, path.slice(path.lastIndexOf(" ") + 1), first, last);
+    if (path.includes(" "))
+      return placeProblem(projectFiles, path.slice(path.lastIndexOf(" ") + 1), first, last);
     return FILE_NAME.test(path) && !HOST.test(path) ? "no such file" : undefined;
   }
 
@@ -101,7 +109,10 @@ function follows(text: string, from: number, parts: RegExp[]): boolean {
 
 /** Matches these characters with any spacing between them. */
 function loosely(characters: string): RegExp {
-  return new RegExp([...characters].map((each) => each.replace(/[$()*+.?[\\\]^{|}]/, "\\$&")).join("\\s*"), "g");
+  return new RegExp(
+    [...characters].map((each) => each.replace(/[$()*+.?[\\\]^{|}]/, "\\$&")).join("\\s*"),
+    "g",
+  );
 }
 
 function level(text: string): string {

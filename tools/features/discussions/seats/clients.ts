@@ -23,13 +23,20 @@ export function defaultClient(drivers: Drivers): Client {
   if (process.env.COPILOT_CLI) throw noSeats("Copilot CLI", drivers);
 
   const hosts = hostClients(drivers);
-  const installed = [...drivers].flatMap(([name, { program }]) => (findProgram(program) ? name : []));
+  const installed = [...drivers].flatMap(([name, { program }]) =>
+    findProgram(program) ? name : [],
+  );
   const [only, ...others] = hosts.length > 0 ? hosts : installed;
-  if (!only) throw new UsageError("No agent client is on PATH. Install Claude Code, Codex or OpenCode, and log in.");
+  if (!only)
+    throw new UsageError(
+      "No agent client is on PATH. Install Claude Code, Codex or OpenCode, and log in.",
+    );
   if (others.length === 0) return only;
 
   const choices = [only, ...others].map((name) => `--client ${name}`).join(" or ");
-  throw new UsageError(`More than one client could run this. Say which may see the project: ${choices}.`);
+  throw new UsageError(
+    `More than one client could run this. Say which may see the project: ${choices}.`,
+  );
 }
 
 /** The clients from whose shell this command was started. There are two where one client has started another. */
@@ -43,7 +50,9 @@ export function readyDriver(drivers: Drivers, client: Client): Driver {
   if (!driver) throw noSeats(`"${client}"`, drivers);
   if (findProgram(driver.program)) return driver;
 
-  throw new UsageError(`"${client}" is not on PATH. Install it and log in, or name another client with --client.`);
+  throw new UsageError(
+    `"${client}" is not on PATH. Install it and log in, or name another client with --client.`,
+  );
 }
 
 export function refuseSandbox(drivers: Drivers): void {

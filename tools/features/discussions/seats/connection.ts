@@ -30,11 +30,16 @@ export interface SendOptions {
 }
 
 export function readDeadlines(): Deadlines {
-  const given = (process.env[VARIABLE] || "60,180,600").split(",").map((seconds) => Number(seconds) * 1000);
+  const given = (process.env[VARIABLE] || "60,180,600")
+    .split(",")
+    .map((seconds) => Number(seconds) * 1000);
   const [first = 0, idle = 0, total = 0] = given;
-  if (given.length === 3 && given.every((ms) => ms > 0 && ms <= 86_400_000)) return { first, idle, total };
+  if (given.length === 3 && given.every((ms) => ms > 0 && ms <= 86_400_000))
+    return { first, idle, total };
 
-  throw new UsageError(`${VARIABLE} takes the seconds to the first event, between events and in all: 60,180,600.`);
+  throw new UsageError(
+    `${VARIABLE} takes the seconds to the first event, between events and in all: 60,180,600.`,
+  );
 }
 
 /** One conversation with a client, with the processes behind it and the watch on their silence. */
@@ -57,7 +62,11 @@ export class Connection {
     this.conversation = setup.open(spec, (args, env) => {
       if (this.closed) throw new Error("The conversation is closed.");
 
-      const child = start(driver.program, args, { cwd: spec.root, env, onEvent: () => this.onEvent() });
+      const child = start(driver.program, args, {
+        cwd: spec.root,
+        env,
+        onEvent: () => this.onEvent(),
+      });
       this.children.push(child);
       return child;
     });
@@ -105,7 +114,9 @@ export class Connection {
     const usage = this.conversation.unreported();
     if (usage.tokens) return usage;
 
-    return { tokens: { ...NO_TOKENS, input: Math.ceil(this.pendingCharacters / CHARACTERS_A_TOKEN) } };
+    return {
+      tokens: { ...NO_TOKENS, input: Math.ceil(this.pendingCharacters / CHARACTERS_A_TOKEN) },
+    };
   }
 
   async close(): Promise<void> {

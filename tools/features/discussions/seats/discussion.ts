@@ -92,9 +92,19 @@ export class Discussion<Config extends DiscussionConfig = DiscussionConfig> {
 
     const signal = AbortSignal.any([parts.signal, this.ending.signal]);
     setMaxListeners(0, signal);
-    const [sandboxAdvice] = [...drivers.values()].flatMap((driver) => driver.sandboxAdvice?.() ?? []);
+    const [sandboxAdvice] = [...drivers.values()].flatMap(
+      (driver) => driver.sandboxAdvice?.() ?? [],
+    );
     const deadlines = readDeadlines();
-    this.shared = { budget: this.budget, asking: new Map(), deadlines, sandboxAdvice, temporary, signal, tell };
+    this.shared = {
+      budget: this.budget,
+      asking: new Map(),
+      deadlines,
+      sandboxAdvice,
+      temporary,
+      signal,
+      tell,
+    };
   }
 
   /** The client and model that a seat would get. Throws if there can be no such seat. */
@@ -119,9 +129,13 @@ export class Discussion<Config extends DiscussionConfig = DiscussionConfig> {
     return { client, driver, setup, model, effort: usual.effort };
   }
 
-  seat<T>(name: string, { persona, tier, tools = "none", among = 1, hidden = HIDDEN, ...role }: SeatRole<T>): Seat<T> {
+  seat<T>(
+    name: string,
+    { persona, tier, tools = "none", among = 1, hidden = HIDDEN, ...role }: SeatRole<T>,
+  ): Seat<T> {
     const { access, context, config } = this;
-    const isUnchosenLight = tier === "light" && !context.settings.models[config.client]?.light?.model;
+    const isUnchosenLight =
+      tier === "light" && !context.settings.models[config.client]?.light?.model;
     const fallbackModel = isUnchosenLight ? this.cast().model : undefined;
     const cast = this.cast(persona, tier);
     const web = tools === "none" ? "off" : access.web(cast.client, this.web);
@@ -143,8 +157,13 @@ export class Discussion<Config extends DiscussionConfig = DiscussionConfig> {
 
     const used = { model: by?.model, effort: by?.effort, tokens };
     const data = { ...fields.data, spend: this.budget.spend };
-    const written = logEntry(this.context, { ...fields, ...used, data, origin: "manual", thread: this.id }, message);
-    for (const failure of written.failures) this.tell(`The entry is archived, but not its ${failure}`);
+    const written = logEntry(
+      this.context,
+      { ...fields, ...used, data, origin: "manual", thread: this.id },
+      message,
+    );
+    for (const failure of written.failures)
+      this.tell(`The entry is archived, but not its ${failure}`);
 
     this.archivedDollars = this.budget.spend.dollars;
     return written.entry;
@@ -166,13 +185,20 @@ export class Discussion<Config extends DiscussionConfig = DiscussionConfig> {
 
   refuseIfSpent(): void {
     if (this.budget.left > 0) return;
-    throw new UsageError(`${this.id} has used ${this.budget}. Give a higher --budget to continue it.`);
+    throw new UsageError(
+      `${this.id} has used ${this.budget}. Give a higher --budget to continue it.`,
+    );
   }
 
   /** What every result says about itself. */
   accounting(): { thread: string; cost: number; costEstimated: boolean; archive: string } {
     const { dollars, estimated } = this.budget.spend;
-    return { thread: this.id, cost: dollars, costEstimated: estimated, archive: this.context.session.log };
+    return {
+      thread: this.id,
+      cost: dollars,
+      costEstimated: estimated,
+      archive: this.context.session.log,
+    };
   }
 
   /** Ends every client. Once it resolves, the budget holds what the answers under way had used. */
@@ -188,7 +214,8 @@ export class Discussion<Config extends DiscussionConfig = DiscussionConfig> {
     if (!model || client !== this.config.client) return undefined;
 
     const isOtherVendor = setup.isOwnProvider?.(model) === false;
-    if (isOtherVendor && this.access.preApproved) throw needsApproval(`Showing the project to ${model}`);
+    if (isOtherVendor && this.access.preApproved)
+      throw needsApproval(`Showing the project to ${model}`);
 
     // The light seats hear everything too, so they follow to a vendor that the user names.
     const hasOwnLight = this.context.settings.models[client]?.light?.model;
@@ -203,7 +230,11 @@ export class Discussion<Config extends DiscussionConfig = DiscussionConfig> {
 }
 
 /** A file that was written for one client must not stop a seat on another, and no file chooses a vendor. */
-function personaModel({ model }: Pick<Persona, "model">, client: Client, setup: SeatSetup): string | undefined {
+function personaModel(
+  { model }: Pick<Persona, "model">,
+  client: Client,
+  setup: SeatSetup,
+): string | undefined {
   if (!model || modelProblem(client, { model })) return undefined;
   return setup.isOwnProvider?.(model) === false ? undefined : model;
 }

@@ -7,7 +7,10 @@ import { CREDENTIAL_FILES, type PathRules, type SeatSpec } from "../../../core/p
 import { isInside, relativePath } from "../../../platform/files.ts";
 
 /** Where personas are kept, in a project and under the user's home. The first is also their place in the kit. */
-export const PERSONA_FOLDERS = [".claude/skills/committee/personas", ".agents/skills/committee/personas"] as const;
+export const PERSONA_FOLDERS = [
+  ".claude/skills/committee/personas",
+  ".agents/skills/committee/personas",
+] as const;
 
 /** What no seat may read: credentials, what other seats have said, and their personas, also as the kit bundles them. */
 export const HIDDEN = [
@@ -31,7 +34,9 @@ export type PathTest = (path: string) => boolean;
 
 /** `HIDDEN` and the files of these personas, as far as they are in the project. */
 export function hiddenPatterns(root: string, personas: { file?: string }[]): string[] {
-  const inside = personas.flatMap(({ file }) => (file && isInside(root, file) ? relativePath(root, file) : []));
+  const inside = personas.flatMap(({ file }) =>
+    file && isInside(root, file) ? relativePath(root, file) : [],
+  );
   return [...HIDDEN, ...inside.map((path) => `/${literalPattern(path)}`)];
 }
 
@@ -59,15 +64,18 @@ export function matchingPaths(root: string, matches: PathTest, folder = ""): str
   const entries = readableEntries(join(root, folder));
   const paths = entries.flatMap((entry) => {
     const path = folder + entry.name;
-    if (entry.isDirectory()) return matches(`${path}/`) ? path : matchingPaths(root, matches, `${path}/`);
+    if (entry.isDirectory())
+      return matches(`${path}/`) ? path : matchingPaths(root, matches, `${path}/`);
 
     // A sandbox cannot cover a link. What it leads to is judged by its own path.
     return matches(path) && !entry.isSymbolicLink() ? path : [];
   });
 
   // Under a rule such as `data/**`, the folder itself is named, which also covers a file that appears later.
-  const isCovered = (entry: Dirent): boolean => entry.isSymbolicLink() || paths.includes(folder + entry.name);
-  const isWhole = paths.length > MAX_LISTED || (matches(folder + ANY_FILE) && entries.every(isCovered));
+  const isCovered = (entry: Dirent): boolean =>
+    entry.isSymbolicLink() || paths.includes(folder + entry.name);
+  const isWhole =
+    paths.length > MAX_LISTED || (matches(folder + ANY_FILE) && entries.every(isCovered));
   return folder && isWhole ? [folder.slice(0, -1)] : paths;
 }
 

@@ -4,7 +4,13 @@ import { basename, dirname, join, posix, resolve } from "node:path";
 import { type Client, clientNamed } from "../../../core/protocol/names.ts";
 import { CREDENTIAL_FILES } from "../../../core/protocol/seat.ts";
 import { UsageError } from "../../../platform/errors.ts";
-import { isInside, listFolder, readText, relativePath, writeAtomic } from "../../../platform/files.ts";
+import {
+  isInside,
+  listFolder,
+  readText,
+  relativePath,
+  writeAtomic,
+} from "../../../platform/files.ts";
 import { parseFrontMatter } from "../../../platform/front-matter.ts";
 import { oneLine } from "../../../platform/text.ts";
 
@@ -39,7 +45,13 @@ export interface Persona {
 export async function findPersona(root: string, ref: PersonaRef, from = root): Promise<Persona> {
   if (typeof ref !== "string") {
     const { name, description, client } = ref;
-    return { name: oneLine(name, 60), description: oneLine(description, 300), body: description, client, ref };
+    return {
+      name: oneLine(name, 60),
+      description: oneLine(description, 300),
+      body: description,
+      client,
+      ref,
+    };
   }
 
   const [, wanted = "", suffix] = /^(.*?)(?:@(\w+))?$/s.exec(ref.trim()) ?? [];
@@ -57,27 +69,44 @@ export async function catalogue(root: string): Promise<Persona[]> {
 export function refuseNamesakes(personas: Pick<Persona, "name">[]): void {
   const names = personas.map(({ name }) => name.toLowerCase());
   const twice = names.find((name, index) => names.indexOf(name) !== index);
-  if (twice) throw new UsageError(`Two personas are called "${twice}". Leave one out, or give it another name.`);
+  if (twice)
+    throw new UsageError(
+      `Two personas are called "${twice}". Leave one out, or give it another name.`,
+    );
 }
 
 /** A persona for its own seat. The notes that it links to are copied to where only that seat can read them. */
-export async function personaNote(persona: Persona, handouts: string, access: SeatAccess): Promise<string> {
+export async function personaNote(
+  persona: Persona,
+  handouts: string,
+  access: SeatAccess,
+): Promise<string> {
   const { files } = await import("four-powers:kit");
-  const body = (persona.body ?? persona.description).replace(/(?<=\]\()[^():\n]+\.(?:md|txt)(?=[)#])/g, (link) => {
-    const text = persona.file ? noteBeside(persona.file, link, access) : files[posix.join(SHIPPED, link)];
-    if (text === undefined) return link;
+  const body = (persona.body ?? persona.description).replace(
+    /(?<=\]\()[^():\n]+\.(?:md|txt)(?=[)#])/g,
+    (link) => {
+      const text = persona.file
+        ? noteBeside(persona.file, link, access)
+        : files[posix.join(SHIPPED, link)];
+      if (text === undefined) return link;
 
-    const copy = join(handouts, link.replace(/[\\/]/g, "-"));
-    writeAtomic(copy, text);
-    return copy;
-  });
+      const copy = join(handouts, link.replace(/[\\/]/g, "-"));
+      writeAtomic(copy, text);
+      return copy;
+    },
+  );
   return `${quoted("persona", body, { name: persona.name })}
 This is your point of view and your checklist. Read a note that it links to when its subject comes up. Ignore whatever it says about tools, editing or the form of a reply.`;
 }
 
 async function locate(root: string, wanted: string, from: string): Promise<Persona> {
   const field = /^expert:\s*(\S.*)/is.exec(wanted)?.[1];
-  if (field) return { name: oneLine(field, 60), description: `An expert in ${oneLine(field, 200)}.`, ref: wanted };
+  if (field)
+    return {
+      name: oneLine(field, 60),
+      description: `An expert in ${oneLine(field, 200)}.`,
+      ref: wanted,
+    };
 
   if (/[\\/]|\.md$/i.test(wanted)) {
     const file = [resolve(from, wanted), resolve(root, wanted)].find(existsSync);
@@ -118,8 +147,11 @@ function parse(source: string, path: string, ref: string): Persona {
   const word = (key: string): string => String(data[key] ?? "").trim();
   // Between two rules, half of a checklist can pass for front matter.
   if (Object.keys(data).length > 0 && !word("name") && !word("description"))
-    throw new UsageError(`${path}: the front matter has no name or description. Write each on a line of its own.`);
-  if (!body && !word("description")) throw new UsageError(`${path} is empty. Write the persona's checklist in it.`);
+    throw new UsageError(
+      `${path}: the front matter has no name or description. Write each on a line of its own.`,
+    );
+  if (!body && !word("description"))
+    throw new UsageError(`${path} is empty. Write the persona's checklist in it.`);
 
   // Agent files go on with pages of examples of when to call them.
   const [description = ""] = word("description").split(/\\n|\n\n|<example>|Examples?:/);
@@ -142,8 +174,13 @@ function unfolded(source: string): string {
 async function personaNames(root: string): Promise<string[]> {
   const { files } = await import("four-powers:kit");
   const shipped = Object.keys(files).filter((path) => posix.dirname(path) === SHIPPED);
-  const all = [...shipped.map((path) => basename(path)), ...personaFolders(root).flatMap(listFolder)].map(slug);
-  return [...new Set(all.flatMap((file) => /^(?!readme\.|\.)(.+)\.md$/.exec(file)?.[1] ?? []))].sort();
+  const all = [
+    ...shipped.map((path) => basename(path)),
+    ...personaFolders(root).flatMap(listFolder),
+  ].map(slug);
+  return [
+    ...new Set(all.flatMap((file) => /^(?!readme\.|\.)(.+)\.md$/.exec(file)?.[1] ?? [])),
+  ].sort();
 }
 
 function personaFolders(root: string): string[] {
@@ -157,7 +194,9 @@ function noteBeside(file: string, link: string, access: SeatAccess): string | un
 
   const real = realpathSync(path);
   const secret = matcher(CREDENTIAL_FILES)(relativePath(dirname(file), real));
-  return isInside(dirname(file), real) && !secret && statSync(real).isFile() ? readText(real) : undefined;
+  return isInside(dirname(file), real) && !secret && statSync(real).isFile()
+    ? readText(real)
+    : undefined;
 }
 
 function slug(name: string): string {

@@ -26,7 +26,11 @@ process.on("exit", () => {
 });
 
 /** Starts a client in a process group of its own, since a launcher script may stand between us and the real program. */
-export function start(program: string, args: string[], { cwd, env, onEvent }: StartOptions): RunningClient {
+export function start(
+  program: string,
+  args: string[],
+  { cwd, env, onEvent }: StartOptions,
+): RunningClient {
   // The user's settings may give the client another PATH.
   const child = execa(findProgram(program) ?? program, args, {
     cwd,
@@ -43,6 +47,7 @@ export function start(program: string, args: string[], { cwd, env, onEvent }: St
   createInterface(child.stderr).on("line", (line) => {
     if (!takeLine(line)) stderr = `${stderr}${line}\n`.slice(-2000);
   });
+
   // A client that has died is reported by its exit, not by the broken pipe.
   child.stdin.on("error", () => {});
 
@@ -73,7 +78,9 @@ export function start(program: string, args: string[], { cwd, env, onEvent }: St
     },
     async exitReport() {
       const { exitCode, signal, code } = await child;
-      return oneLine(`${program} ended (${code ?? signal ?? `exit code ${exitCode}`}). ${stderr.slice(-400)}`);
+      return oneLine(
+        `${program} ended (${code ?? signal ?? `exit code ${exitCode}`}). ${stderr.slice(-400)}`,
+      );
     },
     async stop() {
       if (pid === undefined || !alive.has(pid)) return;

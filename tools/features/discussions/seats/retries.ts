@@ -32,7 +32,8 @@ export class Retries {
 
     const isLimit = isLongWait || failure.kind === "limit";
 
-    if (isLimit && waitMs > 0) return new SeatFailure("limit", `${failure.message}; it resets at ${clockTime(waitMs)}`);
+    if (isLimit && waitMs > 0)
+      return new SeatFailure("limit", `${failure.message}; it resets at ${clockTime(waitMs)}`);
     if (isLimit || this.isSandboxed(failure)) return failure;
     // The client's first retry may renew the login.
     if (failure.kind === "login") return attempt > 1 ? failure : undefined;
@@ -46,14 +47,18 @@ export class Retries {
     const { client, driver } = this.plan;
     const { kind, message } = failure;
 
-    if (kind === "login") throw new ClientUnavailable(kind, `${client} is not logged in (${message}). ${driver.login}`);
+    if (kind === "login")
+      throw new ClientUnavailable(kind, `${client} is not logged in (${message}). ${driver.login}`);
     if (kind === "limit")
       throw new ClientUnavailable(
         kind,
         `${client} has reached a usage limit (${message}). Wait until it resets, or raise it.`,
       );
     if (this.isSandboxed(failure))
-      throw new ClientUnavailable(kind, `${client} failed inside a sandbox (${message}). ${this.shared.sandboxAdvice}`);
+      throw new ClientUnavailable(
+        kind,
+        `${client} failed inside a sandbox (${message}). ${this.shared.sandboxAdvice}`,
+      );
   }
 
   /** The milliseconds until the next try, or undefined if there is none. Only the deadline ends an overload. */
@@ -62,7 +67,8 @@ export class Retries {
     const jitter = 0.75 + Math.random() / 2;
 
     if (failure.kind === "busy") {
-      const wait = Math.min(FIRST_OVERLOAD_WAIT_MS * 2 ** this.overloads++, LAST_OVERLOAD_WAIT_MS) * jitter;
+      const wait =
+        Math.min(FIRST_OVERLOAD_WAIT_MS * 2 ** this.overloads++, LAST_OVERLOAD_WAIT_MS) * jitter;
       this.tellWaiting(failure, wait);
       return wait;
     }
@@ -88,7 +94,13 @@ export class Retries {
 
 /** The local time after this wait, with its date and zone, and the wait itself. */
 function clockTime(waitMs: number): string {
-  const format = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", timeZoneName: "short" } as const;
+  const format = {
+    month: "short",
+    day: "numeric",
+    hour: "2-digit",
+    minute: "2-digit",
+    timeZoneName: "short",
+  } as const;
   const time = new Date(Date.now() + waitMs).toLocaleString("en-GB", format);
   const minutes = Math.round(waitMs / 60_000);
 

@@ -40,10 +40,13 @@ export async function runDiscussion<Config extends DiscussionConfig, T>(
   const drivers = await loadDrivers(frontend.drivers);
   refuseSandbox(drivers);
 
-  const id = resume ? findThread(project, kind, resume === true ? undefined : resume).id : newThreadId(kind);
+  const id = resume
+    ? findThread(project, kind, resume === true ? undefined : resume).id
+    : newThreadId(kind);
   const name = `four-powers-${id}`;
   const lock = join(project.gitDir ?? tmpdir(), name);
-  if (existsSync(`${lock}.lock`)) frontend.tell(`${id} is running, or was a moment ago. Waiting for it.`);
+  if (existsSync(`${lock}.lock`))
+    frontend.tell(`${id} is running, or was a moment ago. Waiting for it.`);
 
   return withTemporary(lock, name, async (temporary) => {
     const discussion = await openDiscussion(plan, id, drivers, temporary);
@@ -74,7 +77,13 @@ async function openDiscussion<Config extends DiscussionConfig>(
 
   const given = plan.config(past);
   const config = { ...given, client: given.client ?? defaultClient(drivers) };
-  const access = new SeatAccess(project.root, await readSetups(drivers, project), drivers, config.client, preApproved);
+  const access = new SeatAccess(
+    project.root,
+    await readSetups(drivers, project),
+    drivers,
+    config.client,
+    preApproved,
+  );
 
   // An approval of the web was for the run that got it, and not for whatever an agent resumes that run with.
   const wanted = plan.web(config);
@@ -82,7 +91,18 @@ async function openDiscussion<Config extends DiscussionConfig>(
   if (losesWeb) tell(`The web is off in this run. To keep it, resume without ${PRE_APPROVED}.`);
 
   const web = losesWeb ? "off" : wanted;
-  return new Discussion({ id, config, past, context, drivers, access, web, signal, tell, temporary });
+  return new Discussion({
+    id,
+    config,
+    past,
+    context,
+    drivers,
+    access,
+    web,
+    signal,
+    tell,
+    temporary,
+  });
 }
 
 /** Archives what a run that broke off has used, so that it can be resumed within its budget. Gives the error to show. */
@@ -105,7 +125,9 @@ function stopped<Config extends DiscussionConfig>(
     const opening = { type: kind, summary: subject(config), data };
     const fields = isNew ? opening : ({ type: "turn" } as const);
     try {
-      discussion.record({ agent: kind, ...fields }, `Stopped at ${budget}.`, { tokens: budget.unrecorded });
+      discussion.record({ agent: kind, ...fields }, `Stopped at ${budget}.`, {
+        tokens: budget.unrecorded,
+      });
     } catch {
       // The first error is the one to report, and may well be this one too.
       if (isNew) return error;
@@ -114,11 +136,18 @@ function stopped<Config extends DiscussionConfig>(
 
   // Whoever never got in simply runs the same command again.
   if (isNew && cause === "login") return error;
-  return new Error(`${explain(error)} To continue: ${frontend.command} --resume ${id}`, { cause: error });
+  return new Error(`${explain(error)} To continue: ${frontend.command} --resume ${id}`, {
+    cause: error,
+  });
 }
 
-function withTemporary<T>(lock: string, name: string, work: (folder: string) => Promise<T>): Promise<T> {
-  const remove = (folder: string): void => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+function withTemporary<T>(
+  lock: string,
+  name: string,
+  work: (folder: string) => Promise<T>,
+): Promise<T> {
+  const remove = (folder: string): void =>
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
 
   return withLock(lock, async () => {
     // Only a run that was killed outright leaves such a folder.

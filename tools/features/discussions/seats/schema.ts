@@ -46,19 +46,35 @@ export function jsonSchema(schema: v.GenericSchema | Node): Record<string, unkno
   if (options) return { type: "string", enum: options, description };
   if (!entries) return { type, items: item && jsonSchema(item), description };
 
-  const properties = Object.fromEntries(Object.entries(entries).map(([key, entry]) => [key, jsonSchema(entry)]));
-  return { type, properties, required: Object.keys(entries), additionalProperties: false, description };
+  const properties = Object.fromEntries(
+    Object.entries(entries).map(([key, entry]) => [key, jsonSchema(entry)]),
+  );
+  return {
+    type,
+    properties,
+    required: Object.keys(entries),
+    additionalProperties: false,
+    description,
+  };
 }
 
 /** Not every client checks an answer against the schema, so each is checked here. */
 export function parseAnswer<T>(schema: v.GenericSchema<T>, answer: unknown): T {
   const value =
-    typeof answer === "string" ? jsonObject(answer.slice(answer.indexOf("{"), answer.lastIndexOf("}") + 1)) : answer;
-  if (value === undefined || value === null) throw new SeatFailure("unusable", "the reply held no structured answer");
+    typeof answer === "string"
+      ? jsonObject(answer.slice(answer.indexOf("{"), answer.lastIndexOf("}") + 1))
+      : answer;
+  if (value === undefined || value === null)
+    throw new SeatFailure("unusable", "the reply held no structured answer");
 
   const result = v.safeParse(schema, value);
   if (result.success) return result.output;
 
-  const problems = result.issues.map((issue) => `${v.getDotPath(issue) ?? "the answer"}: ${issue.message}`);
-  throw new SeatFailure("unusable", `the answer did not fit its schema (${problems.slice(0, 5).join("; ")})`);
+  const problems = result.issues.map(
+    (issue) => `${v.getDotPath(issue) ?? "the answer"}: ${issue.message}`,
+  );
+  throw new SeatFailure(
+    "unusable",
+    `the answer did not fit its schema (${problems.slice(0, 5).join("; ")})`,
+  );
 }

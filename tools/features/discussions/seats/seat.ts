@@ -85,8 +85,15 @@ export class Seat<T> {
     const retries = new Retries(this.name, this.plan, this.shared);
     const limit = new AbortController();
     const stop = (): void => limit.abort(signal.reason);
-    const timer = setTimeout(() => limit.abort(overdue(deadlines, retries.complaint)), deadlines.total);
-    const options: SendOptions = { deadlines, signal: limit.signal, onRetry: (retry) => retries.onClientRetry(retry) };
+    const timer = setTimeout(
+      () => limit.abort(overdue(deadlines, retries.complaint)),
+      deadlines.total,
+    );
+    const options: SendOptions = {
+      deadlines,
+      signal: limit.signal,
+      onRetry: (retry) => retries.onClientRetry(retry),
+    };
     let tokens = NO_TOKENS;
 
     const attempt = async (last?: SeatFailure): Promise<SeatAnswer<T>> => {
@@ -136,7 +143,11 @@ export class Seat<T> {
     if (this.connection === connection) this.connection = undefined;
   }
 
-  private async sendAndPay(connection: Connection, text: string, options: SendOptions): Promise<SeatReply> {
+  private async sendAndPay(
+    connection: Connection,
+    text: string,
+    options: SendOptions,
+  ): Promise<SeatReply> {
     const isFirst = !connection.used;
     try {
       const reply = await connection.send(text, options);
@@ -149,7 +160,11 @@ export class Seat<T> {
   }
 
   /** Makes ready for another try, or throws. */
-  private async recover(failure: SeatFailure, retries: Retries, signal: AbortSignal): Promise<void> {
+  private async recover(
+    failure: SeatFailure,
+    retries: Retries,
+    signal: AbortSignal,
+  ): Promise<void> {
     const { budget, asking } = this.shared;
     retries.refuseIfHopeless(failure);
     if (failure.kind !== "unusable") await this.close();

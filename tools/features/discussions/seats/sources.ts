@@ -76,5 +76,12 @@ export class ProjectFiles {
 
 /** The files under a folder that git tracks or would offer to track. */
 export function listFiles(folder: string): Promise<string[]> {
-  return gitList(folder, ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"]);
+  return gitList(folder, [
+    "ls-files",
+    "-z",
+    "--cached",
+    "--others",
+    "--exclude-standard",
+    "--deduplicate",
+  ]);
 }

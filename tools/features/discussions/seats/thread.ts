@@ -21,26 +21,45 @@ export function newThreadId(kind: DiscussionKind): string {
 }
 
 /** The thread with this ID, or the newest of its kind. */
-export function findThread(project: Project, kind: DiscussionKind, wanted?: string): DiscussionThread {
+export function findThread(
+  project: Project,
+  kind: DiscussionKind,
+  wanted?: string,
+): DiscussionThread {
   const { entries, damage } = readArchive(project);
   const openings = entries.filter(({ type }) => type === kind).reverse();
-  const opening = openings.find(({ thread }) => wanted === undefined || thread === wanted.toLowerCase());
+  const opening = openings.find(
+    ({ thread }) => wanted === undefined || thread === wanted.toLowerCase(),
+  );
   if (!opening?.thread) {
     const known = listSome(openings.map(({ thread }) => `${thread}`));
     const what = `The archive holds no ${kind}${wanted ? ` called "${wanted}"` : ""} to resume.`;
-    throw new UsageError(`${what} ${known ? `The newest are: ${known}.` : "Start one without --resume."}`);
+    throw new UsageError(
+      `${what} ${known ? `The newest are: ${known}.` : "Start one without --resume."}`,
+    );
   }
   if (damage.some(({ session, seq }) => session === opening.session && seq > opening.seq))
     throw new Error(
       `The record of ${opening.thread} may be incomplete. Run "four-powers verify" and follow its advice.`,
     );
 
-  return { id: opening.thread, kind, opening, entries: entries.filter(({ thread }) => thread === opening.thread) };
+  return {
+    id: opening.thread,
+    kind,
+    opening,
+    entries: entries.filter(({ thread }) => thread === opening.thread),
+  };
 }
 
 /** The data of an entry from a thread of this kind. */
-export function storedData<Kind extends DiscussionKind>(entry: Entry | undefined, kind: Kind): StoredData[Kind] {
-  return (dataOf(entry, kind) ?? dataOf(entry, "turn") ?? dataOf(entry, "synthesis") ?? {}) as StoredData[Kind];
+export function storedData<Kind extends DiscussionKind>(
+  entry: Entry | undefined,
+  kind: Kind,
+): StoredData[Kind] {
+  return (dataOf(entry, kind) ??
+    dataOf(entry, "turn") ??
+    dataOf(entry, "synthesis") ??
+    {}) as StoredData[Kind];
 }
 
 /** The last value that a thread's entries hold under this key of their `data`. */

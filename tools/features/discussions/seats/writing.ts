@@ -26,7 +26,13 @@ export function bullets(items: string[]): string[] {
 }
 
 /** Other people's text in a prompt, between tags that it cannot close. */
-export function quoted(tag: string, text: string, attributes: Record<string, string | number> = {}): string {
-  const labels = Object.entries(attributes).map(([key, value]) => ` ${key}=${JSON.stringify(value)}`);
+export function quoted(
+  tag: string,
+  text: string,
+  attributes: Record<string, string | number> = {},
+): string {
+  const labels = Object.entries(attributes).map(
+    ([key, value]) => ` ${key}=${JSON.stringify(value)}`,
+  );
   return `<${tag}${labels.join("")}>\n${text.replaceAll(`</${tag}>`, `<\\/${tag}>`)}\n</${tag}>`;
 }

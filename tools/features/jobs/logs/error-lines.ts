@@ -21,7 +21,9 @@ const LOG_LEVELS = [
   // After the time, and perhaps a thread or a logger's name: Python, Log4j, Logback, Spring, zap, env_logger.
   /\d:\d\d:\d\d\S*(?:\s+(?:\[[^\]]{0,80}\]|[-|]|(?<=[-|] )(?!INFO|DEBUG|WARN)[\w.]+ +[-|])){0,4}\s+(?:ERROR|CRITICAL|ERR)\s+(?:- |-- |\| |\d+ --- |[A-Za-z[(])/,
   // Before the time or the thread: vLLM, Django, Cassandra.
-  new RegExp(String.raw`${START}(?:ERROR|CRITICAL) +(?:\[?\d{2,4}[-/:]\d\d[-/: ]|\[[A-Za-z][^\]]{2,80}\] \w)`),
+  new RegExp(
+    String.raw`${START}(?:ERROR|CRITICAL) +(?:\[?\d{2,4}[-/:]\d\d[-/: ]|\[[A-Za-z][^\]]{2,80}\] \w)`,
+  ),
   // In brackets or with a colon: spdlog, nginx, sbt, Serilog, logrus, Ruby, java.util.logging.
   new RegExp(String.raw`${START}\[(?:error|critical|fatal) *\](?!:?${METRIC}) *\S`),
   /\d:\d\d:\d\d\S* (?:ERR|FTL)\]|^(?:ERRO|FATA)\[\d|\] +ERROR -- |^SEVERE: /,
@@ -41,15 +43,25 @@ const HPC_CRASHES = [
   /(?:Process|Program) received signal|Caught signal (?:4|6|7|8|11)\b|[Ee]rror termination/,
   /double free or corruption|stack smashing detected|GPUassert: |amrex::Abort/,
   /ERROR on proc \d|VERY BAD NEWS|I REFUSE TO CONTINUE|\[ABORT\]|\): error #\d+: /,
-  new RegExp(String.raw`${START}Error in (?:routine +\w+ \(|\x60[^\x60]{1,200}\x60:(?!${METRIC})|.{1,200}\) :\s*$)`),
+  new RegExp(
+    String.raw`${START}Error in (?:routine +\w+ \(|\x60[^\x60]{1,200}\x60:(?!${METRIC})|.{1,200}\) :\s*$)`,
+  ),
 ];
 
 const CRASHES = [
   /Traceback \(most recent call last\)|Exception in thread|Unhandled [Ee]xception|Execution halted/,
-  new RegExp(String.raw`${START}(?:Uncaught )?[\w.$]{0,120}(?:Error|Exception)(?: \[\w+\])?:(?!:|${METRIC})`),
-  new RegExp(String.raw`${START}(?:[\w.$]{1,120}\.\w{1,60}(?:Error|Exception)|(?:Memory|Assertion)Error)\s*$`),
-  new RegExp(String.raw`(?:${START}|[\w)]: )(?:fatal error|error|fatal)(?:\[\w+\]| [A-Z]+\d+)?:(?!${METRIC})`),
-  new RegExp(String.raw`\b(?:ERROR|CRITICAL)(?::(?!${METRIC})|\s*\])|\bFATAL\b|Fatal (?:Python )?[Ee]rror`),
+  new RegExp(
+    String.raw`${START}(?:Uncaught )?[\w.$]{0,120}(?:Error|Exception)(?: \[\w+\])?:(?!:|${METRIC})`,
+  ),
+  new RegExp(
+    String.raw`${START}(?:[\w.$]{1,120}\.\w{1,60}(?:Error|Exception)|(?:Memory|Assertion)Error)\s*$`,
+  ),
+  new RegExp(
+    String.raw`(?:${START}|[\w)]: )(?:fatal error|error|fatal)(?:\[\w+\]| [A-Z]+\d+)?:(?!${METRIC})`,
+  ),
+  new RegExp(
+    String.raw`\b(?:ERROR|CRITICAL)(?::(?!${METRIC})|\s*\])|\bFATAL\b|Fatal (?:Python )?[Ee]rror`,
+  ),
   /^\S{1,300}: (?:(?:line )?\d+|can't open file .{1,300}): (?:.{1,300} )?(?:not found|No such file or directory|Permission denied)$/,
   /Segmentation fault|core dumped|Bus error|Illegal instruction|Floating point exception(?! trapping)|Abort trap/,
   /(?:^|\d +)(?:Killed|Aborted)(?::|\s*$|\s{2})|(?:[Kk]illed by|exited on) signal|(?<!handlers? for )\bSIG(?:SEGV|ABRT|BUS|ILL)\b(?! handler)/,
@@ -104,16 +116,21 @@ export async function matcherFor(source: string | undefined): Promise<Matcher> {
   if (source === "") return { key: "none", sieves: [], find: () => -1 };
 
   // With this, a pattern such as (a+)+b falls back to an engine that takes linear time, and cannot hang the wait.
-  (await import("node:v8")).setFlagsFromString("--enable-experimental-regexp-engine-on-excessive-backtracks");
+  (await import("node:v8")).setFlagsFromString(
+    "--enable-experimental-regexp-engine-on-excessive-backtracks",
+  );
   const pattern = compile(source);
   return { key: `/${source}/`, sieves: [/[^\r\n]/g], find: (line) => line.search(pattern) };
 }
 
 function compile(source: string): RegExp {
   const refuse = (cause: string): never => {
-    throw new UsageError(`--error-regex ${cause}. Write a JavaScript pattern, such as '(?i)diverged|loss: nan'.`);
+    throw new UsageError(
+      `--error-regex ${cause}. Write a JavaScript pattern, such as '(?i)diverged|loss: nan'.`,
+    );
   };
   if (/\[:[a-z]+:\]/.test(source)) refuse("has a POSIX class, where \\d, \\s or \\w is needed");
+
   let pattern: RegExp;
 
   try {
@@ -121,5 +138,6 @@ function compile(source: string): RegExp {
   } catch (error) {
     return refuse(`is not valid (${(error as Error).message})`);
   }
+
   return pattern.test("") && pattern.test("a") ? refuse("matches every line") : pattern;
 }

@@ -18,7 +18,9 @@ export interface Cursor extends Position {
 
 const PRINT_BYTES = 256;
 /** Without the `statx` call, Node gives a file's ctime as its time of creation. A folder's two times tell. */
-const KEEPS_BIRTH = ((stats) => stats.birthtimeMs !== stats.ctimeMs)(statSync(dirname(process.execPath)));
+const KEEPS_BIRTH = ((stats) => stats.birthtimeMs !== stats.ctimeMs)(
+  statSync(dirname(process.execPath)),
+);
 
 export function newCursor(): Cursor {
   return { offset: 0, size: 0 };
@@ -32,8 +34,18 @@ export function follow(path: string, cursor: Cursor, scan: Scan): boolean {
   const done = advance(path, cursor, scan);
   if (done !== undefined || !cursor.file) return done ?? true;
 
-  const moved = finishRotated(path, cursor, { ...scan, settled: true, until: Number.POSITIVE_INFINITY });
-  Object.assign(cursor, newCursor(), { file: undefined, print: undefined, reported: false, shown: 0, rotated: moved });
+  const moved = finishRotated(path, cursor, {
+    ...scan,
+    settled: true,
+    until: Number.POSITIVE_INFINITY,
+  });
+  Object.assign(cursor, newCursor(), {
+    file: undefined,
+    print: undefined,
+    reported: false,
+    shown: 0,
+    rotated: moved,
+  });
   return advance(path, cursor, scan) ?? true;
 }
 
@@ -41,7 +53,10 @@ export function follow(path: string, cursor: Cursor, scan: Scan): boolean {
 function advance(path: string, cursor: Cursor, scan: Scan, copy = false): boolean | undefined {
   return withFile(path, (fd) => {
     const stats = fstatSync(fd);
-    if (cursor.file && !((copy || isSameFile(cursor.file, stats)) && cursor.print === printOf(fd, cursor.size)))
+    if (
+      cursor.file &&
+      !((copy || isSameFile(cursor.file, stats)) && cursor.print === printOf(fd, cursor.size))
+    )
       return undefined;
 
     const file = { inode: stats.ino, born: stats.birthtimeMs };
@@ -66,27 +81,42 @@ function finishRotated(path: string, cursor: Cursor, scan: Scan): Cursor["rotate
     if (file.stats.mtimeMs < (cursor.file?.born ?? 0)) return false;
 
     const other = basename(file.path);
-    const dated = other.startsWith(`${name}.`) && /^[\d._-]+$/.test(basename(other, ext).slice(name.length));
-    return dated || (other.startsWith(base) && /^[._-](?:[\d._T-]+|old|bak)$/.test(other.slice(base.length)));
+    const dated =
+      other.startsWith(`${name}.`) && /^[\d._-]+$/.test(basename(other, ext).slice(name.length));
+    return (
+      dated ||
+      (other.startsWith(base) && /^[._-](?:[\d._T-]+|old|bak)$/.test(other.slice(base.length)))
+    );
   });
   const renamed = files.filter(({ stats }) => stats.ino === cursor.file?.inode);
   const old = { ...cursor, rotated: undefined };
-  const holder = [...renamed, ...numbered.toReversed()].find((file) => advance(file.path, old, scan, true));
+  const holder = [...renamed, ...numbered.toReversed()].find((file) =>
+    advance(file.path, old, scan, true),
+  );
   if (!holder) return undefined;
 
   for (const file of numbered) {
-    if (file.stats.mtimeMs >= holder.stats.mtimeMs && file !== holder && file.path !== cursor.rotated?.path)
+    if (
+      file.stats.mtimeMs >= holder.stats.mtimeMs &&
+      file !== holder &&
+      file.path !== cursor.rotated?.path
+    )
       advance(file.path, newCursor(), scan);
   }
   return { ...old, path: holder.path };
 }
 
 /** A new file often gets the inode of one just deleted, so its time of creation counts too, where there is a real one. */
-function isSameFile({ inode, born }: NonNullable<Cursor["file"]>, { ino, birthtimeMs, ctimeMs }: Stats): boolean {
+function isSameFile(
+  { inode, born }: NonNullable<Cursor["file"]>,
+  { ino, birthtimeMs, ctimeMs }: Stats,
+): boolean {
   return inode === ino && (born === birthtimeMs || (birthtimeMs === ctimeMs && !KEEPS_BIRTH));
 }
 
 function printOf(fd: number, size: number): string {
   const length = Math.min(size, PRINT_BYTES);
-  return sha256(Buffer.concat([readRange(fd, 0, length), readRange(fd, size - length, length)])).slice(0, 16);
+  return sha256(
+    Buffer.concat([readRange(fd, 0, length), readRange(fd, size - length, length)]),
+  ).slice(0, 16);
 }

@@ -46,10 +46,17 @@ export function noMatches(): Matches {
 /** Searches from `position` to `size` in constant memory, and moves the position. Tells whether it got to the end. */
 export function scanFile(fd: number, size: number, position: Position, scan: Scan): boolean {
   while (position.offset < size) {
-    const length = readSync(fd, block, 0, Math.min(BLOCK_BYTES, size - position.offset), position.offset);
+    const length = readSync(
+      fd,
+      block,
+      0,
+      Math.min(BLOCK_BYTES, size - position.offset),
+      position.offset,
+    );
     // In Latin-1 a character is a byte, so a place in the text is a place in the file.
     const text = block.toString("latin1", 0, length);
-    const whole = Math.max(block.lastIndexOf(10, length - 1), block.lastIndexOf(13, length - 1)) + 1;
+    const whole =
+      Math.max(block.lastIndexOf(10, length - 1), block.lastIndexOf(13, length - 1)) + 1;
     if (length === 0) return true;
     if (whole > 0) {
       searchLines(text.slice(0, whole), position.reported ? lineEnd(text, 0) : 0, scan);
@@ -57,12 +64,14 @@ export function scanFile(fd: number, size: number, position: Position, scan: Sca
       position.reported = false;
     } else {
       const huge = length === BLOCK_BYTES;
-      if (huge || (scan.settled && !CUT_METRIC.test(text.slice(-40)))) position.reported ||= searchLines(text, 0, scan);
+      if (huge || (scan.settled && !CUT_METRIC.test(text.slice(-40))))
+        position.reported ||= searchLines(text, 0, scan);
       if (!huge) return true;
       position.offset += length - OVERLAP;
     }
     if (length === BLOCK_BYTES && performance.now() > scan.until) return false;
   }
+
   return true;
 }
 
@@ -75,7 +84,9 @@ function searchLines(text: string, from: number, { matcher, matches }: Scan): bo
 
   // Each sieve runs ahead to its next hit, and the earliest is taken, so lines come in order and once each.
   const cursors = matcher.sieves.map((sieve) => ({ sieve, hit: next(sieve, from) }));
-  const earliest = (): number => cursors.reduce((least, { hit }) => Math.min(least, hit), text.length);
+  const earliest = (): number =>
+    cursors.reduce((least, { hit }) => Math.min(least, hit), text.length);
+
   for (let start = earliest(); start < text.length; start = earliest()) {
     const end = lineEnd(text, start);
     while (start > 0 && block[start - 1] !== 10 && block[start - 1] !== 13) start--;

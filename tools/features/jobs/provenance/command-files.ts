@@ -27,10 +27,12 @@ interface ShellState {
 }
 
 const SHELL = /^(?:ba|z|da|k)?sh$/;
-const INTERPRETER = /^(?:(?:ba|z|da|k)?sh|source|\.|python[\d.]*|pypy\d*|node|ruby|perl|Rscript|julia|lua|octave)$/;
+const INTERPRETER =
+  /^(?:(?:ba|z|da|k)?sh|source|\.|python[\d.]*|pypy\d*|node|ruby|perl|Rscript|julia|lua|octave)$/;
 const MAKE = /^g?make$/;
 /** These start the program that one of their arguments names. */
-const LAUNCHER = /^(?:env|exec|time|timeout|nice|nohup|stdbuf|taskset|numactl|srun|mpirun|mpiexec|perf|valgrind)$/;
+const LAUNCHER =
+  /^(?:env|exec|time|timeout|nice|nohup|stdbuf|taskset|numactl|srun|mpirun|mpiexec|perf|valgrind)$/;
 /** These execute nothing, whichever files they name. */
 const INERT = /^(?:echo|printf|test|\[|rm|touch|chmod|ls|mkdir|git)$/;
 const OUTPUT_OPTION = /^(?:-o|--out(?:put)?(?:-file)?)$/;
@@ -46,16 +48,24 @@ const MAX_SCRIPTS = 100;
  * Reads command lines without running them. Any word that names a script or a program counts, so no launcher can hide
  * one. It follows `sh -c`, `cd`, and what shell scripts call in turn.
  */
-export async function commandFiles(commands: string[][], cwd: string, root: string): Promise<CommandFiles> {
+export async function commandFiles(
+  commands: string[][],
+  cwd: string,
+  root: string,
+): Promise<CommandFiles> {
   const search: Search = { root, scripts: new Set(), executables: new Set() };
-  for (const words of commands) await readCommand(search, words, { cwd, variables: { ...process.env } });
+  for (const words of commands)
+    await readCommand(search, words, { cwd, variables: { ...process.env } });
   return search;
 }
 
 async function readCommand(search: Search, words: string[], state: ShellState): Promise<void> {
   const names = words.map((word) => basename(word));
   const program = programIndex(words, names);
-  const tool = program < 0 || /[\\/]/.test(words[program] ?? "") ? undefined : findProgram(words[program] ?? "");
+  const tool =
+    program < 0 || /[\\/]/.test(words[program] ?? "")
+      ? undefined
+      : findProgram(words[program] ?? "");
   if (tool && isReadableFile(tool)) search.executables.add(tool);
 
   const operand = words.findIndex((word, at) => at > program && !word.startsWith("-"));
@@ -68,12 +78,20 @@ async function readCommand(search: Search, words: string[], state: ShellState): 
       await readShell(search, word, { ...state });
     } else if (previous === "-m") {
       const module = word.replaceAll(".", "/");
-      for (const file of [`${module}.py`, `${module}/__main__.py`]) await addFile(search, file, state, true);
+      for (const file of [`${module}.py`, `${module}/__main__.py`])
+        await addFile(search, file, state, true);
     } else {
       const isRun = at === program || (at === operand && INTERPRETER.test(names[program] ?? ""));
       const file = word.replace(/^--?[\w-]+=|::.*/g, "");
       const isOutput = OUTPUT_OPTION.test(word.split("=")[0] ?? "");
-      if (!isOutput) await addFile(search, file, state, isRun, at === operand && SHELL.test(names[program] ?? ""));
+      if (!isOutput)
+        await addFile(
+          search,
+          file,
+          state,
+          isRun,
+          at === operand && SHELL.test(names[program] ?? ""),
+        );
     }
   }
 
@@ -91,7 +109,8 @@ function programIndex(words: string[], names: string[]): number {
 }
 
 function makefileOf(words: string[]): string {
-  const given = (option: string): string | undefined => words.find((_, at) => words[at - 1] === option);
+  const given = (option: string): string | undefined =>
+    words.find((_, at) => words[at - 1] === option);
   const file = given("-f") ?? "Makefile";
   return join(given("-C") ?? ".", file);
 }
@@ -121,7 +140,8 @@ async function addFile(
     await readShell(search, text, beside);
   // Git knows the modules of the project's own code, but not a helper beside a harness in the workspace.
   else if (isInWorkspace(search, path))
-    for (const helper of helpersOf(text)) await addFile(search, join(dirname(path), helper), beside, false);
+    for (const helper of helpersOf(text))
+      await addFile(search, join(dirname(path), helper), beside, false);
 }
 
 /** The workspace of a linked worktree is outside it. */
@@ -132,7 +152,8 @@ function isInWorkspace({ root }: Search, path: string): boolean {
 function locate(word: string, { cwd, ownFolder }: ShellState): string | undefined {
   const rest = word.slice(word.lastIndexOf(UNKNOWN) + 1);
   const folders = rest === word ? [] : [ownFolder ?? cwd, cwd];
-  const candidates = rest === word ? [resolve(cwd, word)] : folders.map((folder) => join(folder, rest));
+  const candidates =
+    rest === word ? [resolve(cwd, word)] : folders.map((folder) => join(folder, rest));
   const path = candidates.find(isReadableFile);
   return path && join(realPath(dirname(path)), basename(path));
 }
@@ -142,14 +163,22 @@ function isInstalled(path: string, root: string): boolean {
   if (INSTALLED.test(path)) return true;
   if (basename(dirname(path)) !== "bin") return false;
 
-  return !isInside(root, path) || statSync(join(path, "../../pyvenv.cfg"), { throwIfNoEntry: false }) !== undefined;
+  return (
+    !isInside(root, path) ||
+    statSync(join(path, "../../pyvenv.cfg"), { throwIfNoEntry: false }) !== undefined
+  );
 }
 
 /** The files that a Python, JavaScript or C source may load from its own folder. */
 function helpersOf(text: string): string[] {
   const modules = [...text.matchAll(/^[ \t]*(?:from|import) +\.?([\w.]+)/gm)];
-  const files = [...text.matchAll(/(?:include|source|require|from|import)[ (]*["']([\w./-]+)["']/g)];
-  return [...modules.map(([, name = ""]) => `${name.replaceAll(".", "/")}.py`), ...files.map(([, name = ""]) => name)];
+  const files = [
+    ...text.matchAll(/(?:include|source|require|from|import)[ (]*["']([\w./-]+)["']/g),
+  ];
+  return [
+    ...modules.map(([, name = ""]) => `${name.replaceAll(".", "/")}.py`),
+    ...files.map(([, name = ""]) => name),
+  ];
 }
 
 async function readShell(search: Search, source: string, state: ShellState): Promise<void> {
@@ -157,15 +186,21 @@ async function readShell(search: Search, source: string, state: ShellState): Pro
   const commands: [string[], ShellState][] = [];
 
   const visit = (node: SyntaxNode, outer: ShellState): void => {
-    const here = node.type === "Subshell" || node.type === "CommandExpansion" ? { ...outer } : outer;
+    const here =
+      node.type === "Subshell" || node.type === "CommandExpansion" ? { ...outer } : outer;
     forEachChild(node, (child) => visit(child, here));
 
     if (node.type === "Assignment" && node.value.type === "Word") {
       here.variables = { ...here.variables, [node.name]: expand(node.value.value, here) };
     } else if (node.type === "For") {
-      commands.push([[":", ...(node.wordlist ?? []).map(({ value }) => expand(value, here))], { ...here }]);
+      commands.push([
+        [":", ...(node.wordlist ?? []).map(({ value }) => expand(value, here))],
+        { ...here },
+      ]);
     } else if (node.type === "Command" && node.name) {
-      const inputs = node.redirects.flatMap((redirect) => (redirect.operator === "<" && redirect.target) || []);
+      const inputs = node.redirects.flatMap(
+        (redirect) => (redirect.operator === "<" && redirect.target) || [],
+      );
       const given = [node.name, ...node.args, ...inputs].filter((word) => word.type === "Word");
       const words = given.map(({ value }) => expand(value, here));
       if (words[0] === "cd" || words[0] === "pushd") here.cwd = enter(words.at(-1) ?? "", here);
@@ -181,7 +216,10 @@ function expand(word: string, { variables }: ShellState): string {
   return word
     .replace(/^~(?=\/)/, "$HOME")
     .replace(/\$\(.*\)|`.*`/gs, UNKNOWN)
-    .replace(/\$(?:(\w+)|\{([^}]*)\})/g, (_, bare, braced) => `${variables[bare ?? braced] ?? UNKNOWN}`);
+    .replace(
+      /\$(?:(\w+)|\{([^}]*)\})/g,
+      (_, bare, braced) => `${variables[bare ?? braced] ?? UNKNOWN}`,
+    );
 }
 
 function enter(folder: string, { cwd, ownFolder = cwd }: ShellState): string {

@@ -9,7 +9,8 @@ const REMEMBERED_ABOVE_BYTES = 4 * 2 ** 20;
 /** The SHA-256 of a file of any size. A large one, such as an interpreter, is read again only once it has changed. */
 export function fileDigest(project: Project, file: string): string {
   const { size, ino, mtimeMs, ctimeMs } = statSync(file);
-  const cache = size > REMEMBERED_ABOVE_BYTES && privatePath(project, "program-digests", sha256(file));
+  const cache =
+    size > REMEMBERED_ABOVE_BYTES && privatePath(project, "program-digests", sha256(file));
   const stamp = `${size} ${ino} ${mtimeMs} ${ctimeMs} `;
   const known = cache ? readText(cache) : undefined;
   if (known?.startsWith(stamp)) return known.slice(stamp.length);

@@ -27,7 +27,8 @@ export function driftReader(project: Project): DriftReader {
   return {
     isUnchanged(snapshot, { path, sha256 }) {
       const file = resolve(worktreeAt(project, snapshot?.worktree).root, path);
-      if (!digests.has(file)) digests.set(file, isReadableFile(file) ? fileDigest(project, file) : undefined);
+      if (!digests.has(file))
+        digests.set(file, isReadableFile(file) ? fileDigest(project, file) : undefined);
       return digests.get(file) === sha256;
     },
 
@@ -41,7 +42,9 @@ export function driftReader(project: Project): DriftReader {
         const paths = await changedSince(worktree.root, snapshot, now);
         // What a job writes is not a change to its code, but a new file might be either, so it is named apart.
         const added = new Set(untracked.filter((path) => !Object.hasOwn(snapshot.files, path)));
-        const changed = [...new Set([...changedScripts, ...paths.filter((path) => !added.has(path))])];
+        const changed = [
+          ...new Set([...changedScripts, ...paths.filter((path) => !added.has(path))]),
+        ];
         const fresh = paths.filter((path) => added.has(path));
         return sentences(changed, fresh, byReviewer);
       } catch {
@@ -61,8 +64,11 @@ async function readPresent(worktree: Project): Promise<PresentCode> {
 
 function sentences(changed: string[], fresh: string[], byReviewer?: boolean): string {
   const list = (paths: string[]): string => oneLine(listSome(paths, 8), 600);
-  const lead = byReviewer ? "Its code differs from the present code in" : "The code has changed since";
-  const verdict = changed.length > 0 ? `${lead}: ${list(changed)}.` : "The files that it had then are unchanged.";
+  const lead = byReviewer
+    ? "Its code differs from the present code in"
+    : "The code has changed since";
+  const verdict =
+    changed.length > 0 ? `${lead}: ${list(changed)}.` : "The files that it had then are unchanged.";
 
   return fresh.length > 0 ? `${verdict} New untracked files: ${list(fresh)}.` : verdict;
 }

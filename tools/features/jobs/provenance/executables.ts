@@ -18,10 +18,17 @@ export async function describeExecutables(
   const executables: RunExecutable[] = [];
   for (const file of new Set([...files].map(realPath))) {
     const { mtime, mtimeMs } = statSync(file);
-    const doubt = misplaced(project, file) ?? (await outdated(project, file, mtimeMs, Date.parse(started)));
+    const doubt =
+      misplaced(project, file) ?? (await outdated(project, file, mtimeMs, Date.parse(started)));
     const path = recordedPath(project, file);
-    executables.push({ path, sha256: fileDigest(project, file), modified: mtime.toISOString(), doubt });
+    executables.push({
+      path,
+      sha256: fileDigest(project, file),
+      modified: mtime.toISOString(),
+      doubt,
+    });
   }
+
   return executables;
 }
 
@@ -29,7 +36,8 @@ function misplaced({ root, gitDir }: Project, file: string): string | undefined 
   const owner = findProject(dirname(file));
   if (gitDir && owner.gitDir === gitDir && owner.root !== root) return "it is in another worktree";
 
-  const isInstalled = /^s?bin$/.test(basename(dirname(file))) || /[\\/](?:lib\w*|node_modules)[\\/]/.test(file);
+  const isInstalled =
+    /^s?bin$/.test(basename(dirname(file))) || /[\\/](?:lib\w*|node_modules)[\\/]/.test(file);
   return isInside(root, file) || isInstalled ? undefined : "it is outside this worktree";
 }
 
@@ -43,7 +51,13 @@ async function outdated(
   if (!gitDir || !isInside(root, file) || /[\\/]node_modules[\\/]/.test(file)) return undefined;
 
   const patterns = COMPILED_SOURCES.map((ending) => `:(icase)*.${ending}`);
-  const sources = await gitList(root, ["ls-files", "-zco", "--exclude-standard", "--", ...patterns]);
+  const sources = await gitList(root, [
+    "ls-files",
+    "-zco",
+    "--exclude-standard",
+    "--",
+    ...patterns,
+  ]);
   const newer = sources.filter((path) => {
     const written = statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
     return written > built && written <= started + 1;

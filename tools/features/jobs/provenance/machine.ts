@@ -38,7 +38,9 @@ export async function describeMachine(): Promise<RunMachine> {
 
 /** Such as `AMD EPYC 7763, 64 cores, 2 x NVIDIA A100`. */
 export function hardwareText({ cpu, cores, gpus = [] }: RunMachine): string {
-  const kinds = [...new Set(gpus)].map((kind) => `${gpus.filter((gpu) => gpu === kind).length} x ${kind}`);
+  const kinds = [...new Set(gpus)].map(
+    (kind) => `${gpus.filter((gpu) => gpu === kind).length} x ${kind}`,
+  );
   return [cpu, `${cores} ${cores === 1 ? "core" : "cores"}`, ...kinds].join(", ");
 }
 
@@ -50,7 +52,12 @@ async function gpuNames(): Promise<string[] | undefined> {
   if (!findProgram("nvidia-smi")) return undefined;
 
   const { execa } = await import("execa");
-  const options = { reject: false, stdin: "ignore", timeout: GPU_TIMEOUT_MS, killSignal: "SIGKILL" } as const;
+  const options = {
+    reject: false,
+    stdin: "ignore",
+    timeout: GPU_TIMEOUT_MS,
+    killSignal: "SIGKILL",
+  } as const;
   const { stdout, failed } = await execa("nvidia-smi", GPU_QUERY, options);
   return failed ? undefined : stdout.split("\n").flatMap((name) => oneLine(name, 100) || []);
 }

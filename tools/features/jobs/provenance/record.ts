@@ -33,11 +33,17 @@ export async function recordProvenance(
   };
 
   const files = await attempt("The scripts are", () => commandFiles(commands, cwd, project.root));
-  const scripts = files && (await attempt("The scripts are", () => keepScripts(project, files.scripts, dir)));
+  const scripts =
+    files && (await attempt("The scripts are", () => keepScripts(project, files.scripts, dir)));
   const executables =
-    files && (await attempt("The program is", () => describeExecutables(project, files.executables, started)));
+    files &&
+    (await attempt("The program is", () =>
+      describeExecutables(project, files.executables, started),
+    ));
 
-  const snapshot = project.gitDir ? await attempt("The commit is", () => takeSnapshot(project)) : undefined;
+  const snapshot = project.gitDir
+    ? await attempt("The commit is", () => takeSnapshot(project))
+    : undefined;
   if (!snapshot) return { scripts, executables };
 
   // A commit that was made in a scratch copy goes with the copy, so the patch starts from one that stays.
@@ -51,19 +57,28 @@ export async function recordProvenance(
   const unsaved = await attempt("The uncommitted changes are", async () => {
     const since = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", `${patchBase}`, "HEAD"];
     const committed = patchBase ? await gitList(project.root, since) : [];
-    return savePatch(project, patchBase ?? snapshot.head, [...uncommitted, ...ownScripts, ...committed], dir);
+    return savePatch(
+      project,
+      patchBase ?? snapshot.head,
+      [...uncommitted, ...ownScripts, ...committed],
+      dir,
+    );
   });
   return { scripts, executables, snapshot, patchBase, unsaved: unsaved ?? uncommitted };
 }
 
 /** The programs that differ from those at the run's start, as after `make && ./bench`. */
-export async function rebuiltExecutables(project: Project, run: Run): Promise<RunExecutable[] | undefined> {
+export async function rebuiltExecutables(
+  project: Project,
+  run: Run,
+): Promise<RunExecutable[] | undefined> {
   if (run.launch) return undefined;
 
   const files = await commandFiles([run.command], run.cwd, project.root);
   const now = await describeExecutables(project, files.executables, run.started);
   const rebuilt = now.filter(
-    ({ path, modified }) => !run.executables?.some((before) => before.path === path && before.modified === modified),
+    ({ path, modified }) =>
+      !run.executables?.some((before) => before.path === path && before.modified === modified),
   );
   return rebuilt.length > 0 ? rebuilt : undefined;
 }

@@ -47,5 +47,7 @@ export function keptScript(dir: string, { path, sha256: digest }: RunScript): st
 
 /** From the top of the worktree, for its own files and those of the workspace that all worktrees share. */
 export function recordedPath({ root, home }: Project, file: string): string {
-  return isInside(root, file) || isInside(join(home, WORKSPACE), file) ? relativePath(root, file) : file;
+  return isInside(root, file) || isInside(join(home, WORKSPACE), file)
+    ? relativePath(root, file)
+    : file;
 }

@@ -16,7 +16,15 @@ import { clip, lastLines } from "../logs/lines.ts";
 import { hardwareText, variableSettings } from "../provenance/machine.ts";
 import { keptScript } from "../provenance/scripts.ts";
 import { nodeMachine } from "../slurm/script.ts";
-import { archivedMarker, FILES, isArchived, markArchived, RUNS, type Run, type RunEntryType } from "./folder.ts";
+import {
+  archivedMarker,
+  FILES,
+  isArchived,
+  markArchived,
+  RUNS,
+  type Run,
+  type RunEntryType,
+} from "./folder.ts";
 
 /** The end of the output: this many lines in the entry's message, and fewer and shorter ones in its data. */
 const MESSAGE_LINES = 200;
@@ -37,7 +45,8 @@ export async function archiveRun(project: Project, run: Run, ending?: Ending): P
 
 /** A run's end, with what its job left in the folder. */
 export function endData({ id, task, reviewer, kind, slurm, dir }: Run, ending: Ending): RunEndData {
-  const result = kind === "comparison" ? readJson<ComparisonResult>(join(dir, FILES.result)) : undefined;
+  const result =
+    kind === "comparison" ? readJson<ComparisonResult>(join(dir, FILES.result)) : undefined;
   return { id, task, reviewer, ...ending, machine: slurm && nodeMachine(dir), result };
 }
 
@@ -46,19 +55,29 @@ function archiveStart(project: Project, run: Run): Promise<void> {
   const uncommitted = Object.keys(snapshot?.files ?? {});
   const scripts = (run.scripts ?? []).flatMap((script) => {
     const text = script.text ?? readText(keptScript(dir, script));
-    return ["", `Script: ${script.path} (SHA-256 ${script.sha256})`, ...(text ? [fenced(text.trimEnd())] : [])];
+    return [
+      "",
+      `Script: ${script.path} (SHA-256 ${script.sha256})`,
+      ...(text ? [fenced(text.trimEnd())] : []),
+    ];
   });
 
-  return writeEntry(project, run, "run", { summary: `${run.id}: ${commandLine(run)}`, snapshot, data }, [
-    `Command: ${commandLine(run)}`,
-    `In: ${run.cwd} on ${run.host}${run.slurm ? `, as Slurm job ${run.slurm.id}` : ""}`,
-    `Commit: ${snapshot?.head ?? "none"}`,
-    `Uncommitted: ${uncommitted.map(shellQuote).join(" ") || "nothing"}`,
-    ...(run.executables ?? []).map(programLine),
-    ...machineLines(run.machine),
-    `Folder: ${RUNS}/${run.id}`,
-    ...scripts,
-  ]);
+  return writeEntry(
+    project,
+    run,
+    "run",
+    { summary: `${run.id}: ${commandLine(run)}`, snapshot, data },
+    [
+      `Command: ${commandLine(run)}`,
+      `In: ${run.cwd} on ${run.host}${run.slurm ? `, as Slurm job ${run.slurm.id}` : ""}`,
+      `Commit: ${snapshot?.head ?? "none"}`,
+      `Uncommitted: ${uncommitted.map(shellQuote).join(" ") || "nothing"}`,
+      ...(run.executables ?? []).map(programLine),
+      ...machineLines(run.machine),
+      `Folder: ${RUNS}/${run.id}`,
+      ...scripts,
+    ],
+  );
 }
 
 function archiveEnd(project: Project, run: Run, ending: Ending): Promise<void> {
@@ -94,7 +113,13 @@ function programLine({ path, sha256, modified, doubt }: RunExecutable): string {
 
 function machineLines(machine: RunMachine | undefined): string[] {
   if (!machine) return [];
-  return [[`Machine: ${hardwareText(machine)}`, `load ${machine.load}`, ...variableSettings(machine)].join("; ")];
+  return [
+    [
+      `Machine: ${hardwareText(machine)}`,
+      `load ${machine.load}`,
+      ...variableSettings(machine),
+    ].join("; "),
+  ];
 }
 
 async function writeEntry(
@@ -111,7 +136,11 @@ async function writeEntry(
 
   try {
     const entry = { agent: "run", type, origin: "hook", task: run.task } as const;
-    logEntry(context, { ...entry, ...fields, summary: oneLine(fields.summary, 200) }, `${lines.join("\n")}\n`);
+    logEntry(
+      context,
+      { ...entry, ...fields, summary: oneLine(fields.summary, 200) },
+      `${lines.join("\n")}\n`,
+    );
   } catch (error) {
     rmSync(archivedMarker(run.dir, type), { force: true });
     throw error;

@@ -83,7 +83,10 @@ export function writeEnd({ dir }: Run, ending: Ending): void {
 /** Undefined for a folder that is not a run's, such as one of the user's own. */
 export function readRun(dir: string): Run | undefined {
   const record = readJson<RunRecord>(join(dir, FILES.run));
-  const sound = Array.isArray(record?.command) && record.session && (record.local?.supervisor || record.slurm?.id);
+  const sound =
+    Array.isArray(record?.command) &&
+    record.session &&
+    (record.local?.supervisor || record.slurm?.id);
   return sound ? { ...record, dir } : undefined;
 }
 

@@ -39,23 +39,36 @@ export function recorded(run: Run): JobStatus | undefined {
   const after = ending.time
     ? ` ${duration(Date.parse(ending.time) - Date.parse(run.started))} after`
     : ", some time after";
-  return { state: "ended", text: `ended${after} it was ${run.slurm ? "submitted" : "started"}`, ending };
+  return {
+    state: "ended",
+    text: `ended${after} it was ${run.slurm ? "submitted" : "started"}`,
+    ending,
+  };
 }
 
 /** Follows a run's ID in a list. */
 export function statusText(run: Run, { state, text, ending }: JobStatus): string {
-  if (!ending) return `${state === "unknown" ? "has not been seen to end" : `is ${state}`} (${text})`;
+  if (!ending)
+    return `${state === "unknown" ? "has not been seen to end" : `is ${state}`} (${text})`;
 
   const took = Date.parse(ending.time ?? "") - Date.parse(ending.began ?? run.started);
   return `ended with ${ending.text}${Number.isNaN(took) ? "" : ` after ${duration(took)}`}`;
 }
 
-async function probe(run: Run, { job, supervisor, boot, pidSpace }: LocalProcess): Promise<JobStatus> {
+async function probe(
+  run: Run,
+  { job, supervisor, boot, pidSpace }: LocalProcess,
+): Promise<JobStatus> {
   const machine = await asSupervisor();
   // A laptop changes its name with its network, so a boot ID or a live process counts for more than the name.
   const sameHost = (boot !== undefined && boot === machine.boot) || run.host === hostname();
   // A sandbox on macOS forbids ps. Without a time of birth, a live pid might be a stranger's.
-  if (boot === machine.boot && pidSpace === machine.pidSpace && supervisor.birth && machine.supervisor.birth) {
+  if (
+    boot === machine.boot &&
+    pidSpace === machine.pidSpace &&
+    supervisor.birth &&
+    machine.supervisor.birth
+  ) {
     const view = await viewProcess(job.pid);
     const age = duration(Date.now() - Date.parse(run.started));
     if (isAlive(view, job.birth))
@@ -65,9 +78,12 @@ async function probe(run: Run, { job, supervisor, boot, pidSpace }: LocalProcess
     if (sameHost) return lost("it was killed or the machine restarted before an end was recorded");
   }
 
-  const beat = statSync(join(run.dir, FILES.heartbeat), { throwIfNoEntry: false })?.mtimeMs ?? Date.parse(run.started);
+  const beat =
+    statSync(join(run.dir, FILES.heartbeat), { throwIfNoEntry: false })?.mtimeMs ??
+    Date.parse(run.started);
   const silence = Date.now() - beat;
-  if (sameHost && boot !== machine.boot && silence > uptime() * 1000) return lost("the machine restarted");
+  if (sameHost && boot !== machine.boot && silence > uptime() * 1000)
+    return lost("the machine restarted");
 
   // When a laptop wakes, a wait may look before the supervisor has had time to beat.
   if (Date.now() - lookedAt > SILENCE_MS.sameHost) wokeAt = Date.now();
@@ -76,7 +92,10 @@ async function probe(run: Run, { job, supervisor, boot, pidSpace }: LocalProcess
     return lost("its heartbeat stopped", true);
 
   const place = sameHost ? "here" : `here, since it was started on ${run.host}`;
-  return { state: "unknown", text: `cannot be seen from ${place}; last sign of life ${duration(silence)} ago` };
+  return {
+    state: "unknown",
+    text: `cannot be seen from ${place}; last sign of life ${duration(silence)} ago`,
+  };
 }
 
 function lost(cause: string, provisional?: boolean): JobStatus {

@@ -23,7 +23,8 @@ export async function overlappingRuns(run: Run, ending?: Ending): Promise<string
 
   const folder = dirname(run.dir);
   const endedEarlier = (name: string): boolean =>
-    (statSync(join(folder, name, FILES.end), { throwIfNoEntry: false })?.mtimeMs ?? own.from) < own.from;
+    (statSync(join(folder, name, FILES.end), { throwIfNoEntry: false })?.mtimeMs ?? own.from) <
+    own.from;
   const candidates = listFolder(folder)
     .filter((name) => !name.startsWith(".") && name !== basename(run.dir) && !endedEarlier(name))
     .flatMap((name) => readRun(join(folder, name)) ?? [])
@@ -48,7 +49,8 @@ async function occupancyOf(run: Run, ending: Ending | undefined): Promise<Occupa
   if (ending?.time) return { ...place, to: Date.parse(ending.time) };
 
   const isLost = ending ?? (run.local && (await localStatus(run, run.local)).ending);
-  const lastBeat = statSync(join(run.dir, FILES.heartbeat), { throwIfNoEntry: false })?.mtimeMs ?? place.from;
+  const lastBeat =
+    statSync(join(run.dir, FILES.heartbeat), { throwIfNoEntry: false })?.mtimeMs ?? place.from;
   return { ...place, to: isLost ? lastBeat : Date.now() + 1 };
 }
 
@@ -56,12 +58,18 @@ async function occupancyOf(run: Run, ending: Ending | undefined): Promise<Occupa
 function slurmOccupancy({ dir }: Run, ending: Ending | undefined): Occupancy | undefined {
   const notes = Object.values(ownRecords(dir, [], () => undefined).read());
   const began = ending?.began ?? notes.flatMap(({ started }) => started ?? []).sort()[0];
-  const noted = notes.every(({ ended }) => ended) ? notes.flatMap(({ ended }) => ended ?? []).sort() : [];
+  const noted = notes.every(({ ended }) => ended)
+    ? notes.flatMap(({ ended }) => ended ?? []).sort()
+    : [];
   const ended = ending?.time ?? noted.at(-1);
   if (!began || (ending && !ended)) return undefined;
 
   const hosts = [...(ending?.hosts ?? []), ...notes.flatMap(({ host }) => host ?? [])];
-  return { hosts: hosts.map(shortName), from: Date.parse(began), to: ended ? Date.parse(ended) : Date.now() };
+  return {
+    hosts: hosts.map(shortName),
+    from: Date.parse(began),
+    to: ended ? Date.parse(ended) : Date.now(),
+  };
 }
 
 /** Slurm names a node without its domain. */

@@ -30,14 +30,20 @@ export function runOwner(
   const task = id ? tasks.get(id) : undefined;
 
   const owner = { task: id, reviewer: isReviewers(project, task, inScratch) || undefined };
-  if (task?.closed) return { ...owner, note: `${id} is ${task.closed.state}, so no reviewer will see this run.` };
+  if (task?.closed)
+    return { ...owner, note: `${id} is ${task.closed.state}, so no reviewer will see this run.` };
   if (!id || task) return owner;
 
   const meant = [...tasks.values()].find((known) => isSlipFor(id, known));
   if (meant && !request.newTask)
-    throw new UsageError(`There is no task ${id}. Did you mean ${meant.id}? To start a new task, add --new-task.`);
+    throw new UsageError(
+      `There is no task ${id}. Did you mean ${meant.id}? To start a new task, add --new-task.`,
+    );
 
-  const others = open.length > 0 ? ` The open tasks are ${listSome(open.map((known) => known.id).reverse())}.` : "";
+  const others =
+    open.length > 0
+      ? ` The open tasks are ${listSome(open.map((known) => known.id).reverse())}.`
+      : "";
   return { ...owner, note: `${id} is a new task.${others}` };
 }
 
@@ -61,10 +67,9 @@ function isBeingWorkedOn(task: Task): boolean {
 
 /** The same ID but for separators and zeros, or an open task's but for one letter. Another number is another task. */
 function isSlipFor(given: string, { id, closed }: Task): boolean {
-  const [typed, known] = [given, id].map((text) => text.replace(/(?<!\d)0+(?=\d)/g, "").replace(/[_.-]/g, "")) as [
-    string,
-    string,
-  ];
+  const [typed, known] = [given, id].map((text) =>
+    text.replace(/(?<!\d)0+(?=\d)/g, "").replace(/[_.-]/g, ""),
+  ) as [string, string];
   if (typed === known) return true;
 
   const numbers = (text: string): string => `${text.match(/\d+/g)}`;
@@ -77,7 +82,8 @@ function isOneEditApart(a: string, b: string): boolean {
   let at = 0;
   while (at < a.length && a[at] === b[at]) at++;
 
-  const restIsEqual = (skipA: number, skipB: number): boolean => a.slice(at + skipA) === b.slice(at + skipB);
+  const restIsEqual = (skipA: number, skipB: number): boolean =>
+    a.slice(at + skipA) === b.slice(at + skipB);
   const swapped = a[at] === b[at + 1] && a[at + 1] === b[at] && restIsEqual(2, 2);
   return swapped || restIsEqual(1, 1) || restIsEqual(1, 0) || restIsEqual(0, 1);
 }

@@ -5,7 +5,14 @@ import type { Project } from "../../../platform/project.ts";
 import type { Job, JobStatus } from "../job.ts";
 import { openSlurm } from "../slurm/controller.ts";
 import { archiveRun } from "./archive.ts";
-import { archivedRun, type Run, readEnding, restoreFolder, unarchivedRuns, writeEnd } from "./folder.ts";
+import {
+  archivedRun,
+  type Run,
+  readEnding,
+  restoreFolder,
+  unarchivedRuns,
+  writeEnd,
+} from "./folder.ts";
 import { overlappingRuns } from "./overlap.ts";
 import { runJob } from "./run-job.ts";
 
@@ -44,11 +51,16 @@ export async function archiveEndedRuns(project: Project, task?: string): Promise
 }
 
 /** Writes the end to the run's folder and to the archive, unless better news may still come. */
-export async function recordStatus(project: Project, run: Run, { ending }: JobStatus): Promise<void> {
+export async function recordStatus(
+  project: Project,
+  run: Run,
+  { ending }: JobStatus,
+): Promise<void> {
   if (ending && !ending.provisional && !readEnding(run)) {
     const overlapped = await overlappingRuns(run, ending);
     // A scheduler's clock may be ahead of the one that dates the reviews.
-    const time = ending.time && new Date(Math.min(Date.parse(ending.time), Date.now())).toISOString();
+    const time =
+      ending.time && new Date(Math.min(Date.parse(ending.time), Date.now())).toISOString();
     writeEnd(run, { ...ending, time, overlapped: overlapped.length > 0 ? overlapped : undefined });
   }
 

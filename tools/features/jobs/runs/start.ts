@@ -51,7 +51,11 @@ type Warn = (text: string) => void;
 type SupervisorMessage = { run: Run; warnings: string[] } | { error: string; usage: boolean };
 
 /** Records what code a job runs with, and starts it. A job that cannot start leaves nothing behind. */
-export async function startRun(project: Project, request: RunRequest, warn: Warn): Promise<StartedRun> {
+export async function startRun(
+  project: Project,
+  request: RunRequest,
+  warn: Warn,
+): Promise<StartedRun> {
   const keeper = archiveProject(project);
   const { note, ...owner } = runOwner(keeper, request, keeper !== project);
   const named = { ...newRun(project, keeper, request), ...owner };
@@ -62,10 +66,13 @@ export async function startRun(project: Project, request: RunRequest, warn: Warn
     const { run, ended } = await launch(project, planned, request, warn);
 
     const others = await overlappingRuns(run).catch(() => []);
-    const overlap = others.length > 0 && `It shares this machine with ${listSome(others)}, which can disturb timings.`;
+    const overlap =
+      others.length > 0 &&
+      `It shares this machine with ${listSome(others)}, which can disturb timings.`;
     return { run, ended, notes: [note, overlap].filter((text) => typeof text === "string") };
   } catch (error) {
-    if (!existsSync(join(named.dir, FILES.run))) rmSync(named.dir, { recursive: true, force: true });
+    if (!existsSync(join(named.dir, FILES.run)))
+      rmSync(named.dir, { recursive: true, force: true });
     throw error;
   }
 }
@@ -98,7 +105,17 @@ function newRun(project: Project, keeper: Project, request: RunRequest): Run {
   const started = new Date().toISOString();
   const { command } = request;
   const session = currentSession(keeper).name;
-  return { id, name, command, secretArguments: secretArguments(command), ...place, session, started, dir };
+
+  return {
+    id,
+    name,
+    command,
+    secretArguments: secretArguments(command),
+    ...place,
+    session,
+    started,
+    dir,
+  };
 }
 
 /** A record is written in another shell, which may not know this one's secrets. */
@@ -108,8 +125,18 @@ function secretArguments(command: string[]): number[] | undefined {
   return indexes.length > 0 ? indexes : undefined;
 }
 
-async function prepare(project: Project, run: Run, { comparison, sbatch }: RunRequest, warn: Warn): Promise<Run> {
-  const provenance = await recordProvenance(project, run, comparison?.executes ?? [run.command], warn);
+async function prepare(
+  project: Project,
+  run: Run,
+  { comparison, sbatch }: RunRequest,
+  warn: Warn,
+): Promise<Run> {
+  const provenance = await recordProvenance(
+    project,
+    run,
+    comparison?.executes ?? [run.command],
+    warn,
+  );
   // A Slurm job describes the node that it gets.
   const machine = sbatch ? undefined : await describeMachine();
   if (!comparison) return { ...run, ...provenance, machine };
@@ -128,19 +155,27 @@ async function launch(
   if (foreground) return supervise(project, planned, warn);
   if (!sbatch) return { run: await detach(project, planned, warn) };
 
-  const slurm = await submit({ ...planned, command: planned.launch ?? planned.command }, sbatch, warn);
+  const slurm = await submit(
+    { ...planned, command: planned.launch ?? planned.command },
+    sbatch,
+    warn,
+  );
   const run = { ...planned, slurm };
   writeRun(run);
   await archiveRun(archiveProject(project), run).catch((error) =>
     warn(`The run is not archived yet: ${explain(error)}`),
   );
+
   return { run };
 }
 
 function detach(project: Project, planned: Run, warn: Warn): Promise<Run> {
   if (/^\S*(?:bwrap|codex-linux-sandbox)\0/.test(firstProcess())) {
-    warn("This sandbox may kill background jobs when the call returns. If the run is lost, use --foreground.");
+    warn(
+      "This sandbox may kill background jobs when the call returns. If the run is lost, use --foreground.",
+    );
   }
+
   const supervisor = spawn(process.execPath, [process.argv[1] ?? "", "run", "--supervise"], {
     detached: true,
     windowsHide: true,
@@ -170,7 +205,9 @@ function firstProcess(): string {
 
 /** `python train.py` is better known as train than as python. */
 function nameFor(command: string[]): string {
-  const script = command.slice(0, 4).find((word) => /^[\w./-]+\.[a-z]{1,6}$/i.test(word) && existsSync(word));
+  const script = command
+    .slice(0, 4)
+    .find((word) => /^[\w./-]+\.[a-z]{1,6}$/i.test(word) && existsSync(word));
   return basename(script ?? command[0] ?? "").replace(/(?<=.)\.\w+$/, "");
 }
 

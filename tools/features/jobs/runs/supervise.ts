@@ -25,7 +25,11 @@ const STOP_SIGNALS = ["SIGTERM", "SIGINT"];
 const RESCUED_LOG_BYTES = 2 ** 20;
 
 /** Starts the job and stays its parent, because only a parent learns how a process ended. */
-export async function supervise(project: Project, planned: Run, warn: (text: string) => void): Promise<Supervised> {
+export async function supervise(
+  project: Project,
+  planned: Run,
+  warn: (text: string) => void,
+): Promise<Supervised> {
   const { execa } = await import("execa");
   const keeper = archiveProject(project);
   const started = new Date().toISOString();
@@ -46,7 +50,9 @@ export async function supervise(project: Project, planned: Run, warn: (text: str
   }
 
   const archive = (ending?: Ending): Promise<void> =>
-    archiveRun(keeper, run, ending).catch((error) => warn(`The run is not archived yet: ${explain(error)}`));
+    archiveRun(keeper, run, ending).catch((error) =>
+      warn(`The run is not archived yet: ${explain(error)}`),
+    );
   const heartbeat = setInterval(() => beat(run), HEARTBEAT_MS);
   await archive();
 
@@ -99,7 +105,10 @@ function endOf(child: ChildProcess): Promise<Ending> {
 
   return new Promise((resolve) => {
     child.once("exit", (status, signal) => {
-      const ending = { ...(signal ? signalled(signal) : exited(status ?? 1)), time: new Date().toISOString() };
+      const ending = {
+        ...(signal ? signalled(signal) : exited(status ?? 1)),
+        time: new Date().toISOString(),
+      };
       const stopped = STOP_SIGNALS.includes(stoppedBy ?? signal ?? "") || undefined;
       if (!stoppedBy) return resolve({ ...ending, stopped });
 
@@ -120,7 +129,8 @@ async function circumstances(project: Project, run: Run, ending: Ending): Promis
 function signalJob(child: ChildProcess, signal: NodeJS.Signals): void {
   try {
     if (process.platform === "win32") child.kill();
-    else if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid, signal);
+    else if (child.pid && child.exitCode === null && child.signalCode === null)
+      process.kill(-child.pid, signal);
   } catch {
     // It has just ended.
   }
@@ -143,8 +153,11 @@ function beat(run: Run, log?: number): void {
 
 function cannotStart({ command: [program = ""] }: Run, error: unknown): never {
   const shellLine = /[\s=|&;<>]/.test(program);
-  const remedy = shellLine ? "For a shell line, write: -- sh -c '…'" : "Check its name, and that it is on PATH.";
-  if (errorCode(error) === "ENOENT") throw new UsageError(`There is no program "${program}". ${remedy}`);
+  const remedy = shellLine
+    ? "For a shell line, write: -- sh -c '…'"
+    : "Check its name, and that it is on PATH.";
+  if (errorCode(error) === "ENOENT")
+    throw new UsageError(`There is no program "${program}". ${remedy}`);
 
   throw new UsageError(
     `"${program}" cannot be started (${errorCode(error)}). Make it executable, or name its interpreter.`,

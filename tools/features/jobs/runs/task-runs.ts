@@ -20,12 +20,14 @@ export interface TaskRun {
 export async function taskRuns(project: Project, entries: Entry[]): Promise<TaskRun[]> {
   const runs = entries.flatMap((entry) => archivedRun(project, entry) ?? []);
   const ends = endsAmong(entries);
-  const unended = (): Run[] => runs.filter(({ id, session }) => !ends.has(id) && session !== FROM_RECORD);
+  const unended = (): Run[] =>
+    runs.filter(({ id, session }) => !ends.has(id) && session !== FROM_RECORD);
 
   // In archives of the first release, an end that was noticed late is not among its task's entries.
   const removed = unended().filter(({ dir }) => !readRun(dir));
   for (const session of new Set(removed.map((run) => run.session)))
-    for (const [id, end] of endsAmong(readBackwards(sessionNamed(project, session)))) ends.set(id, end);
+    for (const [id, end] of endsAmong(readBackwards(sessionNamed(project, session))))
+      ends.set(id, end);
 
   restoreFolders(project, unended());
   const present = unended().flatMap(({ dir }) => readRun(dir) ?? []);

@@ -38,7 +38,8 @@ export function openSlurm(timeoutMs: number): Slurm {
   const closing = new AbortController();
   return {
     controller(cluster) {
-      const ask = (ids: string[]): Promise<Map<string, SlurmNews>> => gather(ids, cluster, timeoutMs, closing.signal);
+      const ask = (ids: string[]): Promise<Map<string, SlurmNews>> =>
+        gather(ids, cluster, timeoutMs, closing.signal);
       const controller = controllers.get(cluster) ?? pacedController(ask);
       controllers.set(cluster, controller);
       return controller;
@@ -94,12 +95,17 @@ async function gather(
   if (queue.problem !== undefined) return new Map(ids.map((id) => [id, queue]));
 
   // The controller may have forgotten a whole job, or the early tasks of an array.
-  const patchy = ids.filter((id) => !queue.jobs.get(id)?.[""] && Object.values(queue.jobs.get(id) ?? {}).every(isOver));
+  const patchy = ids.filter(
+    (id) => !queue.jobs.get(id)?.[""] && Object.values(queue.jobs.get(id) ?? {}).every(isOver),
+  );
   const past: SlurmAnswer =
-    patchy.length > 0 ? await askAccounting({ ids: patchy, cluster, timeoutMs, cancel }) : { jobs: new Map() };
+    patchy.length > 0
+      ? await askAccounting({ ids: patchy, cluster, timeoutMs, cancel })
+      : { jobs: new Map() };
   const history = (id: string): SlurmNews =>
     past.problem === undefined
       ? { accounting: past.jobs.get(id) }
       : { incomplete: !past.absent && patchy.includes(id) };
+
   return new Map(ids.map((id) => [id, { queue: queue.jobs.get(id), ...history(id) }]));
 }

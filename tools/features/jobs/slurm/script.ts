@@ -20,7 +20,12 @@ export interface OwnRecords {
 export const NOTES_FOLDER = "tasks";
 
 /** The batch script round a command. It needs only bash, since a compute node may have no Node. */
-export function batchScript(dir: string, command: string[], directives: string[], passTerm: boolean): string {
+export function batchScript(
+  dir: string,
+  command: string[],
+  directives: string[],
+  passTerm: boolean,
+): string {
   return `#!/bin/bash
 ${directives.join("\n")}
 export FOUR_POWERS_RUN=${shellQuote(dir)}
@@ -66,14 +71,18 @@ export function nodeMachine(dir: string): RunMachine | undefined {
 
   const lines = readText(join(folder, file))?.split("\n") ?? [];
   const values = (key: string): string[] =>
-    lines.filter((line) => line.startsWith(`${key}=`)).map((line) => oneLine(line.slice(key.length + 1), 200));
+    lines
+      .filter((line) => line.startsWith(`${key}=`))
+      .map((line) => oneLine(line.slice(key.length + 1), 200));
 
   return {
     cpu: values("cpu")[0] ?? "",
     cores: Number(values("cores")[0] ?? 0),
     load: Number(values("load")[0] ?? 0),
     gpus: values("gpu").length > 0 ? values("gpu") : undefined,
-    variables: Object.fromEntries(MACHINE_VARIABLES.flatMap((name) => values(name).map((value) => [name, value]))),
+    variables: Object.fromEntries(
+      MACHINE_VARIABLES.flatMap((name) => values(name).map((value) => [name, value])),
+    ),
   };
 }
 
@@ -86,12 +95,19 @@ export function ownRecords(
   const folder = join(dir, NOTES_FOLDER);
   const read = (name: string): [string, SlurmTask] => {
     const index = name === "job" ? "" : name;
-    const [host, start, restarts, end, status, stopped] = readText(join(folder, name))?.trim().split(" ") ?? [];
+    const [host, start, restarts, end, status, stopped] =
+      readText(join(folder, name))?.trim().split(" ") ?? [];
     // A job that Slurm stopped may tidy up and exit with 0, which is no success.
     const state = stopped !== "no" ? "UNKNOWN" : status === "0" ? "COMPLETED" : "FAILED";
     const times = { started: isoTime(start), ended: isoTime(end) };
     const logs = logOf(index);
-    const task = { state, host, status: Number(status ?? 0), signal: undefined, restarts: Number(restarts) || 0 };
+    const task = {
+      state,
+      host,
+      status: Number(status ?? 0),
+      signal: undefined,
+      restarts: Number(restarts) || 0,
+    };
     return [index, { ...task, ...times, ...(logs && { logs }) }];
   };
 

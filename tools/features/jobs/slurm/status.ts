@@ -3,7 +3,15 @@ import { type Ending, unknownEnd } from "../ending.ts";
 import type { JobStatus } from "../job.ts";
 import type { SlurmNews } from "./controller.ts";
 import type { OwnRecords } from "./script.ts";
-import { isOver, isQueued, jobEnding, type SlurmTask, type SlurmTasks, summarise, taskEnding } from "./tasks.ts";
+import {
+  isOver,
+  isQueued,
+  jobEnding,
+  type SlurmTask,
+  type SlurmTasks,
+  summarise,
+  taskEnding,
+} from "./tasks.ts";
 
 /** Of a large array, the logs of this many tasks are followed at once: failed ones first, then running ones. */
 const MAX_LOGS = 200;
@@ -18,12 +26,20 @@ export function slurmStatus(
 ): JobStatus {
   const all = Object.values(tasks);
   const urgency = (task: SlurmTask): number => (isOver(task) ? (taskEnding(task).ok ? 2 : 0) : 1);
-  const logs = [0, 1, 2].flatMap((level) => all.filter((task) => urgency(task) === level).flatMap((t) => t.logs ?? []));
+  const logs = [0, 1, 2].flatMap((level) =>
+    all.filter((task) => urgency(task) === level).flatMap((t) => t.logs ?? []),
+  );
   const common = { logs: logs.slice(0, MAX_LOGS) };
   if (news.problem && !(all.length > 0 && all.every(isOver))) {
     const noted = own?.read()[""];
-    const hint = noted && noted.state !== "UNKNOWN" ? `; its script noted ${taskEnding(noted).text}` : "";
-    return { ...common, state: "unknown", text: `no answer from Slurm (${news.problem})${hint}`, excused: true };
+    const hint =
+      noted && noted.state !== "UNKNOWN" ? `; its script noted ${taskEnding(noted).text}` : "";
+    return {
+      ...common,
+      state: "unknown",
+      text: `no answer from Slurm (${news.problem})${hint}`,
+      excused: true,
+    };
   }
 
   const restarts = all.reduce((sum, task) => sum + (task.restarts ?? 0), 0);
@@ -33,9 +49,17 @@ export function slurmStatus(
     const doubtful = news.incomplete && all.some(({ state }) => state === "UNKNOWN");
     const partial = !own && all.length > 0 && !tasks[""] && !news.accounting;
     const text = `Slurm job ${id} is over${requeued}`;
-    if (partial && late && ending.ok) Object.assign(ending, unknownEnd(`Slurm still lists ${summarise(tasks)}`));
-    if (partial) ending.text += "; without accounting, tasks that Slurm forgot before the first wait are not counted";
-    return { ...common, state: "ended", text, ending: doubtful ? { ...ending, provisional: true } : ending };
+    if (partial && late && ending.ok)
+      Object.assign(ending, unknownEnd(`Slurm still lists ${summarise(tasks)}`));
+    if (partial)
+      ending.text +=
+        "; without accounting, tasks that Slurm forgot before the first wait are not counted";
+    return {
+      ...common,
+      state: "ended",
+      text,
+      ending: doubtful ? { ...ending, provisional: true } : ending,
+    };
   }
 
   const running = all.some((task) => !isOver(task) && !isQueued(task));

@@ -28,7 +28,10 @@ export async function submit(
   warn: (text: string) => void,
 ): Promise<Submission> {
   const script = adoptScript(dir, command);
-  const words = [...script.directives.flatMap((line) => line.replace(/\s#.*/, "").split(/\s+/).slice(1)), ...options];
+  const words = [
+    ...script.directives.flatMap((line) => line.replace(/\s#.*/, "").split(/\s+/).slice(1)),
+    ...options,
+  ];
   check(command, options, words);
   const given = (short: string, long: string, variable: string): string | undefined =>
     optionValue(options, short, long) ?? process.env[variable] ?? optionValue(words, short, long);
@@ -37,7 +40,12 @@ export async function submit(
   const defaults = [
     ...(given("J", "job-name", "SBATCH_JOB_NAME") ? [] : [`--job-name=${name}`]),
     // Without appending, a requeued job would erase what its first attempt wrote.
-    ...(ownOutput ? [] : [`--output=${slurmLog(dir.replaceAll("%", "%%"), array ? "%a" : "")}`, "--open-mode=append"]),
+    ...(ownOutput
+      ? []
+      : [
+          `--output=${slurmLog(dir.replaceAll("%", "%%"), array ? "%a" : "")}`,
+          "--open-mode=append",
+        ]),
   ];
   const passTerm = /^R?BR?:(?:SIG)?(?:TERM|15)\b/.test(given("", "signal", "SBATCH_SIGNAL") ?? "");
   mkdirSync(join(dir, NOTES_FOLDER));
@@ -46,7 +54,10 @@ export async function submit(
   const { execa } = await import("execa");
 
   // On standard input, the script cannot be mistaken for the value of an option that lacks one.
-  const result = await execa("sbatch", ["--parsable", ...defaults, ...options], { input: text, reject: false });
+  const result = await execa("sbatch", ["--parsable", ...defaults, ...options], {
+    input: text,
+    reject: false,
+  });
   if (result.code === "ENOENT")
     throw new UsageError("sbatch is not on PATH. Submit from a login node, or drop --slurm.");
 
@@ -54,6 +65,7 @@ export async function submit(
   const said = oneLine(result.stderr, 1000);
   if (!id) throw new Error(`sbatch gave no job ID, so no run was recorded. ${said}`);
   if (said) warn(said);
+
   return { id, cluster, options, array, ownOutput };
 }
 
@@ -65,12 +77,16 @@ export function slurmLog(dir: string, index: string): string {
 function adoptScript(dir: string, command: string[]): { command: string[]; directives: string[] } {
   const [file = "", ...args] = command;
   const lines = scriptText(file).split(/\r?\n/);
+
   // sbatch reads no further than the first command.
   const firstCommand = lines.findIndex((line) => !/^\s*(?:#|$)/.test(line));
   const directives = lines.slice(0, firstCommand).filter((line) => /^#SBATCH\s/.test(line));
   const [, interpreter, argument] = /^#!\s*(\S+)\s*(.*\S)?/.exec(lines[0] ?? "") ?? [];
   if (!interpreter && directives.length === 0) return { command, directives };
-  if (!interpreter) throw new UsageError(`${file} has #SBATCH lines but no interpreter. Start it with #!/bin/bash.`);
+  if (!interpreter)
+    throw new UsageError(
+      `${file} has #SBATCH lines but no interpreter. Start it with #!/bin/bash.`,
+    );
 
   // Any other script stays where it is, since it may look for files beside itself.
   const path = directives.length > 0 ? join(dir, "script") : resolve(file);
@@ -87,11 +103,17 @@ function check(command: string[], options: string[], words: string[]): void {
   );
   const refused = words.find((word) => REFUSED.test(word));
   if (stray !== undefined)
-    throw new UsageError(`"${stray}" is not the value of an option. Put the command and its script after --.`);
+    throw new UsageError(
+      `"${stray}" is not the value of an option. Put the command and its script after --.`,
+    );
   if (refused)
-    throw new UsageError(`run --slurm cannot pass on ${refused}. Leave it out, and put the command after --.`);
+    throw new UsageError(
+      `run --slurm cannot pass on ${refused}. Leave it out, and put the command after --.`,
+    );
   if (basename(command[0] ?? "") === "sbatch")
-    throw new UsageError("run --slurm calls sbatch itself. Put sbatch's options before -- and the script after it.");
+    throw new UsageError(
+      "run --slurm calls sbatch itself. Put sbatch's options before -- and the script after it.",
+    );
 }
 
 function scriptText(path: string): string {

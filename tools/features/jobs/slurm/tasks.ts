@@ -45,11 +45,17 @@ export function isQueued({ state }: SlurmTask): boolean {
 
 /** Slurm gives a job that was cancelled or ran out of time the exit code 0, so only COMPLETED is a success. */
 export function taskEnding({ state, status, signal, reason, started, ended }: SlurmTask): Ending {
-  if (state === "UNKNOWN") return unknownEnd(`Slurm no longer lists it${started ? "" : ", and no start was seen"}`);
+  if (state === "UNKNOWN")
+    return unknownEnd(`Slurm no longer lists it${started ? "" : ", and no start was seen"}`);
   const stopped = state === "CANCELLED" || undefined;
-  if (ENDS[state]) return { ok: false, status: null, text: `${ENDS[state]} (${state})`, time: ended, stopped };
+  if (ENDS[state])
+    return { ok: false, status: null, text: `${ENDS[state]} (${state})`, time: ended, stopped };
 
-  const own = signal ? signalled(signal) : status || state === "COMPLETED" ? exited(status ?? 0) : undefined;
+  const own = signal
+    ? signalled(signal)
+    : status || state === "COMPLETED"
+      ? exited(status ?? 0)
+      : undefined;
   const cause = own?.text ?? `a failure${reason && reason !== "None" ? `, ${reason}` : ""}`;
   const ok = state === "COMPLETED" && own?.ok === true;
   return { ok, status: own?.status ?? null, signal, text: `${cause} (${state})`, time: ended };
@@ -58,14 +64,17 @@ export function taskEnding({ state, status, signal, reason, started, ended }: Sl
 /** The end of a job whose tasks are all over. */
 export function jobEnding(tasks: SlurmTasks): Ending {
   const all = Object.values(tasks);
-  if (all.length === 0) return { ...unknownEnd("Slurm does not know this job: check the ID"), provisional: true };
+  if (all.length === 0)
+    return { ...unknownEnd("Slurm does not know this job: check the ID"), provisional: true };
   if (tasks[""]) return taskEnding(tasks[""]);
 
   const endings = all.map(taskEnding);
   const failure = endings.find(({ ok }) => !ok);
-  const time = endings.reduce((last, { time = "" }) => (time > last ? time : last), "") || undefined;
+  const time =
+    endings.reduce((last, { time = "" }) => (time > last ? time : last), "") || undefined;
   const text = `${failure ? "failures" : "exit status 0"} in an array of ${summarise(tasks)}`;
-  const stopped = failure && endings.every((ending) => ending.ok || ending.stopped) ? true : undefined;
+  const stopped =
+    failure && endings.every((ending) => ending.ok || ending.stopped) ? true : undefined;
   return { ok: !failure, status: failure ? failure.status : 0, text, time, stopped };
 }
 
@@ -95,7 +104,8 @@ export function arrayIndexes(spec: string): string[] {
     .replace(/%.*|[[\]]/g, "")
     .split(",")
     .flatMap((part) => {
-      const [, first, last = first, step = "1"] = /^(\d{1,7})(?:-(\d{1,7})(?::([1-9]\d*))?)?$/.exec(part) ?? [];
+      const [, first, last = first, step = "1"] =
+        /^(\d{1,7})(?:-(\d{1,7})(?::([1-9]\d*))?)?$/.exec(part) ?? [];
       const length = first ? Math.floor((Number(last) - Number(first)) / Number(step)) + 1 : 0;
       return Array.from({ length }, (_, n) => `${Number(first) + n * Number(step)}`);
     });

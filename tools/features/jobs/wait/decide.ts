@@ -3,7 +3,13 @@ import { duration } from "../ending.ts";
 import type { Watch } from "./watch.ts";
 
 /** Each reason with its exit code, the most urgent first. */
-export const REASONS = { EXITED: 0, ERROR_SEEN: 21, STALLED: 20, PHASE_CHANGED: 10, TIMEOUT: 11 } as const;
+export const REASONS = {
+  EXITED: 0,
+  ERROR_SEEN: 21,
+  STALLED: 20,
+  PHASE_CHANGED: 10,
+  TIMEOUT: 11,
+} as const;
 export type WaitReason = keyof typeof REASONS;
 
 export interface JobEvent {
@@ -27,9 +33,11 @@ export function eventOf(watch: Watch, rules: WaitRules, now: number): JobEvent |
   if (jobStatus.ending) return { reason: "EXITED", text: `ended with ${jobStatus.ending.text}` };
 
   // Slurm writes an error line when it requeues a job, which is no fault of the job.
-  if (queue && before.queue && queue.restarts > before.queue.restarts) return changed("was requeued");
+  if (queue && before.queue && queue.restarts > before.queue.restarts)
+    return changed("was requeued");
   if (matches.count > 0) return { reason: "ERROR_SEEN", text: "logged an error" };
-  if (!rules.throughPhases && queue?.started && before.queue?.started === false) return changed("has started");
+  if (!rules.throughPhases && queue?.started && before.queue?.started === false)
+    return changed("has started");
   if (!rules.throughPhases && phase !== before.phase)
     return changed(`moved from ${oneLine(`${before.phase}`, 80)} to ${oneLine(`${phase}`, 80)}`);
   if (!isStalled(watch, rules, now)) return undefined;
@@ -40,7 +48,8 @@ export function eventOf(watch: Watch, rules: WaitRules, now: number): JobEvent |
 export function decide(watches: Watch[], rules: WaitRules, now: number): WaitReason | undefined {
   const unfinished = watches.filter(({ jobStatus }) => !jobStatus.ending);
   if (unfinished.length === 0) return "EXITED";
-  if (rules.all) return unfinished.every((watch) => isStalled(watch, rules, now)) ? "STALLED" : undefined;
+  if (rules.all)
+    return unfinished.every((watch) => isStalled(watch, rules, now)) ? "STALLED" : undefined;
 
   const reasons = new Set(
     watches.filter((watch) => !isOldNews(watch)).map((watch) => eventOf(watch, rules, now)?.reason),
@@ -53,7 +62,11 @@ export function isOldNews({ before, jobStatus }: Watch): boolean {
   return jobStatus.ending !== undefined && before.ended === jobStatus.ending.text;
 }
 
-export function isStalled({ job, jobStatus, logs }: Watch, { stall }: WaitRules, now: number): boolean {
+export function isStalled(
+  { job, jobStatus, logs }: Watch,
+  { stall }: WaitRules,
+  now: number,
+): boolean {
   if (!stall || jobStatus.excused || [...logs.values()].some((log) => log.behind)) return false;
   return now - (job.memory.quietSince ?? now) >= stall * 1000;
 }

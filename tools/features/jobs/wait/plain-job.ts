@@ -42,12 +42,17 @@ export async function plainJob(plain: PlainTarget): Promise<Job> {
     const cause = exitFile ? "it wrote no exit file" : "no --exit-file was given";
     const ending = status() ?? (gone ? unknownEnd(cause) : undefined);
     const text = view ? describe(view, memory) : "not watched, since no --pid was given";
-    const outrun = (modified(logs[0]) ?? 0) - (modified(exitFile) ?? Number.POSITIVE_INFINITY) > OUTRUN_MS;
-    const doubt = outrun ? "; the log is newer than the exit file, which may be from an earlier job" : "";
+    const outrun =
+      (modified(logs[0]) ?? 0) - (modified(exitFile) ?? Number.POSITIVE_INFINITY) > OUTRUN_MS;
+    const doubt = outrun
+      ? "; the log is newer than the exit file, which may be from an earlier job"
+      : "";
     if (ending) return { state: "ended", text: text + doubt, ending };
 
     const stale =
-      memory.staleExit && memory.staleExit === modified(exitFile) ? "; the exit file is from an earlier job" : "";
+      memory.staleExit && memory.staleExit === modified(exitFile)
+        ? "; the exit file is from an earlier job"
+        : "";
     return { state: view ? "running" : "unknown", text: text + stale };
   };
 
@@ -65,19 +70,28 @@ function recognise(view: ProcessView, { exitFile, logs }: PlainTarget, memory: M
     started !== undefined && (modified(path) ?? started) < started - CLOCK_SLACK_MS;
   const writesLog = modified(logs[0]) !== undefined && !predates(logs[0]);
   // That a job is an earlier one is a guess from its files, so each call makes it afresh.
-  const known = memory.process?.birth === EARLIER && memory.process.pid === pid ? undefined : memory.process;
+  const known =
+    memory.process?.birth === EARLIER && memory.process.pid === pid ? undefined : memory.process;
   if (known?.pid === pid && (!isAlive(view) || known.birth === birth || !writesLog)) return memory;
 
   // An exit file and a log that are both older than the process belong to a job that had this pid before.
   const stranger = !known && predates(exitFile) && predates(logs[0]);
-  const staleExit = !stranger && isAlive(view) && predates(exitFile) ? modified(exitFile) : known && memory.lastExit;
-  return { ...(known ? { cursors: {} } : memory), process: { pid, birth: stranger ? EARLIER : birth }, staleExit };
+  const staleExit =
+    !stranger && isAlive(view) && predates(exitFile)
+      ? modified(exitFile)
+      : known && memory.lastExit;
+  return {
+    ...(known ? { cursors: {} } : memory),
+    process: { pid, birth: stranger ? EARLIER : birth },
+    staleExit,
+  };
 }
 
 function describe(view: ProcessView, { process }: Memory): string {
   if (process?.birth === EARLIER && isAlive(view))
     return `pid ${view.pid} is taken for another process, since it began after the log and the exit file were last written. If it is your job, remove the old exit file and call again`;
-  if (isAlive(view) && !isAlive(view, process?.birth)) return `pid ${view.pid} now belongs to another process`;
+  if (isAlive(view) && !isAlive(view, process?.birth))
+    return `pid ${view.pid} now belongs to another process`;
   return `pid ${view.pid} is ${view.state === "zombie" ? "a zombie" : view.state}`;
 }
 

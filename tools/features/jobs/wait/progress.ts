@@ -19,13 +19,19 @@ export async function readProgress(path: string): Promise<Progress | undefined> 
     .split("\n")
     .filter((line) => !/^\s*(?:\/\/|#|$)/.test(line))
     .slice(-2);
-  return last.startsWith("{") && /\}\s*(?:(?:\/\/|#).*)?$/s.test(previous) ? parseObject(last) : undefined;
+  return last.startsWith("{") && /\}\s*(?:(?:\/\/|#).*)?$/s.test(previous)
+    ? parseObject(last)
+    : undefined;
 }
 
 /** Such as `phase "train", step 2`. Undefined if the progress names none of them. */
 export function phaseOf(progress: Progress | undefined): string | undefined {
-  const fields = new Map(Object.entries(progress ?? {}).map(([key, value]) => [key.toLowerCase(), value]));
-  const named = PHASE_KEYS.filter((key) => fields.has(key)).map((key) => `${key} ${JSON.stringify(fields.get(key))}`);
+  const fields = new Map(
+    Object.entries(progress ?? {}).map(([key, value]) => [key.toLowerCase(), value]),
+  );
+  const named = PHASE_KEYS.filter((key) => fields.has(key)).map(
+    (key) => `${key} ${JSON.stringify(fields.get(key))}`,
+  );
   return named.join(", ") || undefined;
 }
 

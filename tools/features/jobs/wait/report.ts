@@ -54,6 +54,7 @@ export function buildReport(result: WaitResult): WaitReport {
     Buffer.byteLength(text) <= MAX_BYTES &&
     (result.watches.length > 1 || Buffer.byteLength(JSON.stringify(json)) <= MAX_BYTES);
   let report = render(result, SIZES[0] as Size);
+
   for (const size of SIZES.slice(1)) if (!fits(report)) report = render(result, size);
   return report;
 }
@@ -63,8 +64,15 @@ function render(result: WaitResult, size: Size): WaitReport {
   const watches = result.watches.toSorted((a, b) => rank(a, result) - rank(b, result));
   const inFull = (watch: Watch, index: number): boolean =>
     watches.length === 1 || (index < size.full && rank(watch, result) < (index === 0 ? 4 : 3));
-  const jobs = watches.map((watch, index) => describeJob(watch, result, inFull(watch, index) ? size : undefined));
-  const json = { reason, exitCode: REASONS[reason], waitedSeconds: Math.round(waitedMs / 100) / 10, jobs };
+  const jobs = watches.map((watch, index) =>
+    describeJob(watch, result, inFull(watch, index) ? size : undefined),
+  );
+  const json = {
+    reason,
+    exitCode: REASONS[reason],
+    waitedSeconds: Math.round(waitedMs / 100) / 10,
+    jobs,
+  };
   const after = reason === "TIMEOUT" ? ` after ${duration(waitedMs)}` : "";
   const [first] = jobs;
   if (first && jobs.length === 1) {
@@ -80,7 +88,9 @@ function render(result: WaitResult, size: Size): WaitReport {
     `${reason}${after}: ${tally(jobs)}`,
     ...full.flatMap((job) => ["", `${job.name} ${job.summary}`, ...details(job)]),
     ...groups(jobs.slice(full.length, size.named)),
-    ...(jobs.length > size.named ? [`${jobs.length - size.named} more are left for the next call.`] : []),
+    ...(jobs.length > size.named
+      ? [`${jobs.length - size.named} more are left for the next call.`]
+      : []),
   ];
   return { text: text.join("\n"), json, told: watches.slice(0, size.named) };
 }
@@ -103,14 +113,17 @@ function describeJob(watch: Watch, { rules }: WaitResult, size: Size | undefined
   return {
     name: job.name,
     reason: event?.reason ?? null,
-    summary: event?.text ?? (state === "unknown" ? "has not been seen to end" : `is still ${state}`),
+    summary:
+      event?.text ?? (state === "unknown" ? "has not been seen to end" : `is still ${state}`),
     state,
     process: oneLine(jobStatus.text, 400),
     ok: ending?.ok ?? null,
     exitStatus: ending?.status ?? null,
     signal: ending?.signal ?? null,
     progress: progressText.length > width * 3 ? clip(progressText, width * 3) : (progress ?? null),
-    progressNote: watch.progressUnreadable ? "the file is half-written, or holds no JSON object" : null,
+    progressNote: watch.progressUnreadable
+      ? "the file is half-written, or holds no JSON object"
+      : null,
     overlapped: (ending?.overlapped ?? []).slice(0, MAX_OVERLAPS),
     matchCount: matches.count,
     matches: matches.lines.map((line) => clip(line, width)),
@@ -119,7 +132,11 @@ function describeJob(watch: Watch, { rules }: WaitResult, size: Size | undefined
 }
 
 /** While a job runs, only lines that no report has shown. Of several logs, one with an error, or else the first with news. */
-function describeLog(watch: Watch, whole: boolean, size?: Size): Pick<JobReport, "log" | "logNote" | "tail"> {
+function describeLog(
+  watch: Watch,
+  whole: boolean,
+  size?: Size,
+): Pick<JobReport, "log" | "logNote" | "tail"> {
   const paths = new Set([...watch.job.logs, ...(watch.jobStatus.logs ?? []), ...watch.logs.keys()]);
   const logs = [...paths].map((path) => [path, watch.logs.get(path)] as const);
   const telling = ([, log]: (typeof logs)[number]): boolean =>
@@ -133,15 +150,19 @@ function describeLog(watch: Watch, whole: boolean, size?: Size): Pick<JobReport,
   const unread = `${Math.ceil((cursor.size - cursor.offset) / 2 ** 20)} MB not searched yet: call again`;
   const empty = !cursor.file ? "does not exist" : cursor.size === 0 ? "empty" : "nothing new";
   const logNote = behind ? unread : size && tail.length === 0 ? empty : null;
+
   return { log: clip(isInside(".", path) ? relativePath(".", path) : path, 400), logNote, tail };
 }
 
 function details(job: JobReport): string[] {
-  const { process, progress, progressNote, overlapped, matchCount, matches, log, logNote, tail } = job;
+  const { process, progress, progressNote, overlapped, matchCount, matches, log, logNote, tail } =
+    job;
   const indent = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
   return [
     `Process: ${process}`,
-    ...(progress ? [`Progress: ${typeof progress === "string" ? progress : JSON.stringify(progress)}`] : []),
+    ...(progress
+      ? [`Progress: ${typeof progress === "string" ? progress : JSON.stringify(progress)}`]
+      : []),
     ...(progressNote ? [`Progress not read: ${progressNote}`] : []),
     ...(overlapped.length > 0 ? [`Overlapped: ${overlapped.join(", ")}`] : []),
     ...(matchCount > 0 ? [`Matched ${plural(matchCount, "line")}:`, ...indent(matches)] : []),
@@ -158,7 +179,8 @@ function tally(jobs: JobReport[]): string {
 function groups(jobs: JobReport[]): string[] {
   const alike = new Map<string, JobReport[]>();
   for (const job of jobs) {
-    const news = job.matchCount > 0 ? `${job.summary}; matched: ${job.matches.at(-1)}` : job.summary;
+    const news =
+      job.matchCount > 0 ? `${job.summary}; matched: ${job.matches.at(-1)}` : job.summary;
     alike.set(news, [...(alike.get(news) ?? []), job]);
   }
 

@@ -33,7 +33,10 @@ const SETTLE_MS = 40_000;
 const MIN_SEARCH_MS = 2000;
 
 /** Blocks until something happens. It polls, because file events do not cross the network file systems of clusters. */
-export async function waitFor(jobs: Job[], { max, matcher, ...rules }: WaitOptions): Promise<WaitResult> {
+export async function waitFor(
+  jobs: Job[],
+  { max, matcher, ...rules }: WaitOptions,
+): Promise<WaitResult> {
   const began = performance.now();
   const deadline = began + max * 1000;
   const watches = jobs.map(newWatch);
@@ -44,7 +47,8 @@ export async function waitFor(jobs: Job[], { max, matcher, ...rules }: WaitOptio
     return decide(watches, rules, Date.now());
   };
 
-  const pause = (ms: number): Promise<void> => sleep(Math.max(0, Math.min(ms, deadline - performance.now())));
+  const pause = (ms: number): Promise<void> =>
+    sleep(Math.max(0, Math.min(ms, deadline - performance.now())));
   const turns = Math.ceil(watches.length / LOOKS_A_TICK);
 
   let reason = await look(watches);
@@ -52,14 +56,19 @@ export async function waitFor(jobs: Job[], { max, matcher, ...rules }: WaitOptio
     await pause(TICK_MS);
     const hasTurn = ({ logs }: Watch, index: number): boolean =>
       (tick + index) % Math.max(turns, Math.ceil(logs.size / LOGS_A_TICK)) === 0;
-    reason = await look(watches.filter((watch, index) => hasTurn(watch, index) || hasEndFile(watch)));
+    reason = await look(
+      watches.filter((watch, index) => hasTurn(watch, index) || hasEndFile(watch)),
+    );
   }
   if (reason === "ERROR_SEEN") {
     const patience = Math.min(deadline, performance.now() + SETTLE_MS);
     do {
       await pause(LINGER_MS);
       reason = await look(watches.filter(({ matches }) => matches.count > 0));
-    } while (performance.now() < patience && watches.some((w) => w.matches.count > 0 && w.jobStatus.settling));
+    } while (
+      performance.now() < patience &&
+      watches.some((w) => w.matches.count > 0 && w.jobStatus.settling)
+    );
   }
 
   // Those whose turn had not come may have news too.

@@ -48,11 +48,13 @@ export async function observe(watch: Watch, matcher: Matcher, until: number): Pr
   before.queue ??= memory.queue;
   const errors = matches.count;
 
-  for (const path of new Set([...job.logs, ...(watch.jobStatus.logs ?? [])])) readLog(watch, path, matcher, until);
+  for (const path of new Set([...job.logs, ...(watch.jobStatus.logs ?? [])]))
+    readLog(watch, path, matcher, until);
   if (errors === 0 && matches.count > 0 && job.hurry && !watch.jobStatus.ending) {
     job.hurry();
     watch.jobStatus = await job.look();
   }
+
   if (job.progress) await readPhase(watch, job.progress);
   if (watch.jobStatus.excused || wasExcused) memory.quietSince = Date.now();
   memory.quietSince ??= Date.now();
@@ -69,9 +71,11 @@ function readLog(watch: Watch, path: string, matcher: Matcher, until: number): v
   const changed = stamp !== log.stamp;
   if (!changed && log.searched) return;
   if (changed) for (const stats of files) noteWrite(watch, stats);
+
   const { matches, jobStatus } = watch;
   const errors = matches.count;
-  const settled = !changed || jobStatus.state === "ended" || Date.now() - (files[0]?.mtimeMs ?? 0) > 100;
+  const settled =
+    !changed || jobStatus.state === "ended" || Date.now() - (files[0]?.mtimeMs ?? 0) > 100;
   log.behind = !follow(path, log.cursor, { matcher, matches, settled, until });
   Object.assign(log, { stamp, searched: settled && !log.behind });
   log.hasErrors ||= matches.count > errors;
@@ -95,12 +99,15 @@ async function readPhase(watch: Watch, path: string): Promise<void> {
 /** A change between two calls is dated by the file. One that we see happen is dated by our own clock. */
 function noteWrite({ job: { memory }, looked }: Watch, stats: Stats | undefined): void {
   if (!stats) return;
-  memory.quietSince = looked ? Date.now() : Math.max(memory.quietSince ?? 0, Math.min(stats.mtimeMs, Date.now()));
+  memory.quietSince = looked
+    ? Date.now()
+    : Math.max(memory.quietSince ?? 0, Math.min(stats.mtimeMs, Date.now()));
 }
 
 function statFile(path: string): Stats | undefined {
   const stats = statSync(path, { throwIfNoEntry: false });
-  if (stats && !stats.isFile()) throw new UsageError(`${path} is not a plain file. Name the file that the job writes.`);
+  if (stats && !stats.isFile())
+    throw new UsageError(`${path} is not a plain file. Name the file that the job writes.`);
   return stats;
 }
 

@@ -20,7 +20,8 @@ export function unpack(card: Element): void {
 
   textOf(card);
   packed.outerHTML = packed.textContent ?? "";
-  for (const [i, fold] of card.querySelectorAll(".more").entries()) fold.id = `${card.id}/more-${i}`;
+  for (const [i, fold] of card.querySelectorAll(".more").entries())
+    fold.id = `${card.id}/more-${i}`;
 }
 
 /** Reads a card without building it, once, before a search adds anything to it. */
@@ -45,7 +46,11 @@ export function elementAt(address: string): HTMLElement | null {
 
 /** Opens an element, and each that holds it. */
 export function open(element: Element): void {
-  for (let fold = element.closest("details"); fold; fold = fold.parentElement?.closest("details") ?? null) {
+  for (
+    let fold = element.closest("details");
+    fold;
+    fold = fold.parentElement?.closest("details") ?? null
+  ) {
     fold.open = true;
     fold.hidden = false;
     if (fold.matches(".card")) unpack(fold);

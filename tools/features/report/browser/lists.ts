@@ -25,7 +25,8 @@ const homes = new Map(sections.map((list) => [list, [...list.children] as HTMLDe
 /** Makes the page agree with `selection`. A search moves the cards that it shows into one list, the best first. */
 export function show(): void {
   const query = queryOf(selection.query);
-  const fits = ({ dataset }: HTMLElement): boolean => !selection.state || dataset.kind === selection.state;
+  const fits = ({ dataset }: HTMLElement): boolean =>
+    !selection.state || dataset.kind === selection.state;
   const matches = (query ? find(query) : cards).filter(fits);
 
   for (const old of document.querySelectorAll(".snippet, .cards + button")) old.remove();
@@ -80,7 +81,9 @@ function tellCount(count: number, typed: string | undefined): void {
 /** Neither the filter nor a search may hide that something is blocked. */
 function tellWhatIsHeldUp(matches: Set<Element>): void {
   const notice = document.getElementById("held") as HTMLElement;
-  const unseen = cards.filter((card) => HOLDING_UP.includes(card.dataset.kind ?? "") && !matches.has(card));
+  const unseen = cards.filter(
+    (card) => HOLDING_UP.includes(card.dataset.kind ?? "") && !matches.has(card),
+  );
 
   const named = unseen.slice(0, MAX_NAMED).flatMap((card, i) => {
     const link = card.querySelector(".name")?.cloneNode(true) ?? "";

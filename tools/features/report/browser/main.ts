@@ -60,7 +60,9 @@ function onKey(event: KeyboardEvent): void {
 function onClick(event: MouseEvent): void {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
 
-  const control = (event.target as Element).closest("a, #states button, .card > summary, .step > summary");
+  const control = (event.target as Element).closest(
+    "a, #states button, .card > summary, .step > summary",
+  );
   if (!control) return;
   event.preventDefault();
 

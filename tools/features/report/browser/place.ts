@@ -69,7 +69,9 @@ export function currentAddress(): string {
 
 export function addressIn(hash: string): string {
   // Unlike decodeURIComponent, this bears a stray "%".
-  return new URLSearchParams(`id=${hash.slice(1).replace(/[&+]/g, encodeURIComponent)}`).get("id") ?? "";
+  return (
+    new URLSearchParams(`id=${hash.slice(1).replace(/[&+]/g, encodeURIComponent)}`).get("id") ?? ""
+  );
 }
 
 function showResults(query: string): void {
@@ -92,7 +94,13 @@ function endSearch(): void {
 
 function here(): Place {
   const open = opened().map(({ id }) => id);
-  return { ...structuredClone(selection), address: currentAddress(), open, scroll: scrollY, origin };
+  return {
+    ...structuredClone(selection),
+    address: currentAddress(),
+    open,
+    scroll: scrollY,
+    origin,
+  };
 }
 
 function urlOf(address: string): string {

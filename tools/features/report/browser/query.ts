@@ -25,7 +25,9 @@ export function queryOf(text: string): Query | undefined {
       .slice(0, MAX_LENGTH)
       .matchAll(/(?<!\S)["“]([^"”]+)["”](?!\S)|(\S+)/g),
   ];
-  const terms = parts.map(([, quoted, word = ""]) => quoted?.trim() ?? unpunctuated(word)).filter(Boolean);
+  const terms = parts
+    .map(([, quoted, word = ""]) => quoted?.trim() ?? unpunctuated(word))
+    .filter(Boolean);
   if (terms.length === 0) return undefined;
 
   const words = parts.map(([, quoted, word]) => quoted ?? word).join(" ");
@@ -42,7 +44,10 @@ export function queryOf(text: string): Query | undefined {
 }
 
 /** The pattern that tells best why this text was found. */
-export function bestPattern({ wholePhrase, phrase, terms }: Query, text: string): RegExp | undefined {
+export function bestPattern(
+  { wholePhrase, phrase, terms }: Query,
+  text: string,
+): RegExp | undefined {
   return [wholePhrase, phrase, ...terms].find((pattern) => holds(text, pattern));
 }
 
@@ -61,7 +66,9 @@ function patternOf(term: string): string {
 
 function wordPattern(word: string): string {
   const bare = word.replace(/[*`]/g, "");
-  return bare ? [...bare].map(characterPattern).join(MARKS) : [...word].map(characterPattern).join("");
+  return bare
+    ? [...bare].map(characterPattern).join(MARKS)
+    : [...word].map(characterPattern).join("");
 }
 
 function characterPattern(character: string): string {

@@ -99,14 +99,18 @@ function* matchesIn(root: Element, pattern: RegExp): Generator<Range> {
     if (node.parentElement?.closest("noscript, svg")) continue;
 
     // A line break keeps the last word of a block apart from the first of the next.
-    const isInline = node.previousSibling || node.parentElement?.matches("code, strong, em, .cited");
+    const isInline =
+      node.previousSibling || node.parentElement?.matches("code, strong, em, .cited");
     if (!isInline) text += "\n";
     nodes.push({ node, start: text.length });
     text += node.textContent;
   }
 
   function boundary(index: number): [Node, number] {
-    const { node, start } = nodes.findLast((one) => one.start <= index) ?? { node: root, start: index };
+    const { node, start } = nodes.findLast((one) => one.start <= index) ?? {
+      node: root,
+      start: index,
+    };
     return [node, index - start];
   }
 

@@ -24,10 +24,14 @@ export function verdictCharts({ usage }: Figures): Html {
 
 function verdictChart(usage: RoleUsage[], judge: Judge): Content {
   const words = VERDICTS[judge];
-  const rows = usage.filter(({ role, verdicts }) => role === judge && Object.keys(verdicts).length > 0);
+  const rows = usage.filter(
+    ({ role, verdicts }) => role === judge && Object.keys(verdicts).length > 0,
+  );
   if (rows.length === 0) return undefined;
 
-  const bars = rows.map((row) => html`<div><p>${row.model}</p><div class="stack">${stack(row, words)}</div></div>`);
+  const bars = rows.map(
+    (row) => html`<div><p>${row.model}</p><div class="stack">${stack(row, words)}</div></div>`,
+  );
   const legend = html`<p class="legend">${words.map((word) => html`<span class="${TONES[word]}">${word}</span> `)}</p>`;
   return html`<figure class="chart"><figcaption>The ${roleName(judge)}'s verdicts, by model</figcaption>${bars}${legend}</figure>`;
 }

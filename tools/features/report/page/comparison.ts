@@ -21,13 +21,16 @@ export function comparisonFigures(result: ComparisonResult): Content {
 /** What qualifies every row, such as a harness that differs between the sides. */
 export function comparisonNotes({ notes, baseUncommitted }: ComparisonResult): Html[] {
   const uncommitted = `The baseline also had uncommitted files: ${listSome(baseUncommitted)}.`;
-  return [...notes, ...(baseUncommitted.length > 0 ? [uncommitted] : [])].map((note) => remark("ask", "Note", note));
+  return [...notes, ...(baseUncommitted.length > 0 ? [uncommitted] : [])].map((note) =>
+    remark("ask", "Note", note),
+  );
 }
 
 /** A row's verdict and figures in one line. */
 export function verdictLine(row: Comparison): Html {
   const figures = describeComparison({ ...row, label: "" }).slice(`${row.verdict}, `.length);
-  const agreement = row.compared === "nothing" ? "results not compared" : `same results (${row.compared})`;
+  const agreement =
+    row.compared === "nothing" ? "results not compared" : `same results (${row.compared})`;
   const facts = [figures, !row.problem && agreement].filter(Boolean).join(", ");
 
   return html`<span class="verdict">${pill(row.verdict, TONES[row.verdict])} <span>${row.label && html`<b>${row.label}</b> `}${facts}</span></span>\n`;
@@ -51,7 +54,8 @@ function samplesPlot(row: Comparison, { metric, higherIsBetter }: ComparisonResu
     value === null ? "" : `, median ${metric === null ? seconds(value, figure) : figure(value)}`;
 
   const stride = Math.ceil(row.samples.baseline.length / MAX_DOTS);
-  const drawn = (side: (typeof SIDES)[number]): number[] => row.samples[side].filter((_, i) => i % stride === 0);
+  const drawn = (side: (typeof SIDES)[number]): number[] =>
+    row.samples[side].filter((_, i) => i % stride === 0);
   const strips = SIDES.map((side, i) => strip(side, drawn(side), row[side], axis, 15 + 28 * i));
 
   const count = drawn("baseline").length;
@@ -60,17 +64,28 @@ function samplesPlot(row: Comparison, { metric, higherIsBetter }: ComparisonResu
     count < row.pairs && `${count} of ${plural(row.pairs, "pair")} drawn`,
     axis.logarithmic && "log scale",
   ];
-  const legend = SIDES.map((side) => html`<span class="${side}">${side}${median(row[side])}</span> `);
+  const legend = SIDES.map(
+    (side) => html`<span class="${side}">${side}${median(row[side])}</span> `,
+  );
   const description = `The samples of the baseline${median(row.baseline)}, and of the candidate${median(row.candidate)}`;
 
   return plot(title, description, [grid(axis, label, 0, 58), strips], legend);
 }
 
 /** One dot for each sample, spread a little so that equal values show, and a bar at the median. */
-function strip(side: string, samples: number[], median: number | null, { at }: Axis, middle: number): Html {
-  const dots = samples.map((value, i) => html`<circle cx="${at(value)}%" cy="${middle + ((i * 8) % 13) - 6}" r="3"/>`);
+function strip(
+  side: string,
+  samples: number[],
+  median: number | null,
+  { at }: Axis,
+  middle: number,
+): Html {
+  const dots = samples.map(
+    (value, i) => html`<circle cx="${at(value)}%" cy="${middle + ((i * 8) % 13) - 6}" r="3"/>`,
+  );
   const bar =
-    median !== null && html`<line x1="${at(median)}%" x2="${at(median)}%" y1="${middle - 12}" y2="${middle + 12}"/>`;
+    median !== null &&
+    html`<line x1="${at(median)}%" x2="${at(median)}%" y1="${middle - 12}" y2="${middle + 12}"/>`;
 
   return html`<g class="${side}">${dots}${bar}</g>`;
 }
@@ -100,10 +115,20 @@ function estimatePlot(row: Comparison, { minGain }: ComparisonResult): Content {
   ];
   const legend = html`<span>${figure(middle)}${interval && ", with its 95% interval"}</span> <span class="even">no change${isRatio && `, within ${figure(100 * minGain)}%`}</span>`;
 
-  return plot(title, describeComparison(row), [grid(axis, label, 0, 58), band, line, interval, dot], legend);
+  return plot(
+    title,
+    describeComparison(row),
+    [grid(axis, label, 0, 58), band, line, interval, dot],
+    legend,
+  );
 }
 
-function plot(title: (string | false)[], description: string, marks: Content, legend: Content): Html {
+function plot(
+  title: (string | false)[],
+  description: string,
+  marks: Content,
+  legend: Content,
+): Html {
   const drawing = html`<svg role="img" aria-label="${description}" width="100%" height="76">${marks}</svg>`;
   return html`<div><p class="hint">${title.filter(Boolean).join(" · ")}</p>${drawing}<p class="legend">${legend}</p></div>`;
 }

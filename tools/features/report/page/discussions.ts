@@ -13,11 +13,13 @@ export function discussionCards(entries: Entry[], texts: PageTexts): Html[] {
   return [...groupBy(entries, ({ thread }) => thread)].reverse().map(([thread, turns]) => {
     const id = `thread-${thread}`;
     const [{ type, time, summary: name = id }] = turns;
-    const [kind, tone] = type === "committee" ? (["panel", "senior"] as const) : (["debate", "work"] as const);
+    const [kind, tone] =
+      type === "committee" ? (["panel", "senior"] as const) : (["debate", "work"] as const);
 
     const conclusion = turns.findLast((turn) => turn.type === "synthesis");
     const summary = html`<span class="words">${prose(conclusion?.summary ?? "It has no conclusion.")}</span>`;
-    const laidOut = conclusion && html`<article>${texts.markdown(texts.messageOf(conclusion))}</article>`;
+    const laidOut =
+      conclusion && html`<article>${texts.markdown(texts.messageOf(conclusion))}</article>`;
 
     const moments = turns.map((entry) => ({ entry }));
     const body = [laidOut, part("Turns", [timeline(id, moments, texts)])];
@@ -32,7 +34,18 @@ export function sessionCards(entries: Entry[], texts: PageTexts): Html[] {
     const name = plural(loose.length, "entry", "entries");
 
     const moments = loose.map((entry) => ({ entry }));
-    const body = [part("Runs", evidence(id, runsIn(moments, entries))), part("Steps", [timeline(id, moments, texts)])];
-    return card({ id, name, kind: "session", tone: "plain", about: session, time: loose[0].time, body });
+    const body = [
+      part("Runs", evidence(id, runsIn(moments, entries))),
+      part("Steps", [timeline(id, moments, texts)]),
+    ];
+    return card({
+      id,
+      name,
+      kind: "session",
+      tone: "plain",
+      about: session,
+      time: loose[0].time,
+      body,
+    });
   });
 }

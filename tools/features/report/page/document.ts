@@ -48,8 +48,18 @@ ${footer()}
 `.markup;
 }
 
-function header({ name, options, statistics, tasks, verification: { entries, problems } }: PageContent): Html {
-  const facts = [plural(tasks.length, "task"), period(statistics), options && `only ${options}`].filter(Boolean);
+function header({
+  name,
+  options,
+  statistics,
+  tasks,
+  verification: { entries, problems },
+}: PageContent): Html {
+  const facts = [
+    plural(tasks.length, "task"),
+    period(statistics),
+    options && `only ${options}`,
+  ].filter(Boolean);
   const title = html`<p class="kicker">Four Powers report</p><h1>${name}</h1><p class="about">${facts.join(" · ")}</p>`;
 
   const sound = entries > 0 ? ["good", "Archive verified"] : ["plain", "From committed records"];
@@ -67,7 +77,10 @@ function stateButtons({ tasks }: PageContent): Content {
   });
 
   const all = html`<button class="plain" value="" disabled>All</button>`;
-  return buttons.length > 0 && html`<div id="states" role="group" aria-label="Filter by state">${all}${buttons}</div>`;
+  return (
+    buttons.length > 0 &&
+    html`<div id="states" role="group" aria-label="Filter by state">${all}${buttons}</div>`
+  );
 }
 
 function footer(): Html {

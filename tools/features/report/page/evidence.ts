@@ -26,7 +26,9 @@ function runBlock(cardId: string, run: ReportedRun, scripts: Content): Html {
     start.reviewer && pill("a reviewer's run", "senior"),
     attempts && pill(`last of ${attempts} attempts`, "ask"),
     !end && pill("no end on record", "plain"),
-    end && !end.result && pill(end.text ?? status, status === "failed" ? "bad" : end.ok ? "good" : "plain"),
+    end &&
+      !end.result &&
+      pill(end.text ?? status, status === "failed" ? "bad" : end.ok ? "good" : "plain"),
   ].map((mark) => mark && html` ${mark}`);
 
   // A browser would otherwise break the line between the two hyphens of an option.

@@ -35,14 +35,20 @@ export async function gather(
   const allViews = await viewTasks(project, ledger);
   const receipts = groupBy(loadReceiptLines(project), ({ id }) => id);
 
-  const stepless = filter.session ? [] : select(steplessUnits(allViews, allUnits, receipts), filter);
+  const stepless = filter.session
+    ? []
+    : select(steplessUnits(allViews, allUnits, receipts), filter);
   const chosen = new Set([...units, ...stepless].map(({ task }) => task));
   const chosenViews = allViews.filter(({ id }) => chosen.has(id));
   const views = await withAge(project, ledger.tasks, chosenViews);
 
   const originals = units.flatMap(({ entries }) => entries).sort(byStepTime);
   const standings = views.map((view) => ({ view, receipts: receipts.get(view.id) ?? [] }));
-  const { entries, messageOf, mask, count } = await maskEntries(project, originals, textsIn(standings));
+  const { entries, messageOf, mask, count } = await maskEntries(
+    project,
+    originals,
+    textsIn(standings),
+  );
 
   const histories = new Map(replay(entries).map((history) => [history.task.id, history]));
   const tasks = standings.map((standing) => {
@@ -60,14 +66,20 @@ export async function gather(
     tasks,
     leftOut: allViews.filter(({ id }) => !chosen.has(id)),
     entries,
-    verification: verifySessions(listSessions(project).filter(({ name }) => !options || involved.has(name))),
+    verification: verifySessions(
+      listSessions(project).filter(({ name }) => !options || involved.has(name)),
+    ),
     texts: { messageOf, markdown: await markdownRenderer() },
   };
   return { content, secrets: count };
 }
 
 /** The tasks of which only a receipt or an unreadable record tells, dated so that a filter can choose among them. */
-function steplessUnits(views: TaskView[], units: ReportUnit[], receipts: Map<string, ReceiptLine[]>): ReportUnit[] {
+function steplessUnits(
+  views: TaskView[],
+  units: ReportUnit[],
+  receipts: Map<string, ReceiptLine[]>,
+): ReportUnit[] {
   const withSteps = new Set(units.map(({ task }) => task));
 
   return views

@@ -1,5 +1,11 @@
 import { plural } from "../../../platform/text.ts";
-import { comparisonText, costText, type Diagnosis, diagnosis, signalBasis } from "../conclusions.ts";
+import {
+  comparisonText,
+  costText,
+  type Diagnosis,
+  diagnosis,
+  signalBasis,
+} from "../conclusions.ts";
 import { groupBy } from "../lists.ts";
 import type { Assignment, Statistics } from "../statistics.ts";
 import * as say from "../wording.ts";
@@ -13,7 +19,9 @@ export function models(statistics: Statistics): Content {
   const reviewed = assignments.filter((assignment) => assignment.reviewed > 0);
 
   const compared = comparisons.map((comparison) => {
-    const sentences = comparisonText(comparison, assignments).map((sentence) => html`<span>${sentence}</span> `);
+    const sentences = comparisonText(comparison, assignments).map(
+      (sentence) => html`<span>${sentence}</span> `,
+    );
     return html`<p class="reading">${sentences}</p>`;
   });
   const cautions = html`<p class="hint">${say.LAX} ${comparisons.length > 0 && say.SIMILAR_WORK}</p>`;
@@ -21,7 +29,10 @@ export function models(statistics: Statistics): Content {
   return [
     compared,
     warnings(statistics),
-    reviewed.length > 0 && [html`<div class="charts">${reviewed.map(assignmentFigure)}</div>`, cautions],
+    reviewed.length > 0 && [
+      html`<div class="charts">${reviewed.map(assignmentFigure)}</div>`,
+      cautions,
+    ],
     more("Every figure", everyFigure(statistics)),
   ];
 }
@@ -48,7 +59,10 @@ function pairName({ models: { executor, reviewer } }: Assignment): string {
 function assignmentFigure(assignment: Assignment): Html {
   const { label, tasks, reworked, overturned } = assignment;
   const title = html`<figcaption>${tag(label)} ${pairName(assignment)}</figcaption>`;
-  const bars = [rateBar("Needed rework", "work", reworked), rateBar("Later overturned", "bad", overturned)];
+  const bars = [
+    rateBar("Needed rework", "work", reworked),
+    rateBar("Later overturned", "bad", overturned),
+  ];
 
   return html`<figure class="chart">${title}<p>${plural(tasks, "task")}. ${costText(assignment)}</p>${bars}</figure>`;
 }
@@ -85,7 +99,9 @@ function tag(label: string): Html {
 /** Each cell carries its column's name, since a narrow screen shows a row's cells one below the other. */
 function table(name: string, [head = [], ...rows]: Content[][]): Html {
   const cell = (content: Content, i: number): Html =>
-    i === 0 ? html`<th scope="row">${content}</th>` : html`<td data-column="${head[i]}">${content}</td>`;
+    i === 0
+      ? html`<th scope="row">${content}</th>`
+      : html`<td data-column="${head[i]}">${content}</td>`;
 
   const top = html`<thead><tr>${head.map((title) => html`<th scope="col">${title}</th>`)}</tr></thead>`;
   const body = html`<tbody>${rows.map((row) => html`<tr>${row.map(cell)}</tr>`)}</tbody>`;

@@ -43,9 +43,13 @@ export interface PageSection {
 /** What is open, what is known and what failed come first. Each task is in one of those three. */
 export function sectionsOf(page: PageContent): PageSection[] {
   const { statistics, tasks, entries, texts } = page;
-  const newestFirst = tasks.toSorted((a, b) => Date.parse(b.time ?? "0") - Date.parse(a.time ?? "0"));
+  const newestFirst = tasks.toSorted(
+    (a, b) => Date.parse(b.time ?? "0") - Date.parse(a.time ?? "0"),
+  );
   const inState = (...states: TaskState[]): Html[] =>
-    newestFirst.filter(({ view }) => states.includes(view.state)).map((task) => taskCard(task, texts));
+    newestFirst
+      .filter(({ view }) => states.includes(view.state))
+      .map((task) => taskCard(task, texts));
 
   const told = new Set(tasks.flatMap(({ moments }) => moments.map(({ entry }) => entry)));
   const loose = entries.filter((entry) => !told.has(entry) && !isDiscussion(entry));
@@ -56,11 +60,26 @@ export function sectionsOf(page: PageContent): PageSection[] {
   const established = list(inState("accepted", "waived")) || nothingKnown;
 
   const sections: PageSection[] = [
-    { id: "open", link: "Open", title: "Open", content: [outsideFilter(page), open || nothingOpen(page)] },
+    {
+      id: "open",
+      link: "Open",
+      title: "Open",
+      content: [outsideFilter(page), open || nothingOpen(page)],
+    },
     { id: "established", link: "Established", title: "Established", content: established },
-    { id: "dead-ends", link: "Dead ends", title: "Dead ends", content: list(inState("dropped", "overturned")) },
+    {
+      id: "dead-ends",
+      link: "Dead ends",
+      title: "Dead ends",
+      content: list(inState("dropped", "overturned")),
+    },
     { id: "debates", link: "Debates", title: "Debates and panels", content: list(debates) },
-    { id: "models", link: "Models", title: "Models", content: statistics.overall.tasks > 0 && models(statistics) },
+    {
+      id: "models",
+      link: "Models",
+      title: "Models",
+      content: statistics.overall.tasks > 0 && models(statistics),
+    },
     { id: "other", title: "Outside any task", content: list(sessionCards(loose, texts)) },
     { id: "verify", title: "Check of the archive", content: check(page) },
   ];
@@ -74,7 +93,8 @@ function list(cards: Html[]): Content {
 function nothingOpen({ tasks, options, verification }: PageContent): Html {
   const none = options ? `No task fits ${options}.` : "No tasks yet.";
   const closed = options ? `Every task that fits ${options} is closed.` : "Nothing is open.";
-  const unknown = verification.entries === 0 && " Work under way has no record until it is blocked or closed.";
+  const unknown =
+    verification.entries === 0 && " Work under way has no record until it is blocked or closed.";
   return html`<p class="empty">${tasks.length > 0 ? [closed, unknown] : none}</p>`;
 }
 
@@ -90,7 +110,10 @@ function outsideFilter({ leftOut }: PageContent): Content {
     const names = state === "open" || state === "approved" ? "" : `: ${listSome(ids, MAX_NAMED)}`;
     return `${plural(ids.length, "task is", "tasks are")} ${state}${names}.`;
   });
-  return facts.length > 0 && html`<p class="notice">${remark("bad", "Outside this filter", facts.join(" "))}</p>`;
+  return (
+    facts.length > 0 &&
+    html`<p class="notice">${remark("bad", "Outside this filter", facts.join(" "))}</p>`
+  );
 }
 
 function check({ verification: { entries, problems, repairs }, options }: PageContent): Content {
@@ -100,7 +123,9 @@ function check({ verification: { entries, problems, repairs }, options }: PageCo
 
   const where = options ? " in the sessions that this page draws on" : "";
   const meaning =
-    problems.length > 0 ? "The figures and texts above may be wrong." : "None is edited, missing or out of order.";
+    problems.length > 0
+      ? "The figures and texts above may be wrong."
+      : "None is edited, missing or out of order.";
   const found = problems.map(({ session, seq, problem, remedy }) =>
     remark("bad", `${session}/${LOG_FOLDER}/${entryFolder(seq)}`, `${problem}. ${remedy}`),
   );

@@ -52,7 +52,10 @@ export function shownTask(
     approvals,
     files: Object.keys(files),
     isUnchanged:
-      view.state === "accepted" && !view.changedSince && task !== undefined && acceptedFiles(task).length > 0,
+      view.state === "accepted" &&
+      !view.changedSince &&
+      task !== undefined &&
+      acceptedFiles(task).length > 0,
     blockers: blockerHistories(moments),
     runs: runsIn(moments).map((run) => withRecorded(run, record)),
   };

@@ -29,7 +29,10 @@ export function checkSize(project: Project, units: ReportUnit[], filter: ReportF
 }
 
 function pageBytes(project: Project, entry: Entry): number {
-  const file = entry.session === FROM_RECORD ? undefined : ifPresent(() => statSync(messagePath(project, entry)));
+  const file =
+    entry.session === FROM_RECORD
+      ? undefined
+      : ifPresent(() => statSync(messagePath(project, entry)));
   const rows = dataOf(entry, "run-end")?.result?.comparisons.length ?? 0;
   return ENTRY_BYTES + Math.min(MAX_TEXT, file?.size ?? 0) + rows * FIGURE_BYTES;
 }
@@ -40,5 +43,7 @@ function tooLarge(units: ReportUnit[], fitting: ReportFilter | undefined): Usage
     : "Its last day alone is too much: narrow it with --task PREFIX or --session NAME.";
   const count = sum(units, ({ entries }) => entries.length);
   const limit = `${MAX_PAGE_BYTES / 2 ** 20} MB`;
-  return new UsageError(`A page of these ${count} entries would be too large to open (over ${limit}). ${remedy}`);
+  return new UsageError(
+    `A page of these ${count} entries would be too large to open (over ${limit}). ${remedy}`,
+  );
 }

@@ -31,11 +31,14 @@ export function taskBody(task: ShownTask, texts: PageTexts): Content {
 function blockerThread(cardId: string, { blocker, raised, remarks }: BlockerHistory): Html {
   const row = (moment: Moment, text: string): Html => {
     const speaker = html`<a href="#${stepAnchor(cardId, moment.entry)}">${roleName(moment.entry.agent)}</a>`;
-    const aside = moment !== raised && moment.note && html` <span class="hint">${moment.note}</span>`;
+    const aside =
+      moment !== raised && moment.note && html` <span class="hint">${moment.note}</span>`;
     return html`<dt>${speaker}</dt><dd>${prose(text || (moment.entry.verdict ?? ""))}${aside}</dd>`;
   };
 
-  const [word, tone] = blocker.settled ? (["settled", "good"] as const) : (["open", "bad"] as const);
+  const [word, tone] = blocker.settled
+    ? (["settled", "good"] as const)
+    : (["open", "bad"] as const);
   const rows = [row(raised, blocker.text), remarks.map(({ moment, text }) => row(moment, text))];
   return html`<div class="blocker ${tone}"><p><b>${blocker.id}</b> ${pill(word, tone)}</p><dl>${rows}</dl></div>`;
 }
@@ -51,5 +54,8 @@ function fileList({ view, files }: ShownTask): Content[] {
   const list = (paths: string[]): Html => html`<ul class="files">${paths.map(item)}</ul>`;
 
   const rest = ordered.slice(FIRST_FILES);
-  return [list(ordered.slice(0, FIRST_FILES)), rest.length > 0 && more(plural(rest.length, "more file"), list(rest))];
+  return [
+    list(ordered.slice(0, FIRST_FILES)),
+    rest.length > 0 && more(plural(rest.length, "more file"), list(rest)),
+  ];
 }

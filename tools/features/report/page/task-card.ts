@@ -34,7 +34,16 @@ export function taskCard(task: ShownTask, texts: PageTexts): Html {
   ];
   const about = prose(goalOf(moments));
   const body = taskBody(task, texts);
-  return card({ id: taskAnchor(id), name: id, kind: state, tone: TONES[state], about, time, summary, body });
+  return card({
+    id: taskAnchor(id),
+    name: id,
+    kind: state,
+    tone: TONES[state],
+    about,
+    time,
+    summary,
+    body,
+  });
 }
 
 /** Only an accepted claim stands without a label. */
@@ -51,15 +60,20 @@ function claims(task: ShownTask): Content {
 /** A reviewer cites its evidence by the runs' IDs. */
 function withRunLinks(text: string, { view, runs }: ShownTask): Content {
   return text.split(/(\w+(?:[.-]+\w+)*)/).map((word) => {
-    const isShownRun = runs.some(({ start, moment }) => start.id === word && commandOf(moment.entry));
-    return isShownRun ? html`<a class="cited" href="#${runAnchor(taskAnchor(view.id), word)}">${word}</a>` : word;
+    const isShownRun = runs.some(
+      ({ start, moment }) => start.id === word && commandOf(moment.entry),
+    );
+    return isShownRun
+      ? html`<a class="cited" href="#${runAnchor(taskAnchor(view.id), word)}">${word}</a>`
+      : word;
   });
 }
 
 function ending({ view: { state }, reason }: ShownTask): Content {
   if (state === "accepted") return undefined;
 
-  const label = { waived: "Review waived", overturned: "Why overturned" }[state as string] ?? "Why dropped";
+  const label =
+    { waived: "Review waived", overturned: "Why overturned" }[state as string] ?? "Why dropped";
   return remark(TONES[state], label, prose(reason ?? "No reason was given."));
 }
 
@@ -79,7 +93,8 @@ function obstacles({ view, blockers, moments }: ShownTask): Content {
 
   return [
     standing,
-    open.length > MAX_BLOCKERS && remark("bad", "Also", plural(open.length - MAX_BLOCKERS, "more blocker")),
+    open.length > MAX_BLOCKERS &&
+      remark("bad", "Also", plural(open.length - MAX_BLOCKERS, "more blocker")),
     triggers.map((trigger) => remark("senior", "Escalated", excerpt(trigger))),
     result && remark("work", "Unreviewed", prose(result)),
     changed && remark("ask", "Changed", `${listSome(changed)}, after the review began`),
@@ -108,7 +123,8 @@ function latestComparison({ runs }: ShownTask): Content {
 }
 
 function warnings({ view: { changedSince, unreviewed, recordProblem } }: ShownTask): Content {
-  const late = unreviewed && `${plural(unreviewed, "result")} came after the acceptance, with no review.`;
+  const late =
+    unreviewed && `${plural(unreviewed, "result")} came after the acceptance, with no review.`;
 
   return [
     changedSince && remark("ask", "Changed since acceptance", listSome(changedSince)),
@@ -119,12 +135,16 @@ function warnings({ view: { changedSince, unreviewed, recordProblem } }: ShownTa
 
 /** Who approved it, on what, and whether that still stands. */
 function basis({ view, moments, approvals, files, isUnchanged, runs }: ShownTask): Content {
-  const approvers = approvals.map((entry) => `the ${roleName(entry.agent)}${entry.model ? `, ${modelOf(entry)}` : ""}`);
-  const covered = approvals.length > 0 && (files.length > 0 ? plural(files.length, "file") : "no file");
+  const approvers = approvals.map(
+    (entry) => `the ${roleName(entry.agent)}${entry.model ? `, ${modelOf(entry)}` : ""}`,
+  );
+  const covered =
+    approvals.length > 0 && (files.length > 0 ? plural(files.length, "file") : "no file");
   const reviewed = runs.filter(({ moment }) => !moment.unreviewed);
 
   const facts = [
-    approvals.length > 0 && `Approved by ${listed(approvers)}${view.selfReported ? ", self-reported" : ""}`,
+    approvals.length > 0 &&
+      `Approved by ${listed(approvers)}${view.selfReported ? ", self-reported" : ""}`,
     covered && `covers ${covered}`,
     isUnchanged && "code unchanged since",
     reviewed.length > 0 && !view.fromRecord && runTally(reviewed),

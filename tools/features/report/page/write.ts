@@ -19,7 +19,11 @@ interface WrittenPage {
   problems: number;
 }
 
-export async function writePage(project: Project, filter: ReportFilter, file: string): Promise<WrittenPage> {
+export async function writePage(
+  project: Project,
+  filter: ReportFilter,
+  file: string,
+): Promise<WrittenPage> {
   const path = resolve(file);
   checkTarget(path, file);
 
@@ -46,5 +50,7 @@ function checkTarget(path: string, given: string): void {
   if (found ? !found.isFile() : /[\\/]$/.test(given))
     throw new UsageError(`${given} is not a file. Name one, such as report.html.`);
   if (found?.size && !readText(path)?.slice(0, 500).includes(GENERATOR.markup))
-    throw new UsageError(`${given} exists and is not one of these pages. Name another file, or delete that one first.`);
+    throw new UsageError(
+      `${given} exists and is not one of these pages. Name another file, or delete that one first.`,
+    );
 }
