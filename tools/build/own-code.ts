@@ -7,6 +7,7 @@ import { COMMON, ROOT } from "./options.ts";
 import type { BundlePlan } from "./plan.ts";
 import { vendorFile } from "./vendor.ts";
 
+const STRICT = '"use strict";';
 /** Node 22 and later keep compiled code between runs. */
 const COMPILE_CACHE = "module.constructor.enableCompileCache?.();";
 
@@ -26,7 +27,7 @@ export async function buildOwnCode(commands: string[], plan: BundlePlan): Promis
     return build({
       ...options,
       entryPoints: [file],
-      banner: { js: isCommand ? COMPILE_CACHE : "" },
+      banner: { js: isCommand ? `${STRICT}\n${COMPILE_CACHE}` : "" },
     });
   });
 
@@ -34,7 +35,13 @@ export async function buildOwnCode(commands: string[], plan: BundlePlan): Promis
     const files = [...shared.keys()].filter((file) => bundleOf(file) === bundle);
     const table = files.map((file) => `  "${file}": () => require("export:${file}"),`);
     const stdin = { contents: ["module.exports = {", ...table, "};"].join("\n"), resolveDir: ROOT };
-    return build({ ...options, stdin, outdir: undefined, outfile: join(COMMON.outdir, bundle) });
+    return build({
+      ...options,
+      stdin,
+      banner: { js: STRICT },
+      outdir: undefined,
+      outfile: join(COMMON.outdir, bundle),
+    });
   });
 
   await Promise.all([...entryPoints, ...folders]);
