@@ -10,13 +10,14 @@ import {
   withoutNotes,
 } from "../install/support.ts";
 import { clientPath } from "../support/clients.ts";
-import { place, repository } from "../support/scratch.ts";
+import { CHECKOUT, place, repository } from "../support/scratch.ts";
 
+const PREK = `${CHECKOUT}/tests/clients/node_modules/@j178/prek-linux-x64-gnu`;
 const theirs = 'echo theirs >> "$HOME/ran"';
 
 function managed(files) {
   const repo = repository(files);
-  repo.env.PATH = `${clientPath("husky", "lefthook", "prek", "simple-git-hooks")}:${repo.env.PATH}`;
+  repo.env.PATH = `${clientPath("husky", "lefthook", "simple-git-hooks")}:${PREK}:${repo.env.PATH}`;
   return repo;
 }
 
