@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readReview } from "../../tools/core/protocol/reply.ts";
+import { readReview } from "../../tools/core/protocol/review.ts";
 
 const read = (answer) => readReview(`The claim holds.\n\n${answer}\n\nVerdict: APPROVE`, "reviewer");
 

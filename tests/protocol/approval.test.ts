@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readReview } from "../../tools/core/protocol/reply.ts";
+import { readReview } from "../../tools/core/protocol/review.ts";
 
 const read = (text) => readReview(text, "reviewer");
 const approving = (text) => read(`${text}\nVerdict: APPROVE`);

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { TASK_STATES, VERDICTS } from "../../tools/core/protocol/names.ts";
-import { readBrief, readReport, readReview } from "../../tools/core/protocol/reply.ts";
+import { readBrief, readReport } from "../../tools/core/protocol/reply.ts";
+import { readReview } from "../../tools/core/protocol/review.ts";
 import { CHECKOUT } from "../support/scratch.ts";
 
 const RUNS = { seed: 11, numRuns: 1000 };

@@ -1,6 +1,6 @@
 import { append } from "../../tools/core/archive/append.ts";
 import { sessionNamed } from "../../tools/core/archive/session.ts";
-import { readReview } from "../../tools/core/protocol/reply.ts";
+import { readReview } from "../../tools/core/protocol/review.ts";
 import { findProject } from "../../tools/platform/project.ts";
 import { report, ruling } from "../support/words.ts";
 

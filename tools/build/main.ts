@@ -13,4 +13,4 @@ rmSync(DIST, { recursive: true, force: true });
 mkdirSync(DIST);
 
 writePrompts();
-await Promise.all([buildOwnCode(commands, plan), buildVendor(plan.libraries), writePage()]);
+await Promise.all([buildOwnCode(commands, plan), buildVendor(plan), writePage()]);

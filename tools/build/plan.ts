@@ -14,13 +14,26 @@ export interface BundlePlan {
 
 /** What runs most often. Each bundle holds these files and all that they import, less what an earlier bundle has. */
 const FREQUENT = {
-  "lib-start-up.cjs": ["cli/hook", "cli/log-event", "clients/claude/hook", "features/hooks/reply"],
-  "lib-status.cjs": [
-    "cli/four-powers",
-    "cli/commands/status",
-    "features/hooks/briefing",
-    "features/hooks/reminders",
+  "lib-start-up.cjs": [
+    "cli/program",
+    "core/protocol/settings-schema",
+    "core/protocol/settings",
+    "platform/project",
   ],
+  "lib-ledger.cjs": [
+    "core/gates/context",
+    "core/protocol/reply",
+    "core/protocol/agent-names",
+    "platform/git",
+  ],
+  "lib-hook.cjs": ["cli/hook", "clients/claude/hook", "features/hooks/reply"],
+  "lib-state-file.cjs": ["cli/check-project-state", "features/state/check"],
+  "lib-log-event.cjs": ["cli/log-event"],
+  "lib-task-views.cjs": ["core/gates/view", "core/records/age", "features/records/run-news"],
+  "lib-status.cjs": ["cli/four-powers", "cli/commands/status"],
+  "lib-briefing.cjs": ["features/hooks/briefing", "features/hooks/reminders"],
+  "lib-delegation.cjs": ["features/hooks/prompt", "features/hooks/prepare"],
+  "lib-review.cjs": ["features/hooks/review", "core/records/write", "core/archive/secrets"],
 };
 
 /**

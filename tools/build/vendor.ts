@@ -1,7 +1,9 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build, type Plugin } from "esbuild";
+import * as valibot from "valibot";
 import { COMMON, DIST, ROOT } from "./options.ts";
+import type { BundlePlan } from "./plan.ts";
 
 /** To an importer, a library's default export is the whole of its module.exports. */
 const UNWRAP_DEFAULT =
@@ -19,12 +21,31 @@ const withoutP12Reader: Plugin = {
   },
 };
 
+/** Valibot is made to be shipped in part. This keeps the functions that the source calls, a fifth of the whole. */
+function usedPartOfValibot(sources: string[]): Plugin {
+  const code = sources.map((file) => readFileSync(join(ROOT, file), "utf8")).join();
+  const used = Object.keys(valibot).filter((name) => new RegExp(`\\bv\\.${name}\\b`).test(code));
+
+  return {
+    name: "used-part-of-valibot",
+    setup(builder) {
+      builder.onResolve({ filter: /^valibot$/ }, ({ path, kind }) =>
+        kind === "entry-point" ? { path, namespace: "used" } : undefined,
+      );
+      builder.onLoad({ filter: /./, namespace: "used" }, () => ({
+        contents: `export { ${used} } from "valibot";`,
+        resolveDir: ROOT,
+      }));
+    },
+  };
+}
+
 /** Each library is one minified file, which only the commands that use it read. Their licences go with them. */
-export async function buildVendor(libraries: string[]): Promise<void> {
+export async function buildVendor({ libraries, sources }: BundlePlan): Promise<void> {
   const { metafile } = await build({
     ...COMMON,
     entryPoints: libraries.map((library) => ({ in: library, out: vendorFile(library) })),
-    plugins: [withoutP12Reader],
+    plugins: [withoutP12Reader, usedPartOfValibot(sources)],
     minify: true,
     footer: { js: UNWRAP_DEFAULT },
   });

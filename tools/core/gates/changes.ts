@@ -10,10 +10,10 @@ import {
   mergeBase,
   resolveCommit,
 } from "../snapshots/commits.ts";
-import { statsOf } from "../snapshots/fingerprint.ts";
 import { isSource, isWork } from "../snapshots/kinds.ts";
 import { without } from "../snapshots/path-lists.ts";
 import { addFiles, changedAmong, type readWorktree } from "../snapshots/snapshot.ts";
+import { statsOf } from "../snapshots/stats.ts";
 import { assignsWork, isResult } from "./fold.ts";
 import { jobOutput, mayBeOutput } from "./job-output.ts";
 import { KIT_PATTERNS, matching } from "./patterns.ts";

@@ -4,7 +4,6 @@ import { listSome, oneLine } from "../../platform/text.ts";
 import type { Fields, Fingerprints, Scope, ScopePart, Snapshot } from "../protocol/entry.ts";
 import { KIT } from "../protocol/layout.ts";
 import { ABSENT } from "../snapshots/content-id.ts";
-import { statsOf } from "../snapshots/fingerprint.ts";
 import { omit, pick, without } from "../snapshots/path-lists.ts";
 import {
   changedSince,
@@ -14,6 +13,7 @@ import {
   readWorktree,
   worktreeAt,
 } from "../snapshots/snapshot.ts";
+import { statsOf } from "../snapshots/stats.ts";
 import type { Context } from "./context.ts";
 import { jobOutput } from "./job-output.ts";
 import { filesNamed } from "./named-files.ts";

@@ -6,8 +6,9 @@ import type { ScopePart } from "../protocol/entry.ts";
 import { WORKSPACE } from "../protocol/layout.ts";
 import { CLOCK_TICK_MS } from "../snapshots/bulk.ts";
 import { MODES } from "../snapshots/content-id.ts";
-import { idOfStart, statsOf } from "../snapshots/fingerprint.ts";
+import { idOfStart } from "../snapshots/fingerprint.ts";
 import { isSource } from "../snapshots/kinds.ts";
+import { statsOf } from "../snapshots/stats.ts";
 
 /** From when to when a run lived, in milliseconds. One that has not ended lives for ever. */
 type Lifetime = [number, number];

@@ -6,8 +6,8 @@ import { byTime, type Damage, readEntries, readEntry, readSession } from "../arc
 import { listSessions, type Session } from "../archive/session.ts";
 import { lastNumber } from "../archive/tail.ts";
 import { type Entry, FROM_RECORD } from "../protocol/entry.ts";
-import { withEvidence } from "../records/histories.ts";
 import type { TaskLine } from "../records/reconcile.ts";
+import { withEvidence } from "../records/record.ts";
 import { resolveTask } from "../records/resolve.ts";
 import { restsOnRecord, withRecords } from "../records/stand-in.ts";
 import { readRecord } from "../records/store.ts";

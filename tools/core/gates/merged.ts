@@ -8,9 +8,9 @@ import {
   resolveCommit,
 } from "../snapshots/commits.ts";
 import { ABSENT, contentId } from "../snapshots/content-id.ts";
-import { statsOf } from "../snapshots/fingerprint.ts";
 import { omit, pick, without } from "../snapshots/path-lists.ts";
 import { differing, fingerprints, worktreeAt } from "../snapshots/snapshot.ts";
+import { statsOf } from "../snapshots/stats.ts";
 import { readStatus } from "../snapshots/status.ts";
 import { narrowing, trackedAmong } from "../snapshots/tree.ts";
 

@@ -5,9 +5,9 @@ import { gitList } from "../../platform/git.ts";
 import type { Project } from "../../platform/project.ts";
 import type { Scope } from "../protocol/entry.ts";
 import { LOG_FILE, RECORDS, STATE_FILE } from "../protocol/layout.ts";
-import { statsOf } from "../snapshots/fingerprint.ts";
 import { isWork } from "../snapshots/kinds.ts";
 import { worktreeAt } from "../snapshots/snapshot.ts";
+import { statsOf } from "../snapshots/stats.ts";
 import { matching } from "./patterns.ts";
 import { expandHome, locate } from "./worktrees.ts";
 

@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Project } from "../../platform/project.ts";
 import type { Scope, ScopePart } from "../protocol/entry.ts";
-import { statsOf } from "../snapshots/fingerprint.ts";
 import { isKitWorkspace } from "../snapshots/kinds.ts";
 import { pick, without } from "../snapshots/path-lists.ts";
 import { differing, worktreeAt } from "../snapshots/snapshot.ts";
+import { statsOf } from "../snapshots/stats.ts";
 import { jobOutput } from "./job-output.ts";
 import { changedAfterMerge, changedBySquash } from "./merged.ts";
 

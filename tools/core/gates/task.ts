@@ -88,7 +88,6 @@ export interface Task {
 export type Tasks = Map<string, Task>;
 
 export function newTask(id: string, time: string): Task {
-  const lists = { blockers: [], escalation: [], atWork: [], results: [], runs: [], files: [] };
   return {
     id,
     started: time,
@@ -96,7 +95,12 @@ export function newTask(id: string, time: string): Task {
     entries: {},
     cleared: {},
     rounds: { R: 0, E: 0 },
-    ...lists,
+    blockers: [],
+    escalation: [],
+    atWork: [],
+    results: [],
+    runs: [],
+    files: [],
   };
 }
 

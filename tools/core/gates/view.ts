@@ -6,7 +6,6 @@ import type { ClosedState, TaskState } from "../protocol/names.ts";
 import { mayWrite } from "../records/resolve.ts";
 import { isResult } from "./fold.ts";
 import { type Ledger, taskEntries } from "./ledger.ts";
-import { obstacleToAcceptance } from "./obstacle.ts";
 import { closedState, loadReceipts, type Receipt, type Receipts } from "./receipts.ts";
 import { hasNewEvidence, openBlockers, recordedState, type Task } from "./task.ts";
 
@@ -98,6 +97,7 @@ export async function viewTask(
     };
   }
 
+  const { obstacleToAcceptance } = await import("./obstacle.ts");
   return {
     ...view,
     next: `Run "${KIT} accept ${id}".`,

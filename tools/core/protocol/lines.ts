@@ -13,6 +13,9 @@ const KEYWORD_WIDTH = 2000;
 /** Far past any reply. One line more is read, which tells that there were too many. */
 export const MAX_LINES = 100_000;
 
+/** The labels that start a line with a meaning of its own. */
+export const KEYWORDS = "(?:final )?verdict|escalate|files|reversed by|established";
+
 const labels = new Map<string, RegExp>();
 
 /** Sorts a message's lines. Hooks call this, and a Markdown library would double the time that they add. */
@@ -39,6 +42,11 @@ export function labelled({ plain }: Line, label: string): string | undefined {
   labels.set(label, pattern);
   const match = pattern.exec(plain);
   return match ? (match[1] ?? "") : undefined;
+}
+
+export function isKeywordLine(line: Line): boolean {
+  const bare = { ...line, plain: line.plain.replace(/^\W+|`/g, "") };
+  return labelled(bare, KEYWORDS) !== undefined;
 }
 
 function closerOf(line: string): RegExp | undefined {

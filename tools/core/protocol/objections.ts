@@ -1,14 +1,7 @@
 import { answerStatus, hasFootnote } from "./answers.ts";
 import type { Objection } from "./entry.ts";
-import { type Line, labelled, plainText } from "./lines.ts";
-import {
-  blockerLabel,
-  headingLevel,
-  isBlank,
-  isBullet,
-  isKeywordLine,
-  isRule,
-} from "./passages.ts";
+import { isKeywordLine, type Line, labelled, plainText } from "./lines.ts";
+import { blockerLabel, headingLevel, isBlank, isBullet, isRule } from "./passages.ts";
 
 const WRITTEN_LABEL =
   /^.*?B(?:-|locker ?[#B]?)?\d+(?:(?:,? and | ?[,&/+] ?|[–-])B\d+)*[*_`]*(?:\s*\([^)]*\))?[*_]*[\])]?\s*[:：—–.-]?(?:[*_`]+(?=\s|$))?\s*/i;

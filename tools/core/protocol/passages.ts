@@ -1,8 +1,5 @@
 import { answerStatus } from "./answers.ts";
-import { type Line, labelled } from "./lines.ts";
-
-/** The labels that start a line with a meaning of its own. */
-export const KEYWORDS = "(?:final )?verdict|escalate|files|reversed by|established";
+import { isKeywordLine, type Line } from "./lines.ts";
 
 /** A blocker's label at the start of a line, whatever marks stand around it. */
 const BLOCKER_LABEL =
@@ -23,11 +20,6 @@ export interface BlockerLabel {
 
 export function blockerLabel(plain: string): BlockerLabel | undefined {
   return sharedAnswer(plain) ?? singleLabel(plain);
-}
-
-export function isKeywordLine(line: Line): boolean {
-  const bare = { ...line, plain: line.plain.replace(/^\W+|`/g, "") };
-  return labelled(bare, KEYWORDS) !== undefined;
 }
 
 /** Zero for a line that is no heading. */

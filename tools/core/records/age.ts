@@ -1,13 +1,15 @@
 import type { Project } from "../../platform/project.ts";
-import { staleFiles } from "../gates/stale.ts";
 import { coveredFiles, type Task, type Tasks } from "../gates/task.ts";
 import type { TaskView } from "../gates/view.ts";
-import { isFirstReleaseDigest } from "../snapshots/first-release.ts";
+import type { Scope } from "../protocol/entry.ts";
+import { isFirstReleaseDigest } from "../snapshots/content-id.ts";
 import { isWork } from "../snapshots/kinds.ts";
-import { worktreeAt } from "../snapshots/snapshot.ts";
 import { NOT_IN_THIS_CLONE, presentIds } from "./present-ids.ts";
 
-type AcceptedFile = [path: string, id: string];
+interface AcceptedFile {
+  path: string;
+  id: string;
+}
 
 /** Adds `changedSince` to each accepted task of which a covered file has changed. */
 export async function withAge(
@@ -33,9 +35,14 @@ export async function changedSinceAcceptance(
   const hasChanged = await comparer(project, files.flat());
 
   const changed = new Map<string, string[]>();
-  for (const [i, task] of tasks.entries()) {
-    const paths = (files[i] ?? []).filter(hasChanged).map(([path]) => path);
-    if (paths.length > 0 && !(await waitsForMerge(project, task))) changed.set(task.id, paths);
+  tasks.forEach(({ id }, i) => {
+    const paths = (files[i] ?? []).filter(hasChanged).map((file) => file.path);
+    if (paths.length > 0) changed.set(id, paths);
+  });
+
+  for (const { id, approval } of tasks) {
+    const isFromElsewhere = approval && approval.worktree !== "." && changed.has(id);
+    if (isFromElsewhere && (await waitsForMerge(project, approval))) changed.delete(id);
   }
   return changed;
 }
@@ -43,15 +50,16 @@ export async function changedSinceAcceptance(
 /** Scripts in the workspace and large outputs are left out, since no other clone has them. */
 export function acceptedFiles({ approval }: Task): AcceptedFile[] {
   // Copying is slow for a thousand tasks, and nearly all have one worktree.
-  const covered = approval?.others ? coveredFiles(approval) : approval?.files;
-  return Object.entries(covered ?? {}).filter(
-    ([path, id]) => isWork(path) && !path.startsWith("../") && !id.startsWith("large:"),
-  );
+  const covered = (approval?.others ? coveredFiles(approval) : approval?.files) ?? {};
+  return Object.keys(covered)
+    .map((path) => ({ path, id: covered[path] ?? "" }))
+    .filter(({ path, id }) => isWork(path) && !path.startsWith("../") && !id.startsWith("large:"));
 }
 
 /** Work that was accepted in another worktree, and is still there as it was, has not aged. */
-async function waitsForMerge(project: Project, { approval }: Task): Promise<boolean> {
-  if (!approval || approval.worktree === ".") return false;
+async function waitsForMerge(project: Project, approval: Scope): Promise<boolean> {
+  const { staleFiles } = await import("../gates/stale.ts");
+  const { worktreeAt } = await import("../snapshots/snapshot.ts");
 
   const isElsewhere = worktreeAt(project, approval.worktree).root !== project.root;
   return isElsewhere && (await staleFiles(project, approval)).length === 0;
@@ -63,12 +71,12 @@ async function comparer(
 ): Promise<(file: AcceptedFile) => boolean> {
   const oldPaths: string[] = [];
   const gitPaths: string[] = [];
-  for (const [path, id] of files) (isFirstReleaseDigest(id) ? oldPaths : gitPaths).push(path);
+  for (const { path, id } of files) (isFirstReleaseDigest(id) ? oldPaths : gitPaths).push(path);
 
   const gitIds = await presentIds(project, "git", gitPaths);
   const oldIds = await presentIds(project, "first-release", oldPaths);
 
-  return ([path, id]) => {
+  return ({ path, id }) => {
     const present = (isFirstReleaseDigest(id) ? oldIds : gitIds).get(path)?.id;
     return present !== id && present !== NOT_IN_THIS_CLONE;
   };

@@ -1,8 +1,8 @@
 import type { Project } from "../../platform/project.ts";
 import { readArchive } from "../archive/read.ts";
-import { type Entry, FROM_RECORD } from "../protocol/entry.ts";
+import type { Entry } from "../protocol/entry.ts";
 import { byStepTime } from "./reconcile.ts";
-import { type RecordedRun, runId, type TaskRecord } from "./record.ts";
+import { type TaskRecord, withEvidence } from "./record.ts";
 import { resolveTask } from "./resolve.ts";
 import { readRecordFile, recordFiles } from "./store.ts";
 
@@ -29,18 +29,4 @@ export function readHistories(project: Project): Histories {
 
   const untouched = entries.filter(({ task }) => !archived.has(task ?? ""));
   return { entries: [...untouched, ...resolved].sort(byStepTime), damage, records };
-}
-
-/** A run's steps hold only its ID and its time. This gives them the rest, as an archived run has it. */
-export function withEvidence(entries: Entry[], evidence: RecordedRun[] = []): Entry[] {
-  return entries.map((entry) => {
-    const run =
-      entry.session === FROM_RECORD ? evidence.find(({ id }) => id === runId(entry)) : undefined;
-    if (!run) return entry;
-
-    const { command, subfolder, kind, output, result } = run;
-    const tail = output?.trimEnd().split("\n");
-    const more = entry.type === "run" ? { command, subfolder, kind } : { tail, result };
-    return { ...entry, data: { ...entry.data, ...more } as Entry["data"] };
-  });
 }

@@ -2,8 +2,7 @@ import { oneLine } from "../../platform/text.ts";
 import { KIT } from "../protocol/layout.ts";
 import { checksum, withBlocks } from "./data-block.ts";
 import { MAX_RECORD_BYTES, RECORD_FORMAT, recordPath, type TaskRecord } from "./record.ts";
-import { heading } from "./render.ts";
-import { summariseRecord } from "./summary.ts";
+import { heading, summariseRecord } from "./summary.ts";
 
 /** A record, or a message that names the file, the cause and the way out. */
 export type RecordReading =

@@ -5,14 +5,12 @@ import { readJson } from "../../platform/json.ts";
 import { type Project, privatePath } from "../../platform/project.ts";
 import type { Fingerprints } from "../protocol/entry.ts";
 import { ABSENT } from "../snapshots/content-id.ts";
-import { statsOf } from "../snapshots/fingerprint.ts";
-import { firstReleaseDigest } from "../snapshots/first-release.ts";
-import { fingerprints } from "../snapshots/snapshot.ts";
+import { statsOf } from "../snapshots/stats.ts";
 
 /** A missing file that git ignores, such as a large input, which only some clones ever have. */
 export const NOT_IN_THIS_CLONE = "ignored";
 
-const READERS = { git: fingerprints, "first-release": firstReleaseDigests };
+const READERS = { git: gitIds, "first-release": firstReleaseDigests };
 
 /** What these files hold now. `status` asks this of every accepted file, so only those that were touched are read. */
 export async function presentIds(
@@ -56,7 +54,14 @@ function stampOf(root: string, path: string): string {
     : `${stats.size} ${Math.round(stats.ctimeMs)}`;
 }
 
+async function gitIds(root: string, paths: string[]): Promise<Fingerprints> {
+  const { fingerprints } = await import("../snapshots/snapshot.ts");
+  return fingerprints(root, paths);
+}
+
 async function firstReleaseDigests(root: string, paths: string[]): Promise<Fingerprints> {
+  const { firstReleaseDigest } = await import("../snapshots/first-release.ts");
+
   const digests: Fingerprints = {};
   for (const path of paths) digests[path] = await firstReleaseDigest(root, path);
   return digests;

@@ -108,3 +108,17 @@ export function stepEntries({ id: task, steps }: Pick<TaskRecord, "id" | "steps"
     prev: null,
   }));
 }
+
+/** A run's steps hold only its ID and its time. This gives them the rest, as an archived run has it. */
+export function withEvidence(entries: Entry[], evidence: RecordedRun[] = []): Entry[] {
+  return entries.map((entry) => {
+    const run =
+      entry.session === FROM_RECORD ? evidence.find(({ id }) => id === runId(entry)) : undefined;
+    if (!run) return entry;
+
+    const { command, subfolder, kind, output, result } = run;
+    const tail = output?.trimEnd().split("\n");
+    const more = entry.type === "run" ? { command, subfolder, kind } : { tail, result };
+    return { ...entry, data: { ...entry.data, ...more } as Entry["data"] };
+  });
+}

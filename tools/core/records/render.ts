@@ -4,7 +4,7 @@ import type { Entry } from "../protocol/entry.ts";
 import { parseContentId } from "../snapshots/content-id.ts";
 import { blockText, fitsBlock, writeData } from "./data-block.ts";
 import type { RecordedRun, TaskRecord } from "./record.ts";
-import { type AnsweredBlocker, summariseRecord, type TaskSummary } from "./summary.ts";
+import { type AnsweredBlocker, heading, summariseRecord, type TaskSummary } from "./summary.ts";
 
 const MAX_LISTED_FILES = 50;
 
@@ -22,10 +22,6 @@ export function renderRecord(record: TaskRecord): string {
     "</details>",
   ];
   return `${parts.join("\n\n")}\n`;
-}
-
-export function heading({ task, state }: TaskSummary): string {
-  return `${task.id}: ${state}`;
 }
 
 function outcome({ task, state, established, approvals }: TaskSummary): string[] {

@@ -36,6 +36,11 @@ export function summariseRecord(record: TaskRecord): TaskSummary {
   return summariseHistory(record.id, stepEntries(record));
 }
 
+/** The title of its record. */
+export function heading({ task, state }: TaskSummary): string {
+  return `${task.id}: ${state}`;
+}
+
 export function summariseHistory(id: string, history: Entry[]): TaskSummary {
   const task = newTask(id, history[0]?.time ?? "");
   const tasks: Tasks = new Map([[id, task]]);

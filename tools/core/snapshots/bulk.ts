@@ -1,5 +1,5 @@
-import { statsOf } from "./fingerprint.ts";
 import { extensionOf, isSource } from "./kinds.ts";
+import { statsOf } from "./stats.ts";
 
 /** More untracked files of one kind than this are output, not work. */
 const MAX_OF_A_KIND = 100;

@@ -27,3 +27,8 @@ export function parseContentId(id: string): { mode: string; objectId: string } |
   const [, mode, objectId] = /^(\d{6}):([0-9a-f]{40,64})$/.exec(id) ?? [];
   return mode && objectId ? { mode, objectId } : undefined;
 }
+
+/** Whether a recorded value is one that `firstReleaseDigest` gives. Large files are still recorded that way. */
+export function isFirstReleaseDigest(value: string): boolean {
+  return /^(?:link:|large:|repository:|[0-9a-f]{64})/.test(value);
+}

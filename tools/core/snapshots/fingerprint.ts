@@ -9,12 +9,12 @@ import {
   type Stats,
 } from "node:fs";
 import { join } from "node:path";
-import { errorCode } from "../../platform/errors.ts";
 import { ifPresent, readText, SETTLED_MS, saveCache, sha256 } from "../../platform/files.ts";
 import { git, gitBlobs, nameBytes, onDisk } from "../../platform/git.ts";
 import { findProject, type Project, privatePath } from "../../platform/project.ts";
 import type { Fingerprints } from "../protocol/entry.ts";
 import { ABSENT, contentId, FOLDER, MODES, parseContentId } from "./content-id.ts";
+import { statsOf } from "./stats.ts";
 import { committedIds, trackedAmong } from "./tree.ts";
 
 /** Above this, size and time of change stand in for an untracked file's content, so that outputs slow no hook. */
@@ -32,17 +32,6 @@ interface RegularFile {
 export function fileIds(root: string, paths: string[]): Promise<Fingerprints> {
   // A job's temporary file can vanish between the look at it and the reading.
   return readIds(root, paths).catch(() => readIds(root, paths));
-}
-
-/** Undefined where no file can be seen. */
-export function statsOf(root: string, path: string): Stats | undefined {
-  try {
-    return lstatSync(onDisk(root, path), { throwIfNoEntry: false });
-  } catch (error) {
-    if (["ENOTDIR", "EACCES", "ELOOP", "ENAMETOOLONG"].includes(errorCode(error) ?? ""))
-      return undefined;
-    throw error;
-  }
 }
 
 export function sizeAndTime({ size, mtimeMs }: Stats): string {

@@ -4,13 +4,9 @@ import { sha256 } from "../../platform/files.ts";
 import { onDisk } from "../../platform/git.ts";
 import { findProject } from "../../platform/project.ts";
 import { ABSENT, FOLDER } from "./content-id.ts";
-import { isReadable, MAX_HASHED_BYTES, sizeAndTime, statsOf } from "./fingerprint.ts";
+import { isReadable, MAX_HASHED_BYTES, sizeAndTime } from "./fingerprint.ts";
+import { statsOf } from "./stats.ts";
 import { readStatus } from "./status.ts";
-
-/** Whether a recorded value is one that `firstReleaseDigest` gives. Large files are still recorded that way. */
-export function isFirstReleaseDigest(value: string): boolean {
-  return /^(?:link:|large:|repository:|[0-9a-f]{64})/.test(value);
-}
 
 /** A file's digest as the first release computed it, so that its approvals keep their meaning. */
 export async function firstReleaseDigest(root: string, path: string): Promise<string> {

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { listFolder } from "../../platform/files.ts";
 import { WORKSPACE } from "../protocol/layout.ts";
-import { statsOf } from "./fingerprint.ts";
 import { isKitWorkspace } from "./kinds.ts";
+import { statsOf } from "./stats.ts";
 import { narrowing } from "./tree.ts";
 
 /** Pathspecs that keep git to where these `.gitignore` lines can match. With none, git looks everywhere. */

@@ -17,7 +17,8 @@ import { type Project, privatePath } from "../../platform/project.ts";
 import { today } from "../../platform/text.ts";
 import type { Fingerprints, Snapshot } from "../protocol/entry.ts";
 import { ABSENT, MODES, parseContentId } from "./content-id.ts";
-import { MAX_HASHED_BYTES, statsOf } from "./fingerprint.ts";
+import { MAX_HASHED_BYTES } from "./fingerprint.ts";
+import { statsOf } from "./stats.ts";
 import { trackedAmong } from "./tree.ts";
 
 /** An untracked file above this is an output, not work. */

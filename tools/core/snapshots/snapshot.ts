@@ -6,11 +6,12 @@ import { findProject, type Project } from "../../platform/project.ts";
 import type { Fingerprints, Snapshot } from "../protocol/entry.ts";
 import { type Bulk, splitBulk } from "./bulk.ts";
 import { committedBetween } from "./commits.ts";
-import { ABSENT, contentId, FOLDER, MODES } from "./content-id.ts";
-import { fileIds, idOfStart, isReadable, statsOf } from "./fingerprint.ts";
-import { firstReleaseDigest, isFirstReleaseDigest } from "./first-release.ts";
+import { ABSENT, contentId, FOLDER, isFirstReleaseDigest, MODES } from "./content-id.ts";
+import { fileIds, idOfStart, isReadable } from "./fingerprint.ts";
+import { firstReleaseDigest } from "./first-release.ts";
 import { isKitWorkspace, isWork } from "./kinds.ts";
 import { pathspecsOnDisk } from "./pathspecs.ts";
+import { statsOf } from "./stats.ts";
 import { readStatus } from "./status.ts";
 import { committedIds } from "./tree.ts";
 

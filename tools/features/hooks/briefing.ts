@@ -14,6 +14,16 @@ const MAX_BYTES = 2000;
 
 /** What the orchestrator must not forget, at a start and after compaction. */
 export async function briefing(context: Context): Promise<string> {
+  // Git answers while the ledger is read.
+  const [notice, { views, items }] = await Promise.all([
+    setupNotice(context.project),
+    news(context),
+  ]);
+  return fit(await headLines(context, views, notice), items);
+}
+
+/** Every task, and a line for each task or run that needs attention. */
+async function news(context: Context): Promise<{ views: TaskView[]; items: string[] }> {
   const { project } = context;
 
   // Looking at the runs archives those that have ended, so it comes before the ledger is read.
@@ -26,10 +36,10 @@ export async function briefing(context: Context): Promise<string> {
 
   // The first few of each come before the rest of either, so that neither list crowds out the other.
   const items = [...tasks.slice(0, 2), ...runs.slice(0, 2), ...tasks.slice(2), ...runs.slice(2)];
-  return fit(await headLines(context, views), items);
+  return { views, items };
 }
 
-async function headLines(context: Context, views: TaskView[]): Promise<string[]> {
+async function headLines(context: Context, views: TaskView[], notice?: string): Promise<string[]> {
   const { project, session, settings } = context;
   const state = outline(readText(join(project.root, STATE_FILE))?.slice(0, MAX_PARSED_BYTES) ?? "");
   const facts = factsOf(state);
@@ -41,7 +51,7 @@ async function headLines(context: Context, views: TaskView[]): Promise<string[]>
     said("Goal", /^(?:\w+ )?goals?\b/),
     said("Next action", NEXT_ACTION),
     protectedLine(settings.protected),
-    await setupNotice(project),
+    notice,
     withdrawnFactsLine(facts, views),
     await agedFactsLine(context, facts),
     context.ledger().damage.length > 0 && `The archive is damaged. Run "${KIT} verify".`,

@@ -4,7 +4,7 @@ import { type Blocker, openBlockers, type Task } from "../../core/gates/task.ts"
 import { approves, freshObjections, marksResolved } from "../../core/gates/verdicts.ts";
 import type { Entry } from "../../core/protocol/entry.ts";
 import type { Judge } from "../../core/protocol/names.ts";
-import { approvesOver, countedPart, type Review, readReview } from "../../core/protocol/reply.ts";
+import { approvesOver, countedPart, type Review, readReview } from "../../core/protocol/review.ts";
 import type { Attempt } from "./prompt.ts";
 import type { ReadReply } from "./reply.ts";
 

@@ -5,7 +5,7 @@ import { taskEntries } from "../../core/gates/ledger.ts";
 import { newTask } from "../../core/gates/task.ts";
 import type { Fields, MANUAL_TYPES } from "../../core/protocol/entry.ts";
 import { isJudge, roleOf, type Verdict } from "../../core/protocol/names.ts";
-import { readBrief, readReport, readReview } from "../../core/protocol/reply.ts";
+import { readBrief, readReport } from "../../core/protocol/reply.ts";
 import { UsageError } from "../../platform/errors.ts";
 import { relativePath } from "../../platform/files.ts";
 
@@ -23,11 +23,11 @@ export interface Described {
 }
 
 /** The fields of an entry that is logged by hand, and what its writer should know. It writes nothing. */
-export function manualFields(
+export async function manualFields(
   context: Context,
   given: Described,
   text: string,
-): { fields: Fields; files: FileList; notice?: string } {
+): Promise<{ fields: Fields; files: FileList; notice?: string }> {
   const agent = roleOf(given.agent) ?? given.agent;
   // Whatever a reviewer returns is a review, and whatever the executor returns is not.
   const reply = given.type === "result" || given.type === "review";
@@ -52,6 +52,7 @@ export function manualFields(
 
   if (type !== "review") return { fields, files: NO_FILES };
 
+  const { readReview } = await import("../../core/protocol/review.ts");
   const review = readReview(text, isJudge(agent) ? agent : "reviewer");
   const { verdict, objections, escalate, established, opening, problems, gist } = review;
 

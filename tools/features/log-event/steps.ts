@@ -116,7 +116,7 @@ async function entryStep(
     throw new UsageError("An entry needs all of --agent, --type and --from.");
 
   const bytes = await readSource(from);
-  const { fields, files, notice } = manualFields(
+  const { fields, files, notice } = await manualFields(
     context,
     { ...described, agent, type },
     decode(bytes),

@@ -14,7 +14,7 @@ export async function factsRestingOn(context: Context, paths: string[]): Promise
   const { tasks } = context.ledger();
   const reviewed = new Set(paths);
   const overlap = (task: Task): string[] =>
-    acceptedFiles(task).flatMap(([path]) => (reviewed.has(path) ? path : []));
+    acceptedFiles(task).flatMap(({ path }) => (reviewed.has(path) ? path : []));
 
   // The parser is slow to load, so it waits for a sign that the state file cites a task on these files.
   const state = readText(join(context.project.root, STATE_FILE)) ?? "";

@@ -53,11 +53,7 @@ function claimLines({ id, established = [] }: TaskView): string[] {
 
 /** What a reader should know before relying on a closed task. */
 function cautions(closed: TaskView[]): string[] {
-  const aged = closed.flatMap(({ id, changedSince }) =>
-    changedSince
-      ? `${id} rests on files that have changed since it was accepted: ${oneLine(listSome(changedSince))}.`
-      : [],
-  );
+  const aged = closed.filter(({ changedSince }) => changedSince);
   const unreviewed = closed.flatMap(({ id, unreviewed }) =>
     unreviewed
       ? `${id} has ${plural(unreviewed, "unreviewed result")} from after it was accepted.`
@@ -70,11 +66,15 @@ function cautions(closed: TaskView[]): string[] {
   const problems = closed.flatMap(({ recordProblem }) => recordProblem ?? []);
 
   return [
-    ...aged.slice(0, MAX_AGED),
+    ...aged.slice(0, MAX_AGED).map(agedLine),
     ...moreAged,
     ...unreviewed.slice(0, MAX_LISTED),
     ...problems.slice(0, MAX_LISTED),
   ];
+}
+
+function agedLine({ id, changedSince = [] }: TaskView): string {
+  return `${id} rests on files that have changed since it was accepted: ${oneLine(listSome(changedSince))}.`;
 }
 
 function newestFirst({ updated: a = "" }: TaskView, { updated: b = "" }: TaskView): number {
