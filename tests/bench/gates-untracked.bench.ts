@@ -3,7 +3,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { conversation } from "../support/conversation.ts";
 import { folder, place, repository } from "../support/scratch.ts";
 import { APPROVE, report as executorReport } from "../support/words.ts";
-import { againstNode, built, median, report, timeOnce } from "./measure.ts";
+import { againstNode, built, median, report, reportRatio, timeOnce } from "./measure.ts";
 
 const HOOK = built("four-powers", "hook", "claude");
 const FILES = 100_000;
@@ -31,9 +31,7 @@ export default async function untracked() {
 
   const hook = async (name, prepare) => {
     const next = async (i) => [HOOK, { input: talk.payload(...(await prepare(`${name.replace(/\W/g, "")}_T${i}`))) }];
-    const { ms, bare } = await againstNode(repo, next, 9);
-    const detail = `${ms.toFixed(0)} ms, bare Node ${bare.toFixed(0)} ms`;
-    report(`  hook: ${name}, less two git status`, Math.max(0, ms - 2 * gitStatus) / bare, { limit: 3.5, detail });
+    reportRatio(`  hook: ${name}, less two git status`, await againstNode(repo, next, 9, 2 * gitStatus), 3.5);
   };
   const begun = async (role, task) => {
     if (role === "reviewer") await talk.work(task, { "a.c": `${task}\n` });

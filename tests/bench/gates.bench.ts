@@ -2,7 +2,7 @@ import { conversation } from "../support/conversation.ts";
 import { repository } from "../support/scratch.ts";
 import { APPROVE, report as executorReport, stateFile } from "../support/words.ts";
 import { writeHistory } from "./history.ts";
-import { againstNode, built, median, report, reportRatio, timeOnce } from "./measure.ts";
+import { againstNode, built, median, reportRatio, timeOnce } from "./measure.ts";
 
 const HOOK = built("four-powers", "hook", "claude");
 
@@ -26,16 +26,12 @@ async function measure({ entries, sessions, files }, limit) {
   console.log(`${entries} entries, ${sessions} sessions, ${files} files; git status takes ${gitStatus.toFixed(0)} ms`);
 
   const hook = async (name, prepare, { git = false } = {}) => {
-    const { ms, bare } = await againstNode(
-      repo,
-      async (i) => [HOOK, { input: talk.payload(...(await prepare(`${name.replace(/\W/g, "")}_T${i}`, i))) }],
-      11,
-    );
-    const detail = `${ms.toFixed(0)} ms, bare Node ${bare.toFixed(0)} ms`;
-    report(`  hook: ${name}${git ? ", less two git status" : ""}`, (ms - (git ? 2 * gitStatus : 0)) / bare, {
-      limit,
-      detail,
-    });
+    const next = async (i) => [
+      HOOK,
+      { input: talk.payload(...(await prepare(`${name.replace(/\W/g, "")}_T${i}`, i))) },
+    ];
+    const timing = await againstNode(repo, next, 15, git ? 2 * gitStatus : 0);
+    reportRatio(`  hook: ${name}${git ? ", less two git status" : ""}`, timing, limit);
   };
   const worked = (task, i) => talk.work(task, { [`src/0/${i * 200}.c`]: task });
   reportRatio("  status", await againstNode(repo, () => [built("four-powers", "status")]), limit);

@@ -18,9 +18,9 @@ export function timeOnce(place, [file, ...args], { input = "", exitCode = 0, env
 
 /**
  * Times a command in turns with bare Node, so that both meet the same load. `next(i)` returns the command and its
- * options for run i, and may prepare it.
+ * options for run i, and may prepare it. The ratio is the median of the pairs' ratios, after `lessMs` is taken off.
  */
-export async function againstNode(place, next, runs = 21) {
+export async function againstNode(place, next, runs = 21, lessMs = 0) {
   const ours = [];
   const bare = [];
   for (let i = 0; i < runs; i++) {
@@ -28,7 +28,8 @@ export async function againstNode(place, next, runs = 21) {
     bare.push(timeOnce(place, [process.execPath, "-e", "0"]));
     ours.push(timeOnce(place, command, options));
   }
-  return { ms: median(ours), bare: median(bare), ratio: median(ours) / median(bare) };
+  const ratio = median(ours.map((ms, i) => Math.max(0, ms - lessMs) / bare[i]));
+  return { ms: median(ours), bare: median(bare), ratio };
 }
 
 /** Prints one result. With a limit, a value above it fails the benchmark. */

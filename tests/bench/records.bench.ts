@@ -4,13 +4,13 @@ import { sampleRecord } from "../records/sample.ts";
 import { conversation } from "../support/conversation.ts";
 import { repository } from "../support/scratch.ts";
 import { APPROVE, BLOCK, report as executorReport, stateFile } from "../support/words.ts";
-import { againstNode, built, median, report, reportRatio, timeOnce } from "./measure.ts";
+import { againstNode, built, median, reportRatio, timeOnce } from "./measure.ts";
 
 const HOOK = built("four-powers", "hook", "claude");
 
 export default async function records() {
-  await measure(100, { runs: 7, limit: 3.5 });
-  await measure(1000, { runs: 7, limit: 3.5 });
+  await measure(100, { runs: 15, limit: 3.5 });
+  await measure(1000, { runs: 15, limit: 3.5 });
   await measure(10_000, { runs: 3 });
 }
 
@@ -61,12 +61,8 @@ async function measure(count, { runs, limit }) {
 
   const hook = async (name, prepare, { git = 0 } = {}) => {
     const next = async (i) => [HOOK, { input: talk.payload(...(await prepare(`${name.replace(/\W/g, "")}_T${i}`))) }];
-    const { ms, bare } = await againstNode(repo, next, runs);
-    const detail = `${ms.toFixed(0)} ms, bare Node ${bare.toFixed(0)} ms`;
-    report(`  hook: ${name}${git ? `, less ${git} git status` : ""}`, (ms - git * gitStatus) / bare, {
-      limit,
-      detail,
-    });
+    const timing = await againstNode(repo, next, runs, git * gitStatus);
+    reportRatio(`  hook: ${name}${git ? `, less ${git} git status` : ""}`, timing, limit);
   };
   const worked = (task) => talk.work(task, { "src/1/1.c": task });
   const reviewing = (task) => worked(task).then(() => talk.start("reviewer", `Task: ${task}`));

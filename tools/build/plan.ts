@@ -18,6 +18,7 @@ const FREQUENT = {
     "cli/program",
     "core/protocol/settings-schema",
     "core/protocol/settings",
+    "platform/findings",
     "platform/project",
   ],
   "lib-ledger.cjs": [
@@ -29,11 +30,18 @@ const FREQUENT = {
   "lib-hook.cjs": ["cli/hook", "clients/claude/hook", "features/hooks/reply"],
   "lib-state-file.cjs": ["cli/check-project-state", "features/state/check"],
   "lib-log-event.cjs": ["cli/log-event"],
-  "lib-task-views.cjs": ["core/gates/view", "core/records/age", "features/records/run-news"],
+  "lib-task-views.cjs": [
+    "core/gates/view",
+    "core/records/age",
+    "core/archive/secrets",
+    "features/records/run-news",
+  ],
   "lib-status.cjs": ["cli/four-powers", "cli/commands/status"],
   "lib-briefing.cjs": ["features/hooks/briefing", "features/hooks/reminders"],
   "lib-delegation.cjs": ["features/hooks/prompt", "features/hooks/prepare"],
-  "lib-review.cjs": ["features/hooks/review", "core/records/write", "core/archive/secrets"],
+  "lib-review.cjs": ["features/hooks/review", "core/records/write"],
+  "lib-run-news.cjs": ["features/jobs/evidence", "features/jobs/describe-runs"],
+  "lib-task-story.cjs": ["features/report/story"],
 };
 
 /**

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { saveCache } from "../../platform/files.ts";
 import { type Project, privatePath } from "../../platform/project.ts";
-import { newTask, openBlockers, type Task, type Tasks } from "./task.ts";
+import { acceptedFiles, newTask, openBlockers, type Task, type Tasks } from "./task.ts";
 
 /** How far a session was read: its number of entries, the hash of the last, and its folder's time of change. */
 export interface Mark {
@@ -52,7 +52,8 @@ export function slimTask(task: Task): SlimTask {
   const { approval, established, opening, blockers, files, moved, cleared } = task;
   return {
     ...{ id, started, updated, entries, closed, record, selfReported, rounds, round },
-    ...(approval && { approval, established, opening }),
+    ...(approval && { accepted: acceptedFiles(task), established, opening }),
+    ...(approval && approval.worktree !== "." && { approval }),
     ...(openBlockers(task).length > 0 && { blockers, files }),
     ...(moved && { moved, cleared }),
   };

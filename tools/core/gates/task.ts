@@ -1,5 +1,6 @@
 import type { Fingerprints, Scope } from "../protocol/entry.ts";
 import type { ClosedState, TaskState } from "../protocol/names.ts";
+import { isWork } from "../snapshots/kinds.ts";
 
 export interface Blocker {
   id: string;
@@ -34,6 +35,11 @@ export interface RecordLink {
   problem?: string;
 }
 
+export interface AcceptedFile {
+  path: string;
+  id: string;
+}
+
 /** All that the fold knows about a task. Times are ISO strings, which compare as text. */
 export interface Task {
   id: string;
@@ -49,6 +55,8 @@ export interface Task {
   standing?: Standing;
   blockedAt?: string;
   approval?: Scope;
+  /** What a cache keeps of a closed task's approval. Read it through `acceptedFiles`. */
+  accepted?: AcceptedFile[];
   /** When the review that gave the approval began. */
   approvalBegan?: string;
   /** The approval's `Established:` lines and its opening paragraph. Show them through `claimOf`. */
@@ -133,6 +141,15 @@ export function claimOf({ established, opening }: Pick<Task, "established" | "op
 /** The files of all worktrees that a review covers, by their paths in the repository. */
 export function coveredFiles({ files, others = [] }: Scope): Fingerprints {
   return Object.assign({}, ...others.map((part) => part.files), files);
+}
+
+/** The files that a claim rests on. Scripts in the workspace and large outputs are left out, since no other clone has them. */
+export function acceptedFiles({ accepted, approval }: Task): AcceptedFile[] {
+  if (accepted) return accepted;
+
+  return Object.entries(approval ? coveredFiles(approval) : {})
+    .map(([path, id]) => ({ path, id }))
+    .filter(({ path, id }) => isWork(path) && !path.startsWith("../") && !id.startsWith("large:"));
 }
 
 /** The protected files of a scope that the senior reviewer has not yet approved with this content. */

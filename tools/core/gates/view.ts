@@ -51,9 +51,15 @@ const WHEN_CLOSED: Record<ClosedState, string> = {
   overturned: "Remove each claim that rests on it. Further work needs a new ID.",
 };
 
-export async function viewTasks(project: Project, ledger: Ledger): Promise<TaskView[]> {
+export async function viewTasks(
+  project: Project,
+  ledger: Ledger,
+  skip?: (task: Task | undefined, receipt: Receipt | undefined) => boolean,
+): Promise<TaskView[]> {
   const receipts = loadReceipts(project);
-  const ids = [...new Set([...receipts.keys(), ...ledger.tasks.keys()])];
+  const ids = [...new Set([...receipts.keys(), ...ledger.tasks.keys()])].filter(
+    (id) => !skip?.(ledger.tasks.get(id), receipts.get(id)),
+  );
 
   // Nearly all tasks are closed, and those need no promise each.
   const views = ids.map((id) => closedView(project, id, ledger.tasks.get(id), receipts.get(id)));

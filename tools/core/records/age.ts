@@ -1,15 +1,9 @@
 import type { Project } from "../../platform/project.ts";
-import { coveredFiles, type Task, type Tasks } from "../gates/task.ts";
+import { type AcceptedFile, acceptedFiles, type Task, type Tasks } from "../gates/task.ts";
 import type { TaskView } from "../gates/view.ts";
 import type { Scope } from "../protocol/entry.ts";
 import { isFirstReleaseDigest } from "../snapshots/content-id.ts";
-import { isWork } from "../snapshots/kinds.ts";
 import { NOT_IN_THIS_CLONE, presentIds } from "./present-ids.ts";
-
-interface AcceptedFile {
-  path: string;
-  id: string;
-}
 
 /** Adds `changedSince` to each accepted task of which a covered file has changed. */
 export async function withAge(
@@ -45,15 +39,6 @@ export async function changedSinceAcceptance(
     if (isFromElsewhere && (await waitsForMerge(project, approval))) changed.delete(id);
   }
   return changed;
-}
-
-/** Scripts in the workspace and large outputs are left out, since no other clone has them. */
-export function acceptedFiles({ approval }: Task): AcceptedFile[] {
-  // Copying is slow for a thousand tasks, and nearly all have one worktree.
-  const covered = (approval?.others ? coveredFiles(approval) : approval?.files) ?? {};
-  return Object.keys(covered)
-    .map((path) => ({ path, id: covered[path] ?? "" }))
-    .filter(({ path, id }) => isWork(path) && !path.startsWith("../") && !id.startsWith("large:"));
 }
 
 /** Work that was accepted in another worktree, and is still there as it was, has not aged. */

@@ -1,5 +1,7 @@
 import { join } from "node:path";
 import type { Context } from "../../core/gates/context.ts";
+import type { Receipt } from "../../core/gates/receipts.ts";
+import type { Task } from "../../core/gates/task.ts";
 import { isFinished, sentence, type TaskView, viewTasks } from "../../core/gates/view.ts";
 import { KIT, SETTINGS_FILE, STATE_FILE } from "../../core/protocol/layout.ts";
 import { readText, relativePath } from "../../platform/files.ts";
@@ -22,13 +24,13 @@ export async function briefing(context: Context): Promise<string> {
   return fit(await headLines(context, views, notice), items);
 }
 
-/** Every task, and a line for each task or run that needs attention. */
+/** The tasks that need attention, and a line for each of them and for each such run. */
 async function news(context: Context): Promise<{ views: TaskView[]; items: string[] }> {
   const { project } = context;
 
   // Looking at the runs archives those that have ended, so it comes before the ledger is read.
   const runs = (await runNews(project)).map(({ line }) => line);
-  const views = await viewTasks(project, context.ledger());
+  const views = await viewTasks(project, context.ledger(), needsNoWord);
   const tasks = views
     .filter((view) => !isFinished(view) || view.recordProblem)
     .sort(mostUrgentFirst)
@@ -71,6 +73,12 @@ function withdrawnFactsLine(facts: Fact[], views: TaskView[]): string | undefine
   if (lines.length === 0) return undefined;
 
   return `${STATE_FILE} still has facts of overturned tasks. Remove line ${listSome(lines)}.`;
+}
+
+/** True of nearly every task. */
+function needsNoWord(task: Task | undefined, receipt: Receipt | undefined): boolean {
+  const isWithdrawn = receipt === "overturned" || task?.closed?.state === "overturned";
+  return task?.closed !== undefined && !task.record?.problem && !isWithdrawn;
 }
 
 function mostUrgentFirst(a: TaskView, b: TaskView): number {

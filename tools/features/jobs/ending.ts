@@ -46,10 +46,3 @@ export function parseExitFile(content: string): Ending | undefined {
     ? exited(Number(status))
     : unknownEnd(`the exit file holds "${oneLine(text, 60)}", not one number`);
 }
-
-export function duration(ms: number): string {
-  const seconds = Math.max(0, Math.round(ms / 1000));
-  if (seconds < 120) return `${seconds} s`;
-  const minutes = Math.round(seconds / 60);
-  return minutes < 120 ? `${minutes} min` : `${(minutes / 60).toFixed(1)} h`;
-}

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { Context } from "../../core/gates/context.ts";
-import type { Task, Tasks } from "../../core/gates/task.ts";
+import { acceptedFiles, type Task, type Tasks } from "../../core/gates/task.ts";
 import { STATE_FILE } from "../../core/protocol/layout.ts";
-import { acceptedFiles, changedSinceAcceptance } from "../../core/records/age.ts";
+import { changedSinceAcceptance } from "../../core/records/age.ts";
 import { readText } from "../../platform/files.ts";
 import { listSome, oneLine, plural } from "../../platform/text.ts";
 import type { Fact } from "../state/facts.ts";

@@ -1,7 +1,6 @@
 import { totalTokens } from "../../core/protocol/entry.ts";
 import { ROLES, VERDICTS } from "../../core/protocol/names.ts";
-import { plural } from "../../platform/text.ts";
-import { duration } from "../jobs/ending.ts";
+import { duration, plural } from "../../platform/text.ts";
 import { localDay } from "./calendar.ts";
 import type { Figures } from "./figures.ts";
 import { sum } from "./lists.ts";

@@ -1,5 +1,4 @@
-import { oneLine } from "../../../platform/text.ts";
-import { duration } from "../ending.ts";
+import { duration, oneLine } from "../../../platform/text.ts";
 import type { Watch } from "./watch.ts";
 
 /** Each reason with its exit code, the most urgent first. */

@@ -1,6 +1,5 @@
 import { isInside, relativePath } from "../../../platform/files.ts";
-import { listSome, oneLine, plural } from "../../../platform/text.ts";
-import { duration } from "../ending.ts";
+import { duration, listSome, oneLine, plural } from "../../../platform/text.ts";
 import { clip, lastLines } from "../logs/lines.ts";
 import { eventOf, isOldNews, REASONS, type WaitReason } from "./decide.ts";
 import type { Progress } from "./progress.ts";

@@ -1,8 +1,7 @@
 import type { ReceiptLine } from "../../../core/gates/receipts.ts";
-import { claimOf } from "../../../core/gates/task.ts";
+import { acceptedFiles, claimOf } from "../../../core/gates/task.ts";
 import type { TaskView } from "../../../core/gates/view.ts";
 import { FROM_RECORD } from "../../../core/protocol/entry.ts";
-import { acceptedFiles } from "../../../core/records/age.ts";
 import type { TaskRecord } from "../../../core/records/record.ts";
 import { summariseHistory, type TaskSummary } from "../../../core/records/summary.ts";
 import { type BlockerHistory, blockerHistories } from "../blockers.ts";
