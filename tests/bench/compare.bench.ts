@@ -29,6 +29,7 @@ for (let busy = true; until < end && process.ppid === parent; busy = !busy) {
 const TRIALS = Number(process.env.COMPARE_TRIALS ?? 40);
 const GAIN_TRIALS = Math.ceil(TRIALS / 4);
 const TRIAL_SECONDS = 2.5;
+const EMPTY_SECONDS = 4;
 const PROGRAM_MS = 50;
 
 export default async function () {
@@ -50,14 +51,23 @@ async function whenIdle(repo, work) {
 
   const [bare] = await hyperfine(repo, 300, work(0));
   const began = performance.now();
-  const empty = await compare(repo, work(0), work(0), "--max-time", "4", "--min-gain", "0");
-  const allMs = (performance.now() - began) / (2 * empty.pairs);
+  const empty = await compare(repo, work(0), work(0), "--max-time", `${EMPTY_SECONDS}`, "--min-gain", "0");
+  const onceMs = performance.now() - began - 1000 * EMPTY_SECONDS;
+  if (empty.verdict !== "unclear")
+    throw new Error("The empty comparison ended before its time. Run the benchmark again.");
   for (const side of ["baseline", "candidate"])
     report(`idle: overhead in a sample of the ${side}`, 1000 * (empty[side] - bare.median), { unit: "ms", limit: 5 });
 
   const gaps = empty.samples.baseline.map((seconds, at) => 1000 * (seconds - empty.samples.candidate[at]));
   report("idle: difference in overhead between the sides", Math.abs(median(gaps)), { unit: "ms", limit: 0.1 });
-  report("idle: the whole call, for each sample", allMs, { unit: "ms", limit: 5, detail: `${empty.pairs} pairs` });
+
+  const eachMs = 1000 * (EMPTY_SECONDS / (2 * empty.pairs) - bare.median);
+  report("idle: overhead of a sample, with the work between samples", eachMs, {
+    unit: "ms",
+    limit: 5,
+    detail: `${empty.pairs} pairs`,
+  });
+  report("idle: starting and ending the comparison, once", onceMs, { unit: "ms" });
 }
 
 /** Both tools are allowed the same time. hyperfine has no limit on time, so its runs are counted from its pace so far. */
