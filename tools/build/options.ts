@@ -13,7 +13,7 @@ export const COMMON = {
   bundle: true,
   metafile: true,
   platform: "node",
-  target: "node20",
+  target: "node26",
   format: "cjs",
   mainFields: ["module", "main"],
   // import() becomes require(), which spares every command the start-up of Node's ES module loader.

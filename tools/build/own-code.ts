@@ -8,7 +8,7 @@ import type { BundlePlan } from "./plan.ts";
 import { vendorFile } from "./vendor.ts";
 
 const STRICT = '"use strict";';
-/** Node 22 and later keep compiled code between runs. */
+/** Node keeps compiled code between runs. An old Node lacks the call, and must go on until it is refused by name. */
 const COMPILE_CACHE = "module.constructor.enableCompileCache?.();";
 
 /** Our own code, unminified, with each source file in exactly one bundle. */

@@ -68,7 +68,7 @@ function licenceNotices(inputs: string[]): string {
     const { name, license } = JSON.parse(read("package.json"));
     const file = readdirSync(join(ROOT, folder)).find((entry) => /^licen[cs]e/i.test(entry));
     const text = file ? read(file).replaceAll("\r\n", "\n").trim() : `Licence: ${license}`;
-    packagesByText.set(text, [...(packagesByText.get(text) ?? []), name]);
+    packagesByText.getOrInsert(text, []).push(name);
   }
 
   return [...packagesByText]

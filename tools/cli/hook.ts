@@ -4,6 +4,7 @@ import type { HookAnswer } from "../core/protocol/hook.ts";
 import { CLIENTS } from "../core/protocol/names.ts";
 import { handleHook } from "../features/hooks/handle.ts";
 import { explain } from "../platform/errors.ts";
+import { requireSupportedNode } from "../platform/node-version.ts";
 import { write } from "./output.ts";
 
 /** `four-powers hook <client>`. It always exits 0, since to some clients any other code blocks the user's work. */
@@ -15,7 +16,11 @@ export async function main(): Promise<void> {
         `Clients call "hook <client>" with JSON on stdin. Example: four-powers hook ${CLIENTS[0]}`,
       );
     const payload = JSON.parse(readFileSync(0, "utf8").trim() || "{}") ?? {};
-    if (payload.four_powers_probe) return send({ four_powers: KIT_VERSION });
+    if (payload.four_powers_probe) {
+      requireSupportedNode();
+      return send({ four_powers: KIT_VERSION });
+    }
+
     const { adapter } = await HOOK_ADAPTERS[client]();
     const answers: HookAnswer[] = [];
     for (const call of await adapter.read(payload))

@@ -1,5 +1,6 @@
 import { Command, CommanderError, InvalidArgumentError } from "commander";
 import { TASK_ID_RULE, taskId } from "../core/protocol/names.ts";
+import { requireSupportedNode } from "../platform/node-version.ts";
 import { fail, write } from "./output.ts";
 
 /** Runs a command line. Every command gets the same exit codes, and no stack trace reaches its user. */
@@ -14,6 +15,7 @@ export async function runProgram(
     .enablePositionalOptions()
     .showHelpAfterError("Add --help for the options and an example.");
   try {
+    requireSupportedNode();
     await define(program);
     await program.parseAsync();
   } catch (error) {

@@ -6,6 +6,7 @@ import { findBlock } from "../features/install/block.ts";
 import { check, probeHook } from "../features/install/check.ts";
 import type { DoctorCheck } from "../features/install/client.ts";
 import { readText } from "../platform/files.ts";
+import { OLDEST_NODE } from "../platform/node-version.ts";
 
 /** The kit's rules as the project has them, and a check that they are there at all. */
 export function readRules(root: string): { rules: string; present: DoctorCheck } {
@@ -48,6 +49,6 @@ export async function hookAnswers(
   root: string,
   env?: Record<string, string>,
 ): Promise<DoctorCheck> {
-  const fix = "Put Node 20.19 or later on PATH, and run init the way you first did.";
+  const fix = `Put Node ${OLDEST_NODE} or later on PATH, and run init the way you first did.`;
   return check("the hook answers", await probeHook(command, root, env), fix);
 }

@@ -69,7 +69,7 @@ export function mergeLayers<Layer extends object>(layers: Layer[]): Layer {
 
 /** Whether a name fits a pattern in which `*` stands for any text. */
 export function fitsWildcard(name: string, pattern: string): boolean {
-  const parts = pattern.split("*").map((part) => part.replace(/\W/g, "\\$&"));
+  const parts = pattern.split("*").map(RegExp.escape);
   return new RegExp(`^${parts.join(".*")}$`).test(name);
 }
 

@@ -2,6 +2,7 @@ import {
   chmodSync,
   constants,
   mkdirSync,
+  mkdtempDisposableSync,
   readdirSync,
   readFileSync,
   realpathSync,
@@ -11,6 +12,7 @@ import {
   unlinkSync,
   writeFileSync,
 } from "node:fs";
+import { tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { errorCode } from "./errors.ts";
 
@@ -26,7 +28,7 @@ export function decode(bytes: Uint8Array): string {
 
 export function sha256(content: string | Uint8Array): string {
   // Not an import, which would add 3 ms to the commands that hash nothing.
-  return process.getBuiltinModule("node:crypto").createHash("sha256").update(content).digest("hex");
+  return process.getBuiltinModule("node:crypto").hash("sha256", content);
 }
 
 /** The result of a file operation, or undefined if its path does not exist. */
@@ -69,6 +71,11 @@ export function saveCache(path: string, content: string | undefined): void {
     if (content === undefined) unlinkSync(path);
     else writeAtomic(path, content);
   } catch {}
+}
+
+/** A temporary folder for a `using` declaration, which removes it at the end of its block. */
+export function temporaryFolder(): ReturnType<typeof mkdtempDisposableSync> {
+  return mkdtempDisposableSync(join(tmpdir(), "four-powers-"));
 }
 
 /** Creates a file unless it exists. One that a full disk or a kill has left empty is filled. */

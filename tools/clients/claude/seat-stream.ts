@@ -38,8 +38,11 @@ export class StreamConversation implements SeatConversation {
   private paid = 0;
   /** One for each request since the last result. */
   private requests: ApiUsage[] = [];
+  private readonly child: ClientProcess;
 
-  constructor(private readonly child: ClientProcess) {}
+  constructor(child: ClientProcess) {
+    this.child = child;
+  }
 
   async ask(prompt: string, onRetry: (retry: ProviderRetry) => void): Promise<SeatReply> {
     const { child } = this;

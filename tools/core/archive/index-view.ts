@@ -60,7 +60,7 @@ export function extendIndex(session: Session, last: number): void {
     const wanted =
       last === seq + 1 ? [last] : entryNumbers(session.log).filter((n) => n > seq && n <= last);
     const bytes = Buffer.from((end === 0 ? HEADER : "") + rows(session, wanted));
-    for (let done = 0; done < bytes.length; )
+    for (let done = 0; done < bytes.length;)
       done += writeSync(file, bytes, done, bytes.length - done, end + done);
   } finally {
     closeSync(file);

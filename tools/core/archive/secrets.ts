@@ -106,12 +106,11 @@ export async function maskerFor(texts: string[]): Promise<Masker> {
   if (secrets.size === 0) return { count: 0, mask: (text) => text };
 
   const needles = [...new Set([...secrets].flatMap((secret) => [secret, ...keysIn(secret)]))];
-  const literal = (needle: string): string => needle.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   // A pattern has a limit on its size. What is longer is masked key by key.
   const usable = needles
     .filter(({ length }) => length <= 10_000)
     .sort((a, b) => b.length - a.length);
-  const whole = new RegExp(usable.map(literal).join("|") || "(?!)", "g");
+  const whole = new RegExp(usable.map(RegExp.escape).join("|") || "(?!)", "g");
 
   const mask = (text: string): string => {
     const parts = text.split("…");

@@ -23,14 +23,10 @@ export async function foreseenProtectedFiles(context: Context, task: Task): Prom
 /** One command asks about several tasks, and reads the protected files of each worktree once. */
 function readerOf(context: Context): typeof readWorktree {
   const readings = new Map<string, ReturnType<typeof readWorktree>>();
-  const readOnce: typeof readWorktree = (project, watched = []) => {
-    const reading =
-      readings.get(project.root) ?? readWorktree(project, watched, [...watched, ...KIT_TOPS]);
-    readings.set(project.root, reading);
-    return reading;
-  };
+  const readOnce: typeof readWorktree = (project, watched = []) =>
+    readings.getOrInsertComputed(project.root, () =>
+      readWorktree(project, watched, [...watched, ...KIT_TOPS]),
+    );
 
-  const reader = readers.get(context) ?? readOnce;
-  readers.set(context, reader);
-  return reader;
+  return readers.getOrInsert(context, readOnce);
 }

@@ -184,7 +184,7 @@ function scriptsByWorktree(project: Project, history: Entry[]): Map<string, stri
     for (const script of coveredScripts(entry)) {
       const found = locate(project, resolve(project.home, entry.snapshot?.worktree ?? ".", script));
       if (!found || !statsOf(found.root, found.path)) continue;
-      scripts.set(found.root, [...(scripts.get(found.root) ?? []), found.path]);
+      scripts.getOrInsert(found.root, []).push(found.path);
     }
   }
 

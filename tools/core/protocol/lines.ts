@@ -36,10 +36,10 @@ export function readLines(text: string): Line[] {
 
 /** What follows `Label:` on a line, or "" if the label stands alone as a heading. */
 export function labelled({ plain }: Line, label: string): string | undefined {
-  const pattern =
-    labels.get(label) ??
-    new RegExp(`^(?:${label.replaceAll(" ", "[ _-]")}) ?(?:[:：] ?(.*))?$`, "i");
-  labels.set(label, pattern);
+  const pattern = labels.getOrInsertComputed(
+    label,
+    () => new RegExp(`^(?:${label.replaceAll(" ", "[ _-]")}) ?(?:[:：] ?(.*))?$`, "i"),
+  );
   const match = pattern.exec(plain);
   return match ? (match[1] ?? "") : undefined;
 }

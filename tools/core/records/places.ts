@@ -52,8 +52,7 @@ export function expandPlaces(text: string, root: string): string {
 }
 
 function folderPattern(folder: string): RegExp {
-  const literal = folder.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  return new RegExp(String.raw`${PATH_START}${literal}(?![\w-]|\.\w)`, "g");
+  return new RegExp(String.raw`${PATH_START}${RegExp.escape(folder)}(?![\w-]|\.\w)`, "g");
 }
 
 /** Text such as /api/users is no path, so the first folder must be a real or a usual one. */

@@ -1,8 +1,8 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ABSENT, parseContentId } from "../../core/snapshots/content-id.ts";
 import { differing } from "../../core/snapshots/snapshot.ts";
+import { temporaryFolder } from "../../platform/files.ts";
 import { git, gitBlobs, gitBytes, gitList } from "../../platform/git.ts";
 import { RAW_DIFF, type Range, rawChanges } from "./range.ts";
 
@@ -61,29 +61,25 @@ async function isRebased(range: Range, path: string, seen: string[]): Promise<bo
   ]);
   if (!final || !atFork) return false;
 
-  const folder = mkdtempSync(join(tmpdir(), "four-powers-check-"));
-  try {
-    const files = ["final", "fork", "start"].map((name) => join(folder, name)) as [
-      string,
-      string,
-      string,
-    ];
-    writeFileSync(files[0], final);
-    writeFileSync(files[1], atFork);
+  using folder = temporaryFolder();
+  const files = ["final", "fork", "start"].map((name) => join(folder.path, name)) as [
+    string,
+    string,
+    string,
+  ];
+  writeFileSync(files[0], final);
+  writeFileSync(files[1], atFork);
 
-    for (const [i, start] of earlier.entries()) {
-      writeFileSync(files[2], start ?? "");
-      // A conflict, or a binary file, means that the work did not start from this version.
-      const input = await gitBytes(root, ["merge-file", "-p", ...files]).catch(() => undefined);
-      if (!input) continue;
+  for (const [i, start] of earlier.entries()) {
+    writeFileSync(files[2], start ?? "");
+    // A conflict, or a binary file, means that the work did not start from this version.
+    const input = await gitBytes(root, ["merge-file", "-p", ...files]).catch(() => undefined);
+    if (!input) continue;
 
-      const objectId = await git(root, ["hash-object", "--stdin", "--no-filters"], { input });
-      const mode = head.mode === latest.mode ? versions[i]?.mode : head.mode;
-      if (seen.includes(`${mode}:${objectId}`) || seen.includes(`${head.mode}:${objectId}`))
-        return true;
-    }
-    return false;
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
+    const objectId = await git(root, ["hash-object", "--stdin", "--no-filters"], { input });
+    const mode = head.mode === latest.mode ? versions[i]?.mode : head.mode;
+    if (seen.includes(`${mode}:${objectId}`) || seen.includes(`${head.mode}:${objectId}`))
+      return true;
   }
+  return false;
 }

@@ -7,6 +7,7 @@ import { type Client, isJudge, roleOf } from "../../core/protocol/names.ts";
 import { DEFAULT_SETTINGS, gatesOn, loadSettings } from "../../core/protocol/settings.ts";
 import { explain } from "../../platform/errors.ts";
 import { writeAtomic } from "../../platform/files.ts";
+import { requireSupportedNode } from "../../platform/node-version.ts";
 import { owningProject, privatePath } from "../../platform/project.ts";
 import type { Attempt } from "./prompt.ts";
 
@@ -28,6 +29,8 @@ export async function handleHook(
     }
   };
   const answer = await attempt(async () => {
+    requireSupportedNode();
+
     const project = owningProject(call.cwd, bundles);
     if (!project.gitDir) return {};
     if (call.event.kind === "start")

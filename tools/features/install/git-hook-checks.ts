@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { KIT, STATE_FILE } from "../../core/protocol/layout.ts";
-import { readText } from "../../platform/files.ts";
+import { readText, temporaryFolder } from "../../platform/files.ts";
 import { git, gitAnswer } from "../../platform/git.ts";
 import type { Project } from "../../platform/project.ts";
 import { oneLine } from "../../platform/text.ts";
@@ -13,7 +13,6 @@ import { hookRisks } from "./hook-risks.ts";
 import { tryHook } from "./hook-trial.ts";
 import { lefthookLimits } from "./lefthook.ts";
 import { runInGitShell, type ShellResult } from "./shell.ts";
-import { inTemporaryFolder } from "./temporary.ts";
 
 const STAYS = "the commit check stays in place";
 
@@ -99,27 +98,28 @@ async function tryScript(
 ): Promise<string | false> {
   if (!existsSync(join(root, script))) return `${script} is missing.`;
 
-  return inTemporaryFolder(async (scratch) => {
-    const env = {
-      GIT_INDEX_FILE: join(scratch, "index"),
-      GIT_OBJECT_DIRECTORY: join(scratch, "objects"),
-      GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(gitDir, "objects")),
-    };
-    const checkState = async (input: string): Promise<ShellResult> => {
-      const blob = await git(root, ["hash-object", "-w", "--stdin"], { env, input });
-      await git(root, ["update-index", "--add", "--cacheinfo", `100644,${blob},${STATE_FILE}`], {
-        env,
-      });
-      return runInGitShell('sh "$1"', [script], { cwd: root, env });
-    };
+  using folder = temporaryFolder();
+  const scratch = folder.path;
 
-    mkdirSync(env.GIT_OBJECT_DIRECTORY);
-    await gitAnswer(root, ["read-tree", "HEAD"], { env });
+  const env = {
+    GIT_INDEX_FILE: join(scratch, "index"),
+    GIT_OBJECT_DIRECTORY: join(scratch, "objects"),
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(gitDir, "objects")),
+  };
+  const checkState = async (input: string): Promise<ShellResult> => {
+    const blob = await git(root, ["hash-object", "-w", "--stdin"], { env, input });
+    await git(root, ["update-index", "--add", "--cacheinfo", `100644,${blob},${STATE_FILE}`], {
+      env,
+    });
+    return runInGitShell('sh "$1"', [script], { cwd: root, env });
+  };
 
-    const good = await checkState("## Next highest-value action\nTest the commit check.\n");
-    if (good.failed) return `It refused a good state file: ${oneLine(good.all, 200)}`;
+  mkdirSync(env.GIT_OBJECT_DIRECTORY);
+  await gitAnswer(root, ["read-tree", "HEAD"], { env });
 
-    const bad = await checkState("A state file with no next action.\n");
-    return !bad.failed && "It let a broken state file through.";
-  });
+  const good = await checkState("## Next highest-value action\nTest the commit check.\n");
+  if (good.failed) return `It refused a good state file: ${oneLine(good.all, 200)}`;
+
+  const bad = await checkState("A state file with no next action.\n");
+  return !bad.failed && "It let a broken state file through.";
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { STATE_FILE } from "../../core/protocol/layout.ts";
-import { readText, writeAtomic } from "../../platform/files.ts";
+import { readText, temporaryFolder, writeAtomic } from "../../platform/files.ts";
 import { gitAnswer } from "../../platform/git.ts";
 import { oneLine } from "../../platform/text.ts";
 import { destination } from "./content.ts";
@@ -10,7 +10,6 @@ import { callsCheckFirst } from "./hook-lines.ts";
 import type { HookPlace } from "./hook-places.ts";
 import { lefthookWithOnly } from "./lefthook.ts";
 import { runInGitShell } from "./shell.ts";
-import { inTemporaryFolder } from "./temporary.ts";
 
 /** `untried`: the hook cannot be run without running commands of the user's, which may stash, reformat or upload. */
 export type HookTrial = { result: "refuses" } | { result: "passes" | "untried"; reason: string };
@@ -40,41 +39,42 @@ export async function tryHook(root: string, place: HookPlace, script: string): P
   const rehearsal = await rehearsalOf(root, place, script);
   if (typeof rehearsal === "string") return { result: "untried", reason: rehearsal };
 
-  return inTemporaryFolder(async (cwd) => {
-    const interpreter = /^#!.*\n/.exec(readText(join(root, script)) ?? "")?.[0] ?? "";
-    const standIn = `${interpreter}: > ${REACHED}\nexit 1\n`;
-    const files = { ...rehearsal.files, [STATE_FILE]: "# State\n", [script]: standIn };
-    for (const [path, text] of Object.entries(files)) writeAtomic(join(cwd, path), text, 0o755);
+  using folder = temporaryFolder();
+  const cwd = folder.path;
 
-    // A manager may skip its work on some branches, so the scratch repository is on the same one.
-    const branch = (await gitAnswer(root, ["branch", "--show-current"])) || "detached";
-    const staged = [STATE_FILE, ...Object.keys(files).filter(isFrameworkConfig)];
-    const env = {
-      ...OUTSIDE_ANY_REPOSITORY,
-      PRE_COMMIT_HOME: join(cwd, ".git/cache"),
-      PREK_HOME: join(cwd, ".git/cache"),
-    };
+  const interpreter = /^#!.*\n/.exec(readText(join(root, script)) ?? "")?.[0] ?? "";
+  const standIn = `${interpreter}: > ${REACHED}\nexit 1\n`;
+  const files = { ...rehearsal.files, [STATE_FILE]: "# State\n", [script]: standIn };
+  for (const [path, text] of Object.entries(files)) writeAtomic(join(cwd, path), text, 0o755);
 
-    const { execa } = await import("execa");
-    await execa("git", ["init", "--quiet", "--template=", `--initial-branch=${branch}`], {
-      cwd,
-      env,
-    });
-    await execa("git", ["add", "--force", "--", ...staged], { cwd, env });
-    const { failed, all } = await runInGitShell('"$1"', [rehearsal.entry], { cwd, env });
+  // A manager may skip its work on some branches, so the scratch repository is on the same one.
+  const branch = (await gitAnswer(root, ["branch", "--show-current"])) || "detached";
+  const staged = [STATE_FILE, ...Object.keys(files).filter(isFrameworkConfig)];
+  const env = {
+    ...OUTSIDE_ANY_REPOSITORY,
+    PRE_COMMIT_HOME: join(cwd, ".git/cache"),
+    PREK_HOME: join(cwd, ".git/cache"),
+  };
 
-    const isReached = existsSync(join(cwd, REACHED));
-    if (isReached && failed) return { result: "refuses" };
-
-    const fault = isReached
-      ? "let a commit through that the check refused"
-      : "never reached the check";
-    const said = oneLine(stripVTControlCharacters(all).replace(/[─│╭╮╰╯]+/g, " "), 200);
-    return {
-      result: "passes",
-      reason: `In a trial, ${place.entry} ${fault}.${said && ` It said: ${said}`}`,
-    };
+  const { execa } = await import("execa");
+  await execa("git", ["init", "--quiet", "--template=", `--initial-branch=${branch}`], {
+    cwd,
+    env,
   });
+  await execa("git", ["add", "--force", "--", ...staged], { cwd, env });
+  const { failed, all } = await runInGitShell('"$1"', [rehearsal.entry], { cwd, env });
+
+  const isReached = existsSync(join(cwd, REACHED));
+  if (isReached && failed) return { result: "refuses" };
+
+  const fault = isReached
+    ? "let a commit through that the check refused"
+    : "never reached the check";
+  const said = oneLine(stripVTControlCharacters(all).replace(/[─│╭╮╰╯]+/g, " "), 200);
+  return {
+    result: "passes",
+    reason: `In a trial, ${place.entry} ${fault}.${said && ` It said: ${said}`}`,
+  };
 }
 
 async function rehearsalOf(

@@ -98,7 +98,7 @@ function changeRows(changes: InstallSummary["changes"], bundles: string): string
       ? `${bundles}/`
       : (/^.*\/skills\/[^/]+\//.exec(path)?.[0] ?? path);
     const row = `  ${action.padEnd(8)}${group}`;
-    rows.set(row, [...(rows.get(row) ?? []), `  ${action.padEnd(8)}${path}`]);
+    rows.getOrInsert(row, []).push(`  ${action.padEnd(8)}${path}`);
   }
 
   return [...rows].flatMap(([row, files]) =>

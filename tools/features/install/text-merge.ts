@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { temporaryFolder } from "../../platform/files.ts";
 import { lineEnd } from "./content.ts";
-import { inTemporaryFolder } from "./temporary.ts";
 
 const MAX_LINES = 200;
 
@@ -46,11 +46,12 @@ interface GitResult {
 async function gitOn(texts: Record<string, string>, args: string[]): Promise<GitResult> {
   const { execa } = await import("execa");
 
-  return inTemporaryFolder((cwd) => {
-    for (const [name, text] of Object.entries(texts)) {
-      const lines = text.trim().split("\n");
-      writeFileSync(join(cwd, name), lines.map((line) => `${line.trimEnd()}\n`).join(""));
-    }
-    return execa("git", args, { cwd, reject: false });
-  });
+  using folder = temporaryFolder();
+  const cwd = folder.path;
+
+  for (const [name, text] of Object.entries(texts)) {
+    const lines = text.trim().split("\n");
+    writeFileSync(join(cwd, name), lines.map((line) => `${line.trimEnd()}\n`).join(""));
+  }
+  return await execa("git", args, { cwd, reject: false });
 }

@@ -1,13 +1,6 @@
-/** The items under each key, in the order of first appearance. */
+/** `Map.groupBy`, with a type that knows that no group is empty. */
 export function groupBy<T, K>(items: T[], keyOf: (item: T) => K): Map<K, [T, ...T[]]> {
-  const groups = new Map<K, [T, ...T[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
+  return Map.groupBy(items, keyOf) as Map<K, [T, ...T[]]>;
 }
 
 export function sum<T>(items: T[], value: (item: T) => number | boolean): number {

@@ -71,7 +71,7 @@ export async function approve(
   ask?: Asker,
 ): Promise<Member[] | Proposal> {
   const late = state.members.length > 0;
-  for (let nominees = proposed; ; ) {
+  for (let nominees = proposed; ;) {
     const text = await proposalText(discussion, brief, nominees);
     const answer = await ask?.(
       `\n${text}\n\nSeat them? Answer yes, no, or other names with commas between: `,

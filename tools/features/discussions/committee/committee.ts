@@ -79,7 +79,7 @@ async function runPanel(
       : await approve(discussion, brief, state, proposed, ask);
   if (!Array.isArray(approved)) return approved;
 
-  for (let joining = approved; ; ) {
+  for (let joining = approved; ;) {
     seat(discussion, brief, state, joining);
     const personas = await Promise.all(
       state.members.map(({ ref }) => findPersona(context.project.root, ref)),

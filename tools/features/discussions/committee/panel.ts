@@ -27,13 +27,22 @@ export interface PanelBrief {
 export class Panel {
   readonly projectFiles: ProjectFiles;
   private readonly seats = new Map<string, { seat: Seat<MemberAnswer>; briefing: SeatNote[] }>();
+  readonly discussion: Discussion<CommitteeConfig>;
+  readonly brief: PanelBrief;
+  readonly state: PanelState;
+  private readonly personas: Persona[];
 
   constructor(
-    readonly discussion: Discussion<CommitteeConfig>,
-    readonly brief: PanelBrief,
-    readonly state: PanelState,
-    private readonly personas: Persona[],
+    discussion: Discussion<CommitteeConfig>,
+    brief: PanelBrief,
+    state: PanelState,
+    personas: Persona[],
   ) {
+    this.discussion = discussion;
+    this.brief = brief;
+    this.state = state;
+    this.personas = personas;
+
     const { root, denied } = discussion.access;
     const hidden = [...hiddenPatterns(root, personas), REPORTS];
     this.projectFiles = new ProjectFiles({ root, hidden, denied });

@@ -72,10 +72,11 @@ export class PanelState {
   private readonly byId = new Map<string, DebatedFinding>();
 
   /** `rounds` is how often an author replies to the same objector. */
-  constructor(
-    readonly rounds: number,
-    steps: PanelStep[] = [],
-  ) {
+  readonly rounds: number;
+
+  constructor(rounds: number, steps: PanelStep[] = []) {
+    this.rounds = rounds;
+
     for (const step of steps) this.add(step);
   }
 

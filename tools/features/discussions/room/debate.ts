@@ -15,14 +15,25 @@ export interface Speaker {
 /** The moves that every method is made of. */
 export class Debate {
   readonly moderator: Seat<Ruling>;
+  readonly discussion: Discussion<RoomConfig>;
+  readonly speakers: Speaker[];
+  readonly transcript: Transcript;
+  readonly projectFiles: ProjectFiles;
+  private readonly onTurn: (turn: Turn, number: number) => void;
 
   constructor(
-    readonly discussion: Discussion<RoomConfig>,
-    readonly speakers: Speaker[],
-    readonly transcript: Transcript,
-    readonly projectFiles: ProjectFiles,
-    private readonly onTurn: (turn: Turn, number: number) => void,
+    discussion: Discussion<RoomConfig>,
+    speakers: Speaker[],
+    transcript: Transcript,
+    projectFiles: ProjectFiles,
+    onTurn: (turn: Turn, number: number) => void,
   ) {
+    this.discussion = discussion;
+    this.speakers = speakers;
+    this.transcript = transcript;
+    this.projectFiles = projectFiles;
+    this.onTurn = onTurn;
+
     const leads = discussion.config.method === "orchestrator";
     this.moderator = discussion.seat(leads ? "facilitator" : "moderator", {
       ...MODERATOR,

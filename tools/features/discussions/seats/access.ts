@@ -43,14 +43,23 @@ export class SeatAccess {
   readonly denied: PathRules[];
   private readonly hosts: Client[];
   private readonly matchesDenied: PathTest;
+  readonly root: string;
+  private readonly setups: Setups;
+  private readonly client: Client;
+  readonly preApproved: boolean;
 
   constructor(
-    readonly root: string,
-    private readonly setups: Setups,
+    root: string,
+    setups: Setups,
     drivers: Drivers,
-    private readonly client: Client,
-    readonly preApproved: boolean,
+    client: Client,
+    preApproved: boolean,
   ) {
+    this.root = root;
+    this.setups = setups;
+    this.client = client;
+    this.preApproved = preApproved;
+
     this.hosts = hostClients(drivers);
 
     const inUse = [...this.hosts, client].flatMap((name) => this.setup(name)?.denied ?? []);

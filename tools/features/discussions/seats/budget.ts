@@ -16,11 +16,13 @@ export class Budget {
   /** Tokens that no archived entry accounts for yet. */
   unrecorded = NO_TOKENS;
   private recent: number[] = [];
+  readonly limit: number;
+  spend: Spend;
 
-  constructor(
-    readonly limit: number,
-    public spend: Spend = { dollars: 0, estimated: false },
-  ) {}
+  constructor(limit: number, spend: Spend = { dollars: 0, estimated: false }) {
+    this.limit = limit;
+    this.spend = spend;
+  }
 
   get left(): number {
     return this.limit - this.spend.dollars;

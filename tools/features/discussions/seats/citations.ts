@@ -109,10 +109,7 @@ function follows(text: string, from: number, parts: RegExp[]): boolean {
 
 /** Matches these characters with any spacing between them. */
 function loosely(characters: string): RegExp {
-  return new RegExp(
-    [...characters].map((each) => each.replace(/[$()*+.?[\\\]^{|}]/, "\\$&")).join("\\s*"),
-    "g",
-  );
+  return new RegExp([...characters].map(RegExp.escape).join("\\s*"), "g");
 }
 
 function level(text: string): string {

@@ -53,12 +53,11 @@ export class Connection {
   /** The size of the prompt that the provider is working on, as far as we know. */
   private pendingCharacters = 0;
   private onEvent = (): void => {};
+  private readonly driver: Driver;
 
-  constructor(
-    private readonly driver: Driver,
-    setup: SeatSetup,
-    spec: SeatSpec,
-  ) {
+  constructor(driver: Driver, setup: SeatSetup, spec: SeatSpec) {
+    this.driver = driver;
+
     this.conversation = setup.open(spec, (args, env) => {
       if (this.closed) throw new Error("The conversation is closed.");
 

@@ -20,21 +20,21 @@ export type FailureKind =
 
 /** Why a seat gave no answer. */
 export class SeatFailure extends Error {
-  constructor(
-    readonly kind: FailureKind,
-    message: string,
-  ) {
+  readonly kind: FailureKind;
+
+  constructor(kind: FailureKind, message: string) {
     super(oneLine(message, 400).replace(/\.$/, ""));
+    this.kind = kind;
   }
 }
 
 /** No seat on a client can work until the user does something, so the whole command ends. */
 export class ClientUnavailable extends Error {
-  constructor(
-    readonly kind: FailureKind,
-    message: string,
-  ) {
+  readonly kind: FailureKind;
+
+  constructor(kind: FailureKind, message: string) {
     super(message);
+    this.kind = kind;
   }
 }
 

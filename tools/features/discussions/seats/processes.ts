@@ -54,7 +54,7 @@ export function start(
   const exited = new Promise<void>((resolve) => {
     if (pid === undefined) return resolve();
     alive.add(pid);
-    child.once("exit", () => {
+    child.nodeChildProcess.once("exit", () => {
       signalTree(pid, "SIGKILL");
       alive.delete(pid);
       resolve();

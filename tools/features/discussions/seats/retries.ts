@@ -17,12 +17,19 @@ export class Retries {
   complaint?: string;
   tries = 0;
   private overloads = 0;
+  private readonly name: string;
+  private readonly plan: Pick<SeatPlan<unknown>, "client" | "driver">;
+  private readonly shared: Pick<SeatContext, "deadlines" | "sandboxAdvice" | "tell">;
 
   constructor(
-    private readonly name: string,
-    private readonly plan: Pick<SeatPlan<unknown>, "client" | "driver">,
-    private readonly shared: Pick<SeatContext, "deadlines" | "sandboxAdvice" | "tell">,
-  ) {}
+    name: string,
+    plan: Pick<SeatPlan<unknown>, "client" | "driver">,
+    shared: Pick<SeatContext, "deadlines" | "sandboxAdvice" | "tell">,
+  ) {
+    this.name = name;
+    this.plan = plan;
+    this.shared = shared;
+  }
 
   /** A client that retries by itself keeps what its seat has read, so it is left to, unless that cannot help. */
   onClientRetry(retry: ProviderRetry): SeatFailure | undefined {

@@ -52,12 +52,15 @@ export interface SeatContext {
 export class Seat<T> {
   readonly handouts: string;
   private connection?: Connection;
+  name: string;
+  private plan: SeatPlan<T>;
+  private readonly shared: SeatContext;
 
-  constructor(
-    public name: string,
-    private plan: SeatPlan<T>,
-    private readonly shared: SeatContext,
-  ) {
+  constructor(name: string, plan: SeatPlan<T>, shared: SeatContext) {
+    this.name = name;
+    this.plan = plan;
+    this.shared = shared;
+
     this.handouts = mkdtempSync(join(shared.temporary, "handouts-"));
   }
 

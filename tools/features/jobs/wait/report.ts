@@ -176,12 +176,9 @@ function tally(jobs: JobReport[]): string {
 
 /** One line for all the jobs that have the same news. Those with none are not worth a name each. */
 function groups(jobs: JobReport[]): string[] {
-  const alike = new Map<string, JobReport[]>();
-  for (const job of jobs) {
-    const news =
-      job.matchCount > 0 ? `${job.summary}; matched: ${job.matches.at(-1)}` : job.summary;
-    alike.set(news, [...(alike.get(news) ?? []), job]);
-  }
+  const alike = Map.groupBy(jobs, ({ summary, matches, matchCount }) =>
+    matchCount > 0 ? `${summary}; matched: ${matches.at(-1)}` : summary,
+  );
 
   const lines = [...alike].map(([news, members]) => {
     const plain = !members[0]?.reason || (members[0].ok && members[0].matchCount === 0);
