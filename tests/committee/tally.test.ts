@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { reportText } from "../../tools/features/discussions/committee/report.ts";
 import { PanelState } from "../../tools/features/discussions/committee/state.ts";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { readMetric } from "../../tools/features/compare/metric.ts";
 import { firstDifference, learnNoise, steadyShare } from "../../tools/features/compare/outputs.ts";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { fold } from "../../tools/core/gates/fold.ts";
 import { openBlockers, recordedState } from "../../tools/core/gates/task.ts";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { matching } from "../../tools/core/gates/patterns.ts";
 import { statusOf } from "../support/conversation.ts";

@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { mergeTexts } from "../../tools/features/install/text-merge.ts";
 import { repository } from "../support/scratch.ts";

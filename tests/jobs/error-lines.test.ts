@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseExitFile } from "../../tools/features/jobs/ending.ts";
 import { DEFAULT_MATCHER } from "../../tools/features/jobs/logs/error-lines.ts";
@@ -202,7 +202,7 @@ test("a metric is no error wherever a full buffer cuts it", () => {
   expect(alarms).toEqual([]);
 });
 
-test("each error line is counted once, however its bytes are split between reads", () => {
+test("each error line is counted once, however its bytes are split between reads", async () => {
   const line = fc.record({ bad: fc.boolean(), pad: fc.nat(40_000), end: fc.constantFrom("\n", "\r\n", "\r") });
   const property = fc.property(
     fc.array(line, { maxLength: 12 }),
@@ -222,7 +222,7 @@ test("each error line is counted once, however its bytes are split between reads
       expect(count).toBe(lines.filter(({ bad }) => bad).length);
     },
   );
-  fc.assert(property, { seed: 6, numRuns: 150 });
+  await fc.assert(property, { seed: 6, numRuns: 150 });
 });
 
 test.each([

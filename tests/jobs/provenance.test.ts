@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { chmodSync, copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join, relative } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { commandFiles } from "../../tools/features/jobs/provenance/command-files.ts";
 import { DIST, folder, place } from "../support/scratch.ts";
@@ -87,7 +87,7 @@ describe("the scripts of a command line", () => {
       "é",
       "/",
     );
-    const property = fc.asyncProperty(fc.array(piece, { maxLength: 20 }), async (pieces) => {
+    const property = fc.property(fc.array(piece, { maxLength: 20 }), async (pieces) => {
       expect(await scriptsOf(["sh", "-c", `python3 a.py\n${pieces.join("")}`])).toContain("a.py");
     });
     await fc.assert(property, { seed: 3, numRuns: 300 });

@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { pacedController } from "../../tools/features/jobs/slurm/controller.ts";
 import { parseQueue } from "../../tools/features/jobs/slurm/query.ts";
@@ -205,7 +205,7 @@ test.each([
   expect(Object.values(tasks).map(({ logs }) => logs)).toEqual([[path]]);
 });
 
-test("array notation gives the indexes that it was made from", () => {
+test("array notation gives the indexes that it was made from", async () => {
   const range = fc.record({
     first: fc.nat(5000),
     step: fc.integer({ min: 1, max: 9 }),
@@ -220,5 +220,5 @@ test("array notation gives the indexes that it was made from", () => {
     );
     expect(arrayIndexes(parts.join() + limit)).toEqual(lists.flat());
   });
-  fc.assert(property, { seed: 6 });
+  await fc.assert(property, { seed: 6 });
 });

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { readReview } from "../../tools/core/protocol/review.ts";
 
@@ -128,12 +128,12 @@ test.each(["Files: none", "**Files:** None.", "`Files: none`", "Files: none (a q
   (text) => expect(approving(text)).toMatchObject({ files: [], filesNone: true }),
 );
 
-test("no marks around a blocker or a second verdict let an approval through", () => {
+test("no marks around a blocker or a second verdict let an approval through", async () => {
   const before = fc.array(fc.constantFrom("- ", "**", "`", "### ", "❌ ", "1. ", "| ", "(", "_", "> ", "Also, "), {
     maxLength: 3,
   });
   const words = fc.constantFrom("B1: the baseline is cold", "Verdict: REQUEST CHANGES", "REQUEST EVIDENCE");
-  fc.assert(
+  await fc.assert(
     fc.property(before, words, fc.constantFrom("", "**", "`", " |", "."), (marks, said, after) => {
       const line = `${marks.join("")}${said}${after}`;
       fc.pre(!(marks.includes("> ") && said.startsWith("B1")));

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { TASK_STATES, VERDICTS } from "../../tools/core/protocol/names.ts";
 import { readBrief, readReport } from "../../tools/core/protocol/reply.ts";
@@ -37,7 +37,7 @@ test.each([
   expect(verdictOf(text)).toBe(verdict);
 });
 
-test("emphasis, headings, case, underscores and line ends never change a verdict", () => {
+test("emphasis, headings, case, underscores and line ends never change a verdict", async () => {
   const cased = fc.constantFrom(
     (s) => s,
     (s) => s.toLowerCase(),
@@ -52,7 +52,7 @@ test("emphasis, headings, case, underscores and line ends never change a verdict
     "*VERDICT: $*",
   );
   const word = fc.constantFrom(...VERDICTS.reviewer);
-  fc.assert(
+  await fc.assert(
     fc.property(word, cased, dressed, fc.lorem(), fc.constantFrom("\n", "\r\n"), (verdict, spell, form, prose, end) => {
       expect(verdictOf(`${prose}\n\n${form.replace("$", spell(verdict))}\n\n`.replaceAll("\n", end))).toBe(verdict);
     }),
@@ -60,7 +60,7 @@ test("emphasis, headings, case, underscores and line ends never change a verdict
   );
 });
 
-test("no mix of fragments crashes a parser, and none approves once it is quoted or fenced", () => {
+test("no mix of fragments crashes a parser, and none approves once it is quoted or fenced", async () => {
   const fragment = fc.oneof(
     fc.constantFrom(
       "Verdict:",
@@ -79,7 +79,7 @@ test("no mix of fragments crashes a parser, and none approves once it is quoted 
     ),
     fc.string({ unit: "binary", maxLength: 4 }),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fragment, { maxLength: 25 }), (parts) => {
       const text = parts.join("").replaceAll("\r", "");
       expect([undefined, "APPROVE"]).toContain(verdictOf(text));

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
 import { parseRecord } from "../../tools/core/records/parse.ts";
@@ -135,7 +135,7 @@ const anyWords = fc.record({
   blocked: fc.boolean(),
 });
 
-test("any words come back exactly, and none becomes markup or looks like a merge", () => {
+test("any words come back exactly, and none becomes markup or looks like a merge", async () => {
   const markdown = new MarkdownIt({ html: true });
   const holds = (words) => {
     const text = renderRecord(sampleRecord(words));
@@ -143,16 +143,16 @@ test("any words come back exactly, and none becomes markup or looks like a merge
     expect(text).not.toMatch(/\n(?:<{7}|={7}|>{7})[ \n]/);
     expect(markdown.render(text).match(/<(?:img|a|h1|\/details)\b/g)).toEqual(["<h1", "</details"]);
   };
-  fc.assert(fc.property(anyWords, holds), SEEDED);
+  await fc.assert(fc.property(anyWords, holds), SEEDED);
 });
 
-test("no cut or insertion gives another record", () => {
+test("no cut or insertion gives another record", async () => {
   const holds = (blocked, start, length, inserted) => {
     const { record, problem } = parse([...(blocked ? BLOCKED : FROZEN)].toSpliced(start, length, inserted).join(""));
     if (record) expect(record).toEqual(sampleRecord({ blocked }));
     else expect(problem).toContain(FILE);
   };
-  fc.assert(
+  await fc.assert(
     fc.property(fc.boolean(), fc.nat(FROZEN.length), fc.nat(80), fc.oneof(awkward, fc.string()), holds),
     SEEDED,
   );

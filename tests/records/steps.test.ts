@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseRecord } from "../../tools/core/records/parse.ts";
 import { foldLine, lineOf, reconcile } from "../../tools/core/records/reconcile.ts";
@@ -79,17 +79,17 @@ const outcome = ({ state, established, blockers, task }) => ({
   approved: task.approval?.files,
 });
 
-test("a record folds to the same state, claim and blockers as the whole history", () => {
+test("a record folds to the same state, claim and blockers as the whole history", async () => {
   const holds = (list) => {
     const history = historyOf(list);
     const { record } = parseRecord(renderRecord(recordOf(lineFrom(history))), "T1");
     expect(outcome(summariseRecord(record))).toEqual(outcome(summariseHistory("T1", history)));
     expect(reconcile("T1", lineFrom(history), lineOf(record)).relation).toBe("known");
   };
-  fc.assert(fc.property(moves, holds), SEEDED);
+  await fc.assert(fc.property(moves, holds), SEEDED);
 });
 
-test("where histories diverge no open blocker is lost, and the other clone then agrees", () => {
+test("where histories diverge no open blocker is lost, and the other clone then agrees", async () => {
   const open = (task) => (task.closed ? [] : task.blockers.filter(({ settled }) => !settled).map(({ text }) => text));
   let diverged = 0;
 
@@ -107,6 +107,6 @@ test("where histories diverge no open blocker is lost, and the other clone then 
     const back = reconcile("T1", theirs, lineOf(recordOf(line)));
     expect(open(foldLine("T1", back.line))).toEqual(standing);
   };
-  fc.assert(fc.property(moves, moves, moves, holds), SEEDED);
+  await fc.assert(fc.property(moves, moves, moves, holds), SEEDED);
   expect(diverged).toBeGreaterThan(100);
 });

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { fold } from "../../tools/core/gates/fold.ts";
 import { recordedState } from "../../tools/core/gates/task.ts";
@@ -133,7 +133,7 @@ describe("what the gates refuse is not counted", () => {
     expect([overall.states.unfinished, overall.overturned.of, overall.medianElapsedMs]).toEqual([1, 0, null]);
   });
 
-  test("over random histories, states and rounds are those of the gates' fold", () => {
+  test("over random histories, states and rounds are those of the gates' fold", async () => {
     const moves = fc.constantFrom(
       ...["work", "work", "approve", "block", "doubt", "accept", "accept", "waive", "drop", "overturn"].map((m) => [m]),
       ...["UPHOLD REVIEWER", "OVERTURN REVIEWER", "REFRAME", "REQUEST EVIDENCE"].map((verdict) => ["senior", verdict]),
@@ -152,7 +152,7 @@ describe("what the gates refuse is not counted", () => {
       expect(total(assignments, ({ tasks }) => tasks)).toBe(folded.length);
       expect(overall.tokens.input).toBe(total(past.entries(), ({ tokens }) => tokens?.input ?? 0));
     });
-    fc.assert(property, { seed: 7, numRuns: 150 });
+    await fc.assert(property, { seed: 7, numRuns: 150 });
   });
 });
 

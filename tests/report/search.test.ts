@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { holds, queryOf } from "../../tools/features/report/browser/query.ts";
 import { axisFor } from "../../tools/features/report/page/axis.ts";
@@ -25,13 +25,13 @@ test("what is typed is no pattern, and an ID is no whole part of a longer one", 
   expect(holds("CACHE_T10", queryOf("CACHE_T1").wholePhrase)).toBe(false);
 });
 
-test("any text that is copied from the page finds itself", () => {
+test("any text that is copied from the page finds itself", async () => {
   const text = fc.string({ unit: fc.constantFrom(..."ab *`_'’\"“”-\\.([$^|\n×😀"), maxLength: 12 });
   const property = fc.property(text, (typed) => (queryOf(typed)?.terms ?? []).every((term) => holds(typed, term)));
-  fc.assert(property, { seed: 18, numRuns: 2000 });
+  await fc.assert(property, { seed: 18, numRuns: 2000 });
 });
 
-test("an axis keeps any samples in order and inside the drawing, with a labelled tick", () => {
+test("an axis keeps any samples in order and inside the drawing, with a labelled tick", async () => {
   const sample = fc.tuple(fc.integer({ min: -999, max: 9999 }), fc.integer({ min: -9, max: 9 }));
   const property = fc.property(fc.array(sample, { minLength: 1, maxLength: 5 }), (parts) => {
     const values = parts.map(([digits, power]) => Number(`${digits}e${power}`)).sort((a, b) => a - b);
@@ -42,5 +42,5 @@ test("an axis keeps any samples in order and inside the drawing, with a labelled
     expect(ticks.length).toBeGreaterThan(0);
     for (const place of [...places, ...ticks.map(at)]) expect(Math.abs(place - 50)).toBeLessThan(50);
   });
-  fc.assert(property, { seed: 18, numRuns: 500 });
+  await fc.assert(property, { seed: 18, numRuns: 500 });
 });

@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { deniedPaths } from "../../tools/clients/opencode/seat-permissions.ts";
 import { webAccess } from "../../tools/features/discussions/room/config.ts";
@@ -212,7 +212,7 @@ test.each([
   expect(classify({ status, message }).kind).toBe(kind);
 });
 
-test("OpenCode's read rules deny the same files once they are gitignore patterns", () => {
+test("OpenCode's read rules deny the same files once they are gitignore patterns", async () => {
   const root = join(folder(), "a [b] c");
   const piece = fc.constantFrom("a", "b", ".csv");
   const name = fc.array(piece, { minLength: 1, maxLength: 2 }).map((pieces) => pieces.join(""));
@@ -228,5 +228,5 @@ test("OpenCode's read rules deny the same files once they are gitignore patterns
     const isDenied = deniedMatcher(deniedPaths({ own: {}, all: config, inline: {} }, root));
     expect(isDenied(join(root, path))).toBe(Object.entries(read).findLast(fits)?.[1] === "deny");
   });
-  fc.assert(property, { seed: 16, numRuns: 500 });
+  await fc.assert(property, { seed: 16, numRuns: 500 });
 });

@@ -1,6 +1,6 @@
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
 import { findQuote, markCitations } from "../../tools/features/discussions/seats/citations.ts";
@@ -46,7 +46,7 @@ test.each([
 test("marking only adds marks, and adds none a second time", async () => {
   const pieces = fc.constantFrom("src/a.ts", "b.ts", ":", "1", "9", "-", " ", "`", "\n", "(", ".");
   const projectFiles = new ProjectFiles({ root: repo.dir, hidden: HIDDEN, denied: [] });
-  const property = fc.asyncProperty(fc.array(pieces, { maxLength: 30 }), async (parts) => {
+  const property = fc.property(fc.array(pieces, { maxLength: 30 }), async (parts) => {
     const { text } = await markCitations(parts.join(""), projectFiles);
     expect(text.replace(/ \(citation fails: [^)]*\)/g, "")).toBe(parts.join(""));
     expect((await markCitations(text, projectFiles)).text).toBe(text);
@@ -63,7 +63,7 @@ test("a quotation is found across lines and spacing, at the nearest place", () =
     expect(findQuote(source, quote, 0)).toBeUndefined();
 });
 
-test("any stretch of a text is found as a quotation, at its own line", () => {
+test("any stretch of a text is found as a quotation, at its own line", async () => {
   const lines = fc.array(
     fc.string({ minLength: 1 }).map((line) => `key${line}`),
     { minLength: 1, maxLength: 6 },
@@ -72,7 +72,7 @@ test("any stretch of a text is found as a quotation, at its own line", () => {
     const at = pick % all.length;
     expect(findQuote(textSource("a", all.join("\r\n")), all.slice(at).join(" "), at + 1)).toBe(at + 1);
   });
-  fc.assert(property, { seed: 4, numRuns: 500 });
+  await fc.assert(property, { seed: 4, numRuns: 500 });
   expect(findQuote(textSource("a", "word ".repeat(9000)), "word ".repeat(5000), 1)).toBe(1);
 });
 
@@ -83,7 +83,7 @@ test("a table reads the same however a spreadsheet saved it", () => {
   expect(asText(Buffer.from("%PDF-1.4\n"))).toBeUndefined();
 });
 
-test("a model's words never become markup, other than inline code", () => {
+test("a model's words never become markup, other than inline code", async () => {
   const markdown = new MarkdownIt({ html: true });
   const pieces = fc.constantFrom(
     "`",
@@ -111,5 +111,5 @@ test("a model's words never become markup, other than inline code", () => {
   const property = fc.property(fc.array(pieces, { maxLength: 12 }), (parts) => {
     expect(markdown.render(prose(parts.join(""))).replace(/<\/?(p|code)>/g, "")).not.toContain("<");
   });
-  fc.assert(property, { seed: 4, numRuns: 3000 });
+  await fc.assert(property, { seed: 4, numRuns: 3000 });
 });

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { DEFAULT_SETTINGS } from "../../tools/core/protocol/settings.ts";
 import { checkState } from "../../tools/features/state/check.ts";

@@ -35,8 +35,9 @@ export async function supervise(
   const started = new Date().toISOString();
   const log = openSync(join(planned.dir, FILES.log), "a+");
 
-  const child = startJob(execa, planned, log);
-  if (child.pid === undefined) cannotStart(planned, await child);
+  const subprocess = startJob(execa, planned, log);
+  const child = subprocess.nodeChildProcess;
+  if (child.pid === undefined) cannotStart(planned, await subprocess);
   const exit = endOf(child);
   // Read at once: a quick job keeps its entry in /proc only until the event loop next turns.
   const job = identify(child.pid);
@@ -78,12 +79,12 @@ function startJob(
   execa: typeof Execa,
   { dir, cwd, command, launch }: Run,
   log: number,
-): ChildProcess & Promise<unknown> {
+): Promise<unknown> & { nodeChildProcess: ChildProcess } {
   const [program = "", ...args] = launch ?? command;
   // The library takes any open file, though its types name only the first few.
   const output = log as 3;
 
-  const subprocess = execa(program, args, {
+  return execa(program, args, {
     cwd,
     env: { FOUR_POWERS_RUN: dir },
     stdio: ["ignore", output, output],
@@ -92,7 +93,6 @@ function startJob(
     cleanup: false,
     reject: false,
   });
-  return subprocess as unknown as ChildProcess & Promise<unknown>;
 }
 
 function endOf(child: ChildProcess): Promise<Ending> {
