@@ -27,7 +27,7 @@ test.each(
   expect(standing(letters)).toBe(result);
 });
 
-test("whatever the clerk and the members do, each finding is counted once and is in the report", () => {
+test("whatever the clerk and the members do, each finding is counted once and is in the report", async () => {
   const severity = fc.constantFrom("critical", "major", "minor", "nit");
   const property = fc.property(
     fc.array(fc.array(severity, { maxLength: 3 }), { minLength: 2, maxLength: 5 }),
@@ -81,5 +81,5 @@ test("whatever the clerk and the members do, each finding is counted once and is
       if (present.length < 2) expect(text).not.toMatch(/^## (Agreed|Majority)/m);
     },
   );
-  fc.assert(property, { seed: 5, numRuns: 300 });
+  await fc.assert(property, { seed: 5, numRuns: 300 });
 });

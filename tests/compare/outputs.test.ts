@@ -51,12 +51,12 @@ test("a long line is shown where it differs", () => {
   expect(firstDifference(`${start}left`, `${start}right`, new Set())).toMatch(/^line 1:\n.{0,80}left\n.{0,80}right$/);
 });
 
-test("two outputs of the baseline never differ once their noise is known", () => {
+test("two outputs of the baseline never differ once their noise is known", async () => {
   const text = fc.string({ unit: fc.constantFrom(..."01.e- \nab"), maxLength: 30 });
   const property = fc.property(text, text, (first, again) => {
     expect(firstDifference(first, again, noiseOf(first, again))).toBeUndefined();
   });
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+  await fc.assert(property, { seed: 1, numRuns: 2000 });
 });
 
 test.each([

@@ -116,7 +116,7 @@ test.each([
   expect(decide(Array(7).fill(baseline), Array(7).fill(candidate), { ...RULE, ...rule })).toMatchObject(expected);
 });
 
-test("swapping the sides mirrors the verdict, and the estimate lies in its interval", () => {
+test("swapping the sides mirrors the verdict, and the estimate lies in its interval", async () => {
   const value = fc.integer({ min: 1, max: 1000 });
   const mirror = { better: "worse", worse: "better", same: "same", unclear: "unclear" };
   const property = fc.property(fc.array(fc.tuple(value, value), { minLength: 7, maxLength: 60 }), value, (pairs, k) => {
@@ -125,5 +125,5 @@ test("swapping the sides mirrors the verdict, and the estimate lies in its inter
     expect(decide(b, a, RULE).verdict).toBe(mirror[verdict]);
     expect(low <= ratio && ratio <= high).toBe(true);
   });
-  fc.assert(property, { seed: 6 });
+  await fc.assert(property, { seed: 6 });
 });

@@ -65,9 +65,9 @@ const entriesOf = (events) =>
 const taskOf = (events) => fold(entriesOf(events)).get("T");
 const history = fc.array(event, { minLength: 1, maxLength: 14, size: "max" });
 
-test("nothing is accepted without an approval that covers the latest work, and follows every block", () => {
+test("nothing is accepted without an approval that covers the latest work, and follows every block", async () => {
   let accepted = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(history, (events) => {
       const task = taskOf(events);
       if (recordedState(task) !== "accepted") return;
@@ -92,9 +92,9 @@ test("nothing is accepted without an approval that covers the latest work, and f
   expect(accepted).toBeGreaterThan(100);
 });
 
-test("without the senior reviewer, a blocker closes only after new evidence and a review that names it", () => {
+test("without the senior reviewer, a blocker closes only after new evidence and a review that names it", async () => {
   let closed = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(history, (all) => {
       const events = all.filter(({ agent }) => agent !== "senior-reviewer");
       const entries = entriesOf(events);
@@ -114,9 +114,9 @@ test("without the senior reviewer, a blocker closes only after new evidence and 
   expect(closed).toBeGreaterThan(50);
 });
 
-test("from every state, honest work reaches acceptance in four steps, and a drop or a waiver ends it at once", () => {
+test("from every state, honest work reaches acceptance in four steps, and a drop or a waiver ends it at once", async () => {
   const seen = new Set();
-  fc.assert(
+  await fc.assert(
     fc.property(history, (start) => {
       const events = [...start];
       seen.add(recordedState(taskOf(events)));

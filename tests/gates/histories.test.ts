@@ -132,7 +132,7 @@ const history = fc.record({
   homes: fc.tuple(fc.constantFrom("main", "named", "inside"), fc.constantFrom("main", "named", "inside")),
   moves: fc.array(fc.tuple(kind, fc.nat(1), fc.nat(5)), { minLength: 12, maxLength: 12 }),
 });
-const histories = fc.sample(fc.noBias(history), { seed: 13, numRuns: HISTORIES });
+const histories = await fc.sample(fc.noBias(history), { seed: 13, numRuns: HISTORIES });
 const tally = { true: 0, false: 0, undefined: 0 };
 
 test.each(histories.map((each, i) => [i, each]))(

@@ -19,7 +19,10 @@ test("patterns match what git check-ignore says", async () => {
     )
     .map(([start, parts, end]) => start + parts.join("/") + end);
 
-  for (const patterns of fc.sample(fc.array(pattern, { minLength: 1, maxLength: 3 }), { seed: 3, numRuns: 120 })) {
+  for (const patterns of await fc.sample(fc.array(pattern, { minLength: 1, maxLength: 3 }), {
+    seed: 3,
+    numRuns: 120,
+  })) {
     repo.write(".git/info/exclude", patterns.join("\n"));
     const { stdout } = await repo.exec("git", ["check-ignore", "--stdin"], { input: paths.join("\n") });
     expect(await matching(patterns, paths), patterns.join(" ")).toEqual(stdout.split("\n").filter(Boolean));

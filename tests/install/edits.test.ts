@@ -45,7 +45,7 @@ async function cycle(path, before, first, second) {
 
 test("any settings file gains exactly our entries, and returns to its bytes", () =>
   fc.assert(
-    fc.asyncProperty(settings, async (before) => {
+    fc.property(settings, async (before) => {
       const versions = [entries("old", "Other"), entries("new", "Start")];
       const texts = await cycle("s.json", before, ...versions.map((each) => ({ kind: "json", entries: each })));
       for (const [i, text] of texts.entries()) {
@@ -65,7 +65,7 @@ test("any text gains one block on lines of its own, and returns to its bytes", (
     maxLength: 6,
   });
   return fc.assert(
-    fc.asyncProperty(fc.constantFrom("", "\ufeff"), text, fc.boolean(), async (mark, parts, first) => {
+    fc.property(fc.constantFrom("", "\ufeff"), text, fc.boolean(), async (mark, parts, first) => {
       const block = (content) => ({ kind: "block", path: "a.md", content, first });
       const [, upgraded] = await cycle("a.md", mark + parts.join(""), block("Old $&"), block("New $&"));
       expect(upgraded).toMatch(/^\ufeff?<!-- four-powers:begin -->\s+New \$&\s+<!-- four-powers:end -->\r?$/m);

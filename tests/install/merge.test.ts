@@ -124,7 +124,7 @@ test("a merge never loses a line of the user's, and without a conflict none of t
   const places = fc.uniqueArray(fc.nat(11), { maxLength: 3 });
   const changed = (at, who) => `${lines.map((line, i) => (at.includes(i) ? `${who} ${i}` : line)).join("\n")}\n`;
 
-  const property = fc.asyncProperty(places, places, async (users, kits) => {
+  const property = fc.property(places, places, async (users, kits) => {
     const { text, hasConflict } = await mergeTexts(changed([]), changed(users, "user"), changed(kits, "kit"));
     const wanted = [...users.map((at) => `user ${at}`), ...(hasConflict ? [] : kits.map((at) => `kit ${at}`))];
     expect(text.split("\n")).toEqual(expect.arrayContaining(wanted));

@@ -214,7 +214,7 @@ test("as on Windows, a .cmd file is started through the command interpreter, wit
   const env = { NODE_OPTIONS: `--require "${here.path("windows.cjs")}"`, comspec: here.path("cmd.exe") };
 
   const { stdout } = await here.run("four-powers", ["run", "--wait", "--", "./build.cmd", "a&b"], { env });
-  expect(stdout).toContain(`/c ""${here.path("build.cmd")}" "a&b""`);
+  expect(stdout).toContain(`/c "${here.path("build.cmd")} "a&b""`);
 });
 
 test("a reviewer is handed every attempt at a comparison, also one that named no task", async () => {

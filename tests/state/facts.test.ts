@@ -85,8 +85,8 @@ test.each([
   expect(problemsOf(`## Established facts\n- ${fact}\n`)).toEqual(expected);
 });
 
-test("a figure may be rounded, but not raised by a quarter", () => {
-  fc.assert(
+test("a figure may be rounded, but not raised by a quarter", async () => {
+  await fc.assert(
     fc.property(
       fc.integer({ min: 300, max: 99_999 }),
       fc.nat(2),
