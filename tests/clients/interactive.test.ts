@@ -44,7 +44,7 @@ test("a teammate's review counts under its role, and the briefing comes again af
   );
   await claude.until(() => repo.entries().length > 1);
   expect(repo.entries()[1]).toMatchObject({ agent: "reviewer", task: "T1", verdict: "REQUEST CHANGES" });
-  await claude.until((screen) => /critic.*idle/.test(screen));
+  await claude.until((screen) => /critic finished.*Stop hook.*Finished\./s.test(screen));
   await claude.type("/compact");
   await claude.until((screen) => /Compacted/.test(screen));
   const before = model.requests.length;

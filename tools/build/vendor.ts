@@ -9,18 +9,6 @@ import type { BundlePlan } from "./plan.ts";
 const UNWRAP_DEFAULT =
   'if (typeof module.exports.default === "function") module.exports = module.exports.default;';
 
-/** The secret scanner loads 230 KB more to open .p12 files. The kit scans only text, so that is not shipped. */
-const withoutP12Reader: Plugin = {
-  name: "without-p12-reader",
-  setup(builder) {
-    builder.onResolve({ filter: /^\.\/index-/ }, ({ importer, kind }) =>
-      importer.includes("secretlint-rule-preset") && kind === "dynamic-import"
-        ? { external: true }
-        : undefined,
-    );
-  },
-};
-
 /** Valibot is made to be shipped in part. This keeps the functions that the source calls, a fifth of the whole. */
 function usedPartOfValibot(sources: string[]): Plugin {
   const code = sources.map((file) => readFileSync(join(ROOT, file), "utf8")).join();
@@ -45,7 +33,7 @@ export async function buildVendor({ libraries, sources }: BundlePlan): Promise<v
   const { metafile } = await build({
     ...COMMON,
     entryPoints: libraries.map((library) => ({ in: library, out: vendorFile(library) })),
-    plugins: [withoutP12Reader, usedPartOfValibot(sources)],
+    plugins: [usedPartOfValibot(sources)],
     minify: true,
     footer: { js: UNWRAP_DEFAULT },
   });
