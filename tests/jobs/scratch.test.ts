@@ -45,7 +45,7 @@ test("a reviewer's run lands in the project under the task in review, and outliv
   copy.commit("Try");
   const { id, folder: dir } = JSON.parse((await copy.kit("run", "--wait", "--json", "--", "sh", "probe.sh")).stdout);
   expect((await copy.run("wait-run", ["--run", id])).exitCode).toBe(0);
-  removeCopy(copy.dir);
+  await removeCopy(copy.dir);
 
   expect(here.ends()).toMatchObject([{ task: "T1", data: { reviewer: true, tail: ["5x in production"] } }]);
   expect(readFileSync(join(dir, "changes.patch"), "utf8")).toMatch(/-0\n\+2\n[\s\S]*\+echo 5x/);
@@ -129,7 +129,7 @@ test("a link below another link leaves the user's files alone", async () => {
   here.write("data/large/input", "precious");
   const { dir } = await frozenCopy(findProject(here.dir), folder(), { links: ["data", "data/large"] });
   expect(place(dir).read("data/large/input")).toBe("precious");
-  removeCopy(dir);
+  await removeCopy(dir);
   expect(here.read("data/large/input")).toBe("precious");
 });
 

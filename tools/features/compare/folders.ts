@@ -19,13 +19,13 @@ export function sideFolder(parent: string, side: SideName): string {
 }
 
 /** A comparison that was killed could not remove its folders, so the project's next one does. */
-export function removeAbandonedFolders(runFolder: string): void {
+export async function removeAbandonedFolders(runFolder: string): Promise<void> {
   const runs = dirname(runFolder);
   const ids = listFolder(runs);
 
   for (const name of listFolder(tmpdir()).filter((entry) => entry.startsWith(PREFIX))) {
     const id = ids.find((known) => name.startsWith(`${PREFIX}${known.slice(-6)}-`));
     const run = id && readRun(join(runs, id));
-    if (run && readEnding(run)) removeCopy(join(tmpdir(), name));
+    if (run && readEnding(run)) await removeCopy(join(tmpdir(), name));
   }
 }

@@ -45,7 +45,7 @@ export async function runComparison(dir: string): Promise<Required<ComparisonRes
   const workshop = { dir, plan, scratch, signal: stop.signal, progress: progressWriter(dir) };
 
   try {
-    removeAbandonedFolders(dir);
+    await removeAbandonedFolders(dir);
     const endTurn = await takeTurn(stop.signal, () =>
       workshop.progress("waiting for another comparison to end"),
     );
@@ -60,8 +60,7 @@ export async function runComparison(dir: string): Promise<Required<ComparisonRes
       ? new Error("The comparison was stopped before it had a result.")
       : error;
   } finally {
-    removeCopy(plan.copies);
-    removeCopy(scratch);
+    await Promise.all([plan.copies, scratch].map(removeCopy));
   }
 }
 

@@ -55,7 +55,7 @@ export async function startComparison(
       warn,
     );
   } catch (error) {
-    if (copies) removeCopy(copies);
+    if (copies) await removeCopy(copies);
     throw error;
   }
 }

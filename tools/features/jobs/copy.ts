@@ -5,11 +5,14 @@ import {
   existsSync,
   lstatSync,
   mkdirSync,
+  readFileSync,
   readlinkSync,
   realpathSync,
-  rmSync,
+  type Stats,
   symlinkSync,
+  writeFileSync,
 } from "node:fs";
+import { rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { UsageError } from "../../platform/errors.ts";
 import {
@@ -40,6 +43,8 @@ export interface FrozenCopy {
 
 /** A larger untracked file is a job's output. */
 const MAX_UNTRACKED_BYTES = 32 * 2 ** 20;
+/** Below this, reading and writing a file takes half the time of asking the system to copy it. */
+const SMALL_BYTES = 2 ** 16;
 const SUBMODULE = /^160000 commit (\w+)\t(.*)$/s;
 
 /**
@@ -57,17 +62,17 @@ export async function frozenCopy(
   try {
     const skipped = await copyRepository(project, copy, options.revision);
     copyHarness(project, copy);
-    for (const path of options.links ?? []) link(project.root, copy, path);
+    for (const path of options.links ?? []) await link(project.root, copy, path);
     return { dir: copy, skipped };
   } catch (error) {
-    removeCopy(copy);
+    await removeCopy(copy);
     throw error;
   }
 }
 
 /** Removes each link, and never what it leads to. */
-export function removeCopy(dir: string): void {
-  rmSync(dir, { recursive: true, force: true, maxRetries: 2 });
+export function removeCopy(dir: string): Promise<void> {
+  return rm(dir, { recursive: true, force: true, maxRetries: 2 });
 }
 
 async function copyRepository(project: Project, dir: string, revision?: string): Promise<string[]> {
@@ -139,13 +144,13 @@ async function copyFiles({ root, gitDir }: Project, dir: string): Promise<string
   const skipped: string[] = [];
 
   for (const path of [...tracked, ...untracked]) {
-    const [source, target] = [resolve(root, path), resolve(dir, path)];
     const stats = ifPresent(() => lstatSync(onDisk(root, path)));
     // Git still lists the files of a folder that has become a link, and writing one would follow the link.
     if (!stats || isBelowLink(path)) continue;
 
     if (stats.isDirectory()) {
-      const nested = nestedRepository(source);
+      const target = resolve(dir, path);
+      const nested = nestedRepository(resolve(root, path));
       // Clients put agents' worktrees inside the project.
       if (nested?.gitDir === gitDir) continue;
       mkdirSync(target, { recursive: true });
@@ -156,18 +161,20 @@ async function copyFiles({ root, gitDir }: Project, dir: string): Promise<string
     } else if (stats.size > MAX_UNTRACKED_BYTES && !tracked.has(path)) {
       skipped.push(path);
     } else {
-      copyEntry(root, dir, path, stats.isSymbolicLink());
+      copyEntry(root, dir, path, stats);
     }
   }
   return skipped;
 }
 
 /** By the bytes of its name, which need not be UTF-8. */
-function copyEntry(root: string, dir: string, path: string, isLink: boolean): void {
+function copyEntry(root: string, dir: string, path: string, stats: Stats): void {
   const [source, target] = [onDisk(root, path), onDisk(dir, path)];
   mkdirSync(onDisk(dir, dirname(path)), { recursive: true });
 
-  if (isLink) symlinkSync(readlinkSync(source, "buffer"), target);
+  if (stats.isSymbolicLink()) symlinkSync(readlinkSync(source, "buffer"), target);
+  else if (stats.size < SMALL_BYTES)
+    writeFileSync(target, readFileSync(source), { mode: stats.mode });
   else copyFileSync(source, target, constants.COPYFILE_FICLONE);
 }
 
@@ -176,7 +183,7 @@ function nestedRepository(folder: string): Project | undefined {
   return project?.root === realPath(folder) ? project : undefined;
 }
 
-function link(root: string, dir: string, given: string): void {
+async function link(root: string, dir: string, given: string): Promise<void> {
   const source = resolve(root, given);
   const path = relativePath(root, source);
   if (!existsSync(source))
@@ -188,7 +195,7 @@ function link(root: string, dir: string, given: string): void {
   const target = join(dir, path);
   if (!isInside(dir, realPath(dirname(target)))) return;
 
-  removeCopy(target);
+  await removeCopy(target);
   mkdirSync(dirname(target), { recursive: true });
   symlinkSync(source, target, "junction");
   exclude(dir, `/${path}`);

@@ -27,7 +27,7 @@ const UNUSED_MS = 24 * 3600 * 1000;
 
 /** A disposable copy of the worktree. Runs that are started in it are kept by the original. */
 export async function scratchCopy(project: Project): Promise<FrozenCopy> {
-  removeOldCopies();
+  await removeOldCopies();
 
   const head = await gitAnswer(project.root, ["rev-parse", "--verify", "HEAD"]);
   const origin = scratchOrigin(project) ?? { project, head };
@@ -48,13 +48,13 @@ export function archiveProject(project: Project): Project {
 }
 
 /** Removes this user's copies that have not been used for a day. */
-function removeOldCopies(): void {
+async function removeOldCopies(): Promise<void> {
   const folder = realpathSync(tmpdir());
   const copies = listFolder(folder).filter((name) => name.startsWith(SCRATCH_PREFIX));
 
   for (const dir of copies.map((name) => join(folder, name))) {
     try {
-      if (isAbandoned(dir)) removeCopy(dir);
+      if (isAbandoned(dir)) await removeCopy(dir);
     } catch {
       // Another call is removing it, or a tool made it read-only. Neither is a reason to refuse a new copy.
     }

@@ -50,7 +50,7 @@ export async function repeatRuns(
     );
     return await repeatInCopy(dir, plan.repeats, options).finally(() => removeCopy(dir));
   } finally {
-    if (holder) removeCopy(holder);
+    if (holder) await removeCopy(holder);
   }
 }
 
