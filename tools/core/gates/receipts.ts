@@ -37,12 +37,11 @@ export function loadReceipts(project: Project): Receipts {
   return parseReceipts(readLogs(project));
 }
 
-/** Every receipt with its words, in the order of the logs. */
-export function loadReceiptLines(project: Project): ReceiptLine[] {
-  return receiptLines(readLogs(project)).map((line) => ({
-    ...line,
-    text: line.text.replace(/\\([\\|<>[\]`&*~])/g, "$1").trim(),
-  }));
+/** Every receipt with its words, or those of one task, in the order of the logs. */
+export function loadReceiptLines(project: Project, task?: string): ReceiptLine[] {
+  return receiptLines(readLogs(project))
+    .filter(({ id }) => task === undefined || id === task)
+    .map((line) => ({ ...line, text: line.text.replace(/\\([\\|<>[\]`&*~])/g, "$1").trim() }));
 }
 
 /** The last receipt of each task. An overturn is final, wherever a merge has put its line. */

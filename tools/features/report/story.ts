@@ -37,7 +37,7 @@ export async function tellStory(
   unmasked: TaskView,
   task: Task | undefined,
 ): Promise<string> {
-  const receipts = loadReceiptLines(project).filter(({ id }) => id === unmasked.id);
+  const receipts = loadReceiptLines(project, unmasked.id);
   const { entries, mask } = await maskEntries(
     project,
     taskEntries(project, task),
