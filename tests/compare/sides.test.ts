@@ -113,7 +113,9 @@ test("--check is compared within --tolerance, and with --metric nothing else is"
 
   expect((await compare("--check", "cat out.txt")).row.verdict).toBe("different-output");
   const close = await compare("--check", "cat out.txt", "--tolerance", "1e-6");
-  expect(close.row).toMatchObject({ verdict: "better", compared: "check" });
+  expect(close.row).toMatchObject({ verdict: "better", compared: "check, only within a tolerance of 0.000001" });
+  expect(close.text).toContain("only within a tolerance of 0.000001");
+  expect((await compare("--check", "echo 1", "--tolerance", "1e-6")).row.compared).toBe("check");
   expect((await compare()).text).toContain("Nothing was compared");
 });
 

@@ -104,7 +104,7 @@ export function announcement(
   const stop = slurm ? `scancel ${cluster}${slurm.id}` : `kill ${local?.supervisor.pid}`;
 
   const what = slurm ? `Submitted Slurm job ${slurm.id}` : `Started pid ${local?.job.pid}`;
-  const first = `${what}${detached ? ` (to stop it: ${stop})` : ""}. Folder: ${short(dir)}`;
+  const first = `${what}${detached ? ` (to stop it${slurm ? "" : " through its supervisor"}: ${stop})` : ""}. Folder: ${short(dir)}`;
   return {
     text: [first, ...notes, wait].join("\n"),
     json: {

@@ -53,7 +53,10 @@ export interface Comparison {
   baseline: number | null;
   candidate: number | null;
   samples: ComparisonSamples;
-  /** What was held against the baseline: `output`, `part of the output`, `check`, `output and check`, or `nothing`. */
+  /**
+   * What was held against the baseline: `output`, `part of the output`, `check`, `output and check`, or `nothing`. The
+   * tolerance follows, if the results were not identical.
+   */
   compared: string;
   /** For `failed`, the cause. For `different-output`, the first difference. It may have several lines. */
   problem: string | null;

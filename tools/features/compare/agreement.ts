@@ -27,6 +27,7 @@ export function watchAgreement(tolerance: number | undefined): Agreement {
   const noise: Record<(typeof STREAMS)[number], Noise> = { output: new Set(), check: new Set() };
   let latest: Sample["outputs"] = {};
   let difference: string | undefined;
+  let wasInexact = false;
 
   const differenceNow = ({ outputs }: Sample): string | undefined => {
     for (const stream of STREAMS) {
@@ -53,6 +54,8 @@ export function watchAgreement(tolerance: number | undefined): Agreement {
       if (stale)
         return `The baseline writes ${oneLine(stale[0])}, and the candidate leaves an old copy of it for the check to read.`;
 
+      wasInexact ||= STREAMS.some((stream) => latest[stream] !== candidate.outputs[stream]);
+
       const patience = performance.now() + RERUNS.withinMs;
       for (let reruns = 0; ; reruns++) {
         difference = differenceNow(candidate);
@@ -76,7 +79,10 @@ export function watchAgreement(tolerance: number | undefined): Agreement {
             : steadyShare(latest[stream] ?? "", noise[stream]);
         return share === "none" ? [] : share === "part" ? `part of the ${stream}` : stream;
       });
-      return parts.join(" and ") || "nothing";
+      if (parts.length === 0) return "nothing";
+
+      const leeway = tolerance && wasInexact ? `, only within a tolerance of ${tolerance}` : "";
+      return parts.join(" and ") + leeway;
     },
 
     unconfirmed: () => difference,
