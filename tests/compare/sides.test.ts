@@ -137,3 +137,12 @@ test.each([
   const { row, notes } = await repo.compare("--metric", "\\d", ...args);
   expect([row.verdict, notes]).toEqual(["better", []]);
 });
+
+test.each([
+  ["a printed time is all that differs", "echo 42; echo took $$ ns", "echo 42; echo took $$ ns", "part of the output"],
+  ["the results are outside it", "echo 1.0", "echo 2.0", "output"],
+])("the tolerance is not named where %s", async (_, before, after, compared) => {
+  const repo = change({ "work.sh": before }, { "work.sh": `${after} # changed` });
+  const { row } = await repo.compare("--tolerance", "1e-9", "--max-time", "3", "--", "sh", "work.sh");
+  expect(row.compared).toBe(compared);
+});

@@ -1,3 +1,4 @@
+import { chmodSync } from "node:fs";
 import { expect, test } from "vitest";
 import { conversation } from "../support/conversation.ts";
 import { folder, place, repository } from "../support/scratch.ts";
@@ -39,4 +40,15 @@ test("under an older Node the hook fails the probe of doctor", async () => {
 
   expect(stderr).toMatch(REFUSAL);
   expect(stdout).toBe("");
+});
+
+test("doctor blames an older Node on PATH, and not the hook's script", async () => {
+  const [repo, bin] = [repository(), place(folder())];
+  await repo.kit("init", "--client", "claude");
+  bin.write("node", `#!/bin/sh\nexec "${process.execPath}" ${oldNode().NODE_OPTIONS} "$@"\n`);
+  chmodSync(bin.path("node"), 0o755);
+
+  const { stdout } = await repo.run("four-powers", ["doctor"], { env: { PATH: `${bin.dir}:${repo.env.PATH}` } });
+  expect(stdout).toContain("Put Node 26 or later on the PATH of the program that runs git");
+  expect(stdout).not.toContain("Delete");
 });

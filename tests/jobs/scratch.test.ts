@@ -4,6 +4,7 @@ import {
   readdirSync,
   readFileSync,
   renameSync,
+  statSync,
   symlinkSync,
   utimesSync,
   writeFileSync,
@@ -161,4 +162,19 @@ test("a tracked folder that has become a link is copied as that link", async () 
 
   const copy = await copyOf(here);
   expect(copy.git("status", "--porcelain")).toBe(here.git("status", "--porcelain"));
+});
+
+test("a folder that does not exist is refused, and no other worktree is copied in its place", async () => {
+  const { exitCode, stdout, stderr } = await scene(FILES).kit("scratch", ".claude/worktrees/b");
+  expect([exitCode, stdout]).toEqual([2, ""]);
+  expect(stderr).toContain("no folder .claude/worktrees/b");
+});
+
+test("small and large files keep their modes, whatever the umask", async () => {
+  const here = scene({ "small.sh": "true\n", "large.sh": "true\n".repeat(50_000) });
+  const files = ["small.sh", "large.sh"];
+  await here.exec("chmod", ["777", ...files]);
+
+  const copy = await copyOf(here);
+  expect(files.map((file) => statSync(copy.path(file)).mode & 0o777)).toEqual([0o777, 0o777]);
 });

@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from "node:crypto";
 import { expect, test } from "vitest";
 import { maskerFor, secretsInFiles } from "../../tools/core/archive/secrets.ts";
 
@@ -28,4 +29,35 @@ test("among many files, each secret is placed in its own", async () => {
   const files = Array.from({ length: 1200 }, (_, i) => ({ file: `f${i}`, content: "plain words\n".repeat(100) }));
   for (const i of [3, 1100]) files[i].content = `one\ntwo sk-or-v1-${filler(64)}`;
   expect((await secretsInFiles(files)).map(({ file, line }) => `${file}:${line}`)).toEqual(["f3:2", "f1100:2"]);
+});
+
+const privateKey = (kind, options, type) =>
+  generateKeyPairSync(kind, options).privateKey.export({ type, format: "pem" });
+const KEYS = {
+  ed25519: privateKey("ed25519", {}, "pkcs8"),
+  "elliptic curve": privateKey("ec", { namedCurve: "prime256v1" }, "sec1"),
+  RSA: privateKey("rsa", { modulusLength: 2048 }, "pkcs1"),
+};
+const QUOTINGS = {
+  plain: (key) => key,
+  "in a diff": (key) => key.replace(/^/gm, "-"),
+  "in a quotation": (key) => key.replace(/^/gm, "> "),
+  "with line numbers": (key) => key.replace(/^/gm, "    12\t"),
+  "in JSON": JSON.stringify,
+  "cut off": (key) => key.split("\n").slice(0, 3).join("\n"),
+};
+
+for (const [kind, key] of Object.entries(KEYS))
+  test.each(Object.entries(QUOTINGS))(`a private ${kind} key is masked, %s`, async (_, quote) => {
+    const text = `Before.\n${quote(key)}\nAfter.`;
+    const masked = (await maskerFor([text])).mask(text);
+
+    expect(masked).toMatch(/^Before\..*\[secret masked\].*After\.$/s);
+    const body = key.split("\n").filter((line) => line.length > 8 && !line.startsWith("-"));
+    expect(body.filter((line) => masked.includes(line))).toEqual([]);
+  });
+
+test("code that only names a key's markers is left alone", async () => {
+  const text = `begin = "-----BEGIN PRIVATE KEY-----"\nend = "-----END PRIVATE KEY-----"\ndigest = "${filler(64)}"`;
+  expect((await maskerFor([text])).count).toBe(0);
 });

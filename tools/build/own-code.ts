@@ -9,7 +9,7 @@ import { vendorFile } from "./vendor.ts";
 
 const STRICT = '"use strict";';
 /** Node keeps compiled code between runs. An old Node lacks the call, and must go on until it is refused by name. */
-const COMPILE_CACHE = "module.constructor.enableCompileCache?.();";
+const COMPILE_CACHE = 'require("node:module").enableCompileCache?.();';
 
 /** Our own code, unminified, with each source file in exactly one bundle. */
 export async function buildOwnCode(commands: string[], plan: BundlePlan): Promise<void> {

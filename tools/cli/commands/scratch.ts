@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { KIT } from "../../core/protocol/layout.ts";
 import { scratchCopy } from "../../features/jobs/scratch.ts";
+import { UsageError } from "../../platform/errors.ts";
 import { findRepository } from "../../platform/project.ts";
 import { listSome } from "../../platform/text.ts";
 import { print, warn } from "../output.ts";
@@ -16,6 +18,9 @@ export function define(command: Command): void {
 }
 
 async function scratch(from: string | undefined): Promise<void> {
+  if (from !== undefined && !existsSync(from))
+    throw new UsageError(`There is no folder ${from}. "git worktree list" shows the worktrees.`);
+
   const { dir, skipped } = await scratchCopy(findRepository(from));
   const large =
     skipped.length > 0 ? `, and these large or unreadable files: ${listSome(skipped)}` : "";

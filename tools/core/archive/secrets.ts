@@ -23,8 +23,20 @@ const MIN_CUT = 6;
 /** Every secret that the scan knows has one of these. Most claims have none, and the scanner is slow to load. */
 const MAY_HOLD_SECRET = /\S{16}|:\/\/|PRIVATE KEY|xox|xapp-|token/i;
 
+/** Also a short key, one that is cut off, and one whose lines have a prefix, as in a diff or a quotation. */
+const PRIVATE_KEY = new RegExp(
+  [
+    "-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----",
+    "(?:(?!-----END)[^]){0,200}?[A-Za-z\\d+/]{40,}",
+    "(?:[^]{1,16}?[A-Za-z\\d+/]{40,})*",
+    "(?:[^]{0,120}?-----END [A-Z ]{0,40}-----)?",
+  ].join(""),
+  "g",
+);
+
 /** Common tokens that the preset does not know. */
 const MORE = {
+  "private key": PRIVATE_KEY,
   "Anthropic key": /\bsk-ant-[a-z]+\d\d-[\w-]{20,}/g,
   "OpenAI key": /\bsk-(?:proj|svcacct|admin)-[\w-]{40,}/g,
   "OpenRouter key": /\bsk-or-v\d-[A-Za-z\d]{32,}/g,

@@ -55,7 +55,7 @@ export interface Comparison {
   samples: ComparisonSamples;
   /**
    * What was held against the baseline: `output`, `part of the output`, `check`, `output and check`, or `nothing`. The
-   * tolerance follows, if the results were not identical.
+   * tolerance follows, if the results agreed only within it.
    */
   compared: string;
   /** For `failed`, the cause. For `different-output`, the first difference. It may have several lines. */

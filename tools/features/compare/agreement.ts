@@ -27,15 +27,15 @@ export function watchAgreement(tolerance: number | undefined): Agreement {
   const noise: Record<(typeof STREAMS)[number], Noise> = { output: new Set(), check: new Set() };
   let latest: Sample["outputs"] = {};
   let difference: string | undefined;
-  let wasInexact = false;
+  let neededTolerance = false;
 
-  const differenceNow = ({ outputs }: Sample): string | undefined => {
+  const differenceNow = ({ outputs }: Sample, within?: number): string | undefined => {
     for (const stream of STREAMS) {
       const place = firstDifference(
         latest[stream] ?? "",
         outputs[stream] ?? "",
         noise[stream],
-        tolerance,
+        within,
       );
       if (place)
         return `The ${stream === "check" ? "check's output" : stream} first differs at ${place}\n${WAY_OUT}`;
@@ -54,11 +54,11 @@ export function watchAgreement(tolerance: number | undefined): Agreement {
       if (stale)
         return `The baseline writes ${oneLine(stale[0])}, and the candidate leaves an old copy of it for the check to read.`;
 
-      wasInexact ||= STREAMS.some((stream) => latest[stream] !== candidate.outputs[stream]);
-
       const patience = performance.now() + RERUNS.withinMs;
       for (let reruns = 0; ; reruns++) {
-        difference = differenceNow(candidate);
+        difference = differenceNow(candidate, tolerance);
+        if (!difference && tolerance) neededTolerance ||= differenceNow(candidate) !== undefined;
+
         const confirmed =
           reruns >= RERUNS.most || (reruns >= RERUNS.least && performance.now() > patience);
         if (!difference || confirmed) return difference;
@@ -81,7 +81,8 @@ export function watchAgreement(tolerance: number | undefined): Agreement {
       });
       if (parts.length === 0) return "nothing";
 
-      const leeway = tolerance && wasInexact ? `, only within a tolerance of ${tolerance}` : "";
+      const leeway =
+        neededTolerance && !difference ? `, only within a tolerance of ${tolerance}` : "";
       return parts.join(" and ") + leeway;
     },
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { KIT, STATE_FILE } from "../../core/protocol/layout.ts";
 import { readText, temporaryFolder } from "../../platform/files.ts";
 import { git, gitAnswer } from "../../platform/git.ts";
+import { OLDEST_NODE } from "../../platform/node-version.ts";
 import type { Project } from "../../platform/project.ts";
 import { oneLine } from "../../platform/text.ts";
 import { check } from "./check.ts";
@@ -31,7 +32,9 @@ export async function gitHookChecks(
     check(STAYS, problem, `${fix}\n${CHECK_IN_CI}`, true),
   );
 
-  const fix = `Delete ${script} if it is there, and run init again.`;
+  const fix = /node is not on PATH|needs Node/.test(fault || "")
+    ? `Put Node ${OLDEST_NODE} or later on the PATH of the program that runs git.`
+    : `Delete ${script} if it is there, and run init again.`;
   return [...reached, check("the commit check tells good from bad", fault, fix), ...risks];
 }
 

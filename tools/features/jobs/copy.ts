@@ -1,5 +1,6 @@
 import {
   appendFileSync,
+  chmodSync,
   constants,
   copyFileSync,
   existsSync,
@@ -172,10 +173,14 @@ function copyEntry(root: string, dir: string, path: string, stats: Stats): void 
   const [source, target] = [onDisk(root, path), onDisk(dir, path)];
   mkdirSync(onDisk(dir, dirname(path)), { recursive: true });
 
-  if (stats.isSymbolicLink()) symlinkSync(readlinkSync(source, "buffer"), target);
-  else if (stats.size < SMALL_BYTES)
+  if (stats.isSymbolicLink()) {
+    symlinkSync(readlinkSync(source, "buffer"), target);
+  } else if (stats.size < SMALL_BYTES) {
     writeFileSync(target, readFileSync(source), { mode: stats.mode });
-  else copyFileSync(source, target, constants.COPYFILE_FICLONE);
+    chmodSync(target, stats.mode);
+  } else {
+    copyFileSync(source, target, constants.COPYFILE_FICLONE);
+  }
 }
 
 function nestedRepository(folder: string): Project | undefined {

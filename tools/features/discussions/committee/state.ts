@@ -70,8 +70,7 @@ export class PanelState {
   /** The findings that the clerk has looked at. */
   readonly sorted = new Set<string>();
   private readonly byId = new Map<string, DebatedFinding>();
-
-  /** `rounds` is how often an author replies to the same objector. */
+  /** How often an author replies to the same objector. */
   readonly rounds: number;
 
   constructor(rounds: number, steps: PanelStep[] = []) {
