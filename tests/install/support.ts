@@ -25,6 +25,8 @@ export function tree(dir, skip = /^$/) {
     const at = join(dir, path);
     const stats = lstatSync(at);
     if (skip.test(path || ".") || /^\.git\/(?!hooks|config)/.test(path)) return;
+    // A scratch home is also the temporary folder, where Node keeps this.
+    if (path === "node-compile-cache") return;
     if (stats.isSymbolicLink()) found[path] = `-> ${readlinkSync(at)}`;
     else if (stats.isFile()) found[path] = `${stats.mode} ${createHash("sha1").update(readFileSync(at)).digest("hex")}`;
     else {

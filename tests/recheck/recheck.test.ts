@@ -47,7 +47,7 @@ test("a clone repeats the recorded harness on today's code, and a difference ove
   ]);
   expect([clone.git("status", "--porcelain", "--ignored"), readdirSync(clone.env.TMPDIR)]).toEqual([
     "",
-    [".gitconfig"],
+    [".gitconfig", "node-compile-cache"],
   ]);
 
   clone.write("solver.sh", "echo 7\n");
@@ -182,5 +182,8 @@ test("an interruption stops the job and removes the copy", async () => {
   call.kill("SIGINT");
 
   expect(await call).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("Interrupted") });
-  expect([isGone(Number(clone.read("pid"))), readdirSync(clone.env.TMPDIR)]).toEqual([true, [".gitconfig"]]);
+  expect([isGone(Number(clone.read("pid"))), readdirSync(clone.env.TMPDIR)]).toEqual([
+    true,
+    [".gitconfig", "node-compile-cache"],
+  ]);
 });
